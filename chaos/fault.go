@@ -1,0 +1,105 @@
+// Package chaos is the vocabulary of faults. A fault fires on a matched event,
+// never by chance, so that a run can be replayed.
+package chaos
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Type says what a fault does when it fires.
+type Type string
+
+// Faults on single requests, to the API server or to an external system.
+const (
+	// Error answers with Fault.Status and does not forward the request.
+	Error Type = "error"
+	// Delay forwards the request after Fault.Delay.
+	Delay Type = "delay"
+	// Cut drops the connection and does not forward the request.
+	Cut Type = "cut"
+	// LostReply forwards the request, then drops the connection in place of the reply.
+	LostReply Type = "lostReply"
+	// KillBefore kills the subject and does not forward the request.
+	KillBefore Type = "killBefore"
+	// KillAfter forwards the request and, if it succeeded, kills the subject before the reply.
+	KillAfter Type = "killAfter"
+	// Lookup fails a Get or List of one kind: an uncached one on the wire, and
+	// also a cached one when the subject runs inside the test.
+	Lookup Type = "lookup"
+)
+
+// Faults that last from their step until they are healed.
+const (
+	// Outage drops every open connection and every new one.
+	Outage Type = "outage"
+	// HoldWatch keeps back one kind's events, and delivers them in order when healed.
+	HoldWatch Type = "holdWatch"
+	// Relist keeps back one kind's events and, when healed, ends the watch with
+	// 410 Gone, so that the subject lists again and misses the changes in between.
+	Relist Type = "relist"
+	// StaleView freezes one kind as it is at this step: a subject that starts
+	// later fills its cache from that view, and catches up when healed.
+	StaleView Type = "staleView"
+	// WebhookDown makes the subject's webhooks unreachable from the API server.
+	WebhookDown Type = "webhookDown"
+)
+
+// CloseWatch ends one kind's open watches cleanly, once, so that they resume.
+const CloseWatch Type = "closeWatch"
+
+// Fault is armed by a step and lasts until a heal step or the end of the steps.
+type Fault struct {
+	// Name lets a heal step end this fault alone.
+	Name string `json:"name,omitempty"`
+	// Type says what the fault does.
+	Type Type `json:"type"`
+	// Match selects the requests or watches. Default: all that the type applies to.
+	Match Match `json:"match,omitzero"`
+	// Status is the HTTP status of an error or lookup fault. Default: 500.
+	Status int `json:"status,omitempty"`
+	// Delay is the length of a delay fault.
+	Delay metav1.Duration `json:"delay,omitzero"`
+	// Optional lets a run pass although the fault never fired. Replay files set
+	// it, because a mended controller may no longer make the request.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Match selects requests. An empty field matches anything, except that Leases,
+// Events and discovery are matched only by an outage or by naming their kind.
+type Match struct {
+	// Verb is get, list, watch, create, update, patch, delete or deletecollection,
+	// or read (get, list) or write (the last five). A list also matches a watch
+	// that streams its initial list. Kills and lostReply default to write.
+	Verb string `json:"verb,omitempty"`
+	// Kind is the kind of object, as Kind or Kind.group.
+	Kind string `json:"kind,omitempty"`
+	// Namespace is the object's namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the object's name; * stands for any run of characters.
+	Name string `json:"name,omitempty"`
+	// Subresource is a subresource such as status, or none for the object itself.
+	Subresource string `json:"subresource,omitempty"`
+	// From narrows a cached lookup to those made in a handler or in a reconcile.
+	From Origin `json:"from,omitempty"`
+
+	// External names an external system, whose calls are matched in place of the API server's.
+	External string `json:"external,omitempty"`
+	// Method is the HTTP method of a call to the external system.
+	Method string `json:"method,omitempty"`
+	// Path is the path of that call; * stands for any run of characters.
+	Path string `json:"path,omitempty"`
+
+	// Nth is the first match that fires, counted from the fault's step. Default: 1.
+	Nth int `json:"nth,omitempty"`
+	// Times is how many matches in a row fire. Default: 1, and for a lookup every one.
+	Times int `json:"times,omitempty"`
+	// Always fires on every match from the Nth until the fault is healed.
+	Always bool `json:"always,omitempty"`
+}
+
+// Origin is the place in a controller where a cached lookup is made.
+type Origin string
+
+// The origins of a cached lookup.
+const (
+	FromHandler   Origin = "handler"
+	FromReconcile Origin = "reconcile"
+)

@@ -1,0 +1,145 @@
+// Package scenario defines the scenario format, and reads and writes it.
+package scenario
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The apiVersion and kind of a scenario file.
+const (
+	APIVersion = "reconverge.dev/v1alpha1"
+	Kind       = "Scenario"
+)
+
+// Scenario is a set of objects, steps, faults and expectations. It may stand for many runs.
+type Scenario struct {
+	APIVersion string   `json:"apiVersion"`
+	Kind       string   `json:"kind"`
+	Metadata   Metadata `json:"metadata"`
+	Spec       Spec     `json:"spec"`
+	Source     Source   `json:"-"`
+}
+
+// Metadata names and describes a scenario.
+type Metadata struct {
+	// Name identifies the scenario in reports.
+	Name string `json:"name"`
+	// Description is the requirement that the scenario checks, in a sentence.
+	Description string `json:"description,omitempty"`
+	// Labels are free for the author's use.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations are free for the author's use.
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Spec says what to set up, what to do, and what must then be true.
+type Spec struct {
+	// CRDs are installed before anything else.
+	CRDs Objects `json:"crds,omitempty"`
+	// Webhooks are the subject's validating and mutating webhook configurations.
+	Webhooks Objects `json:"webhooks,omitempty"`
+	// Externals are helper processes that outlive the subject's restarts.
+	Externals []External `json:"externals,omitempty"`
+	// Given objects are in the cluster before the subject starts.
+	Given Objects `json:"given,omitempty"`
+	// Subject says how the subject is run.
+	Subject Subject `json:"subject,omitzero"`
+	// Workloads says whether a stand-in marks Deployments, StatefulSets,
+	// DaemonSets and Jobs ready. Default: manual, that is, only at a ready step.
+	Workloads Workloads `json:"workloads,omitempty"`
+	// Steps happen in order; the subject comes to rest after each.
+	Steps []Step `json:"steps,omitempty"`
+	// Sweep adds one run for each point of the unfaulted run at which these faults can strike.
+	Sweep []Sweep `json:"sweep,omitempty"`
+	// Expect must come true within the deadline, and stay true.
+	Expect []Expectation `json:"expect,omitempty"`
+	// Never must be false at every recorded version of the cluster.
+	Never []Expectation `json:"never,omitempty"`
+	// Baseline is run afresh on the same subject; the end states must be equal.
+	// Default: the steps in their written order, without faults.
+	Baseline *Baseline `json:"baseline,omitempty"`
+	// Compare adjusts how end states are compared.
+	Compare Compare `json:"compare,omitzero"`
+	// Within is the deadline to converge after the last step or fault. The
+	// --within flag overrides it. Default: 10s for a process.
+	Within metav1.Duration `json:"within,omitzero"`
+	// MaxOrders is the number of orders up to which all are run; beyond it a sample is. Default: 120.
+	MaxOrders int `json:"maxOrders,omitempty"`
+	// Schedule seeds the order in which a simulation delivers watch events. Default: the server's order.
+	Schedule int64 `json:"schedule,omitempty"`
+}
+
+// Subject says how the controller under test is run.
+type Subject struct {
+	// Replicas is the number of copies, which need leader election. Default: 1.
+	Replicas int `json:"replicas,omitempty"`
+	// ServiceAccount, as namespace/name, limits the subject to that account's RBAC. Default: no limit.
+	ServiceAccount string `json:"serviceAccount,omitempty"`
+	// Quiet is the least silence that counts as rest, for a subject that pauses inside a pass.
+	Quiet metav1.Duration `json:"quiet,omitzero"`
+}
+
+// External is a stand-in for a system outside the cluster. It serves HTTP.
+type External struct {
+	// Name identifies it in faults and expectations. The subject gets its URL
+	// in place of {external:NAME} in an argument.
+	Name string `json:"name"`
+	// Command starts it, in the caller's directory; {port} becomes the loopback port to listen on.
+	Command []string `json:"command"`
+	Source  Source   `json:"-"`
+}
+
+// Workloads says when the stand-in for the kubelet and the workload controllers acts.
+type Workloads string
+
+// The values of Workloads.
+const (
+	WorkloadsManual Workloads = "manual"
+	WorkloadsReady  Workloads = "ready"
+)
+
+// Sweep is a family of faults, tried at every point where it can strike.
+type Sweep string
+
+// The values of Sweep.
+const (
+	// SweepRestart restarts the subject after each step.
+	SweepRestart Sweep = "restart"
+	// SweepDown does each step while the subject is stopped.
+	SweepDown Sweep = "down"
+	// SweepKill kills the subject before and after each distinct write.
+	SweepKill Sweep = "kill"
+	// SweepError fails each distinct request.
+	SweepError Sweep = "error"
+	// SweepHold holds each watched kind stale.
+	SweepHold Sweep = "hold"
+	// SweepRelist makes the subject miss each watched kind's changes, and list again.
+	SweepRelist Sweep = "relist"
+)
+
+// Baseline is a second way to the same end state.
+type Baseline struct {
+	// Given objects are in the cluster before the subject starts. Those of the scenario are not carried over.
+	Given Objects `json:"given,omitempty"`
+	// Steps happen in order; they hold no anyOrder.
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// Compare adjusts how end states are compared.
+type Compare struct {
+	// Ignore lists objects and fields to leave out, beside those learnt to vary.
+	Ignore []Ignore `json:"ignore,omitempty"`
+	// Only narrows the comparison with the baseline to these objects.
+	Only []Ref `json:"only,omitempty"`
+	// HistoryDependent declares that the end state rightly depends on order or
+	// history, so that it is compared with no other run's.
+	HistoryDependent bool `json:"historyDependent,omitempty"`
+}
+
+// Ignore leaves whole objects, or one field of them, out of every comparison.
+type Ignore struct {
+	// Object selects the objects. Default: all.
+	Object *Ref `json:"object,omitempty"`
+	// Field is a path as reports print it, such as status.lastSync; it covers all below it. Default: the whole object.
+	Field string `json:"field,omitempty"`
+}

@@ -1,0 +1,119 @@
+package scenario
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconverge/reconverge/chaos"
+)
+
+// Step is one thing that happens in a run. Exactly one field is set, Name aside.
+type Step struct {
+	// Name stands for the step in reports. Default: a description of it.
+	Name string `json:"name,omitempty"`
+
+	// Apply creates or replaces objects; a status block goes to /status. A CRD may be applied too.
+	Apply Objects `json:"apply,omitempty"`
+	// Patch changes part of one object.
+	Patch *Patch `json:"patch,omitempty"`
+	// Delete deletes objects, and does not wait for their finalizers.
+	Delete *Delete `json:"delete,omitempty"`
+	// Ready writes the ready status of the matching workloads; {} matches all.
+	Ready *Ref `json:"ready,omitempty"`
+	// Call makes a request to an external system.
+	Call *Call `json:"call,omitempty"`
+	// Exec runs a command, with KUBECONFIG set to the run's cluster.
+	Exec *Exec `json:"exec,omitempty"`
+	// Wait lets time pass; in a simulation it advances the clock.
+	Wait *metav1.Duration `json:"wait,omitempty"`
+	// Expect must come true, within the deadline, before the run goes on.
+	Expect []Expectation `json:"expect,omitempty"`
+
+	// Stop stops the subject. As the first step, it keeps the subject from starting.
+	Stop *Stop `json:"stop,omitempty"`
+	// Start starts a stopped subject.
+	Start *Empty `json:"start,omitempty"`
+	// Restart stops the subject and starts it again.
+	Restart *Stop `json:"restart,omitempty"`
+	// Pause freezes the subject.
+	Pause *Empty `json:"pause,omitempty"`
+	// Resume thaws a paused subject.
+	Resume *Empty `json:"resume,omitempty"`
+	// Failover kills the leading replica, expires its lease, and waits for another to lead.
+	Failover *Empty `json:"failover,omitempty"`
+
+	// Fault arms a fault.
+	Fault *chaos.Fault `json:"fault,omitempty"`
+	// Heal ends faults.
+	Heal *Heal `json:"heal,omitempty"`
+
+	// AnyOrder makes one run for each order of its steps.
+	AnyOrder []Step `json:"anyOrder,omitempty"`
+	// Sequence keeps its steps together and in order, as one item of an anyOrder.
+	Sequence []Step `json:"sequence,omitempty"`
+
+	Source Source `json:"-"`
+}
+
+// Empty is the value of a step that takes no options: {}.
+type Empty struct{}
+
+// Stop says how the subject is stopped.
+type Stop struct {
+	// Kill gives it no chance to shut down. Default: SIGTERM first.
+	Kill bool `json:"kill,omitempty"`
+}
+
+// Patch changes part of one object. Exactly one of Merge and JSON is set.
+type Patch struct {
+	// Object names the object.
+	Object Ref `json:"object"`
+	// Subresource is the subresource to patch, such as status. Default: the object itself.
+	Subresource string `json:"subresource,omitempty"`
+	// Merge is a JSON merge patch; null removes a field.
+	Merge map[string]any `json:"merge,omitempty"`
+	// JSON is a list of JSON patch operations.
+	JSON []map[string]any `json:"json,omitempty"`
+}
+
+// Delete deletes objects. Exactly one of Object and Manifests is set. In a file,
+// a bare path stands for Manifests, and a bare reference for Object.
+type Delete struct {
+	// Object selects the objects.
+	Object *Ref `json:"object,omitempty"`
+	// Manifests names the objects by their manifests.
+	Manifests Objects `json:"manifests,omitempty"`
+	// Propagation is Background, Foreground or Orphan. Default: Background.
+	Propagation metav1.DeletionPropagation `json:"propagation,omitempty"`
+	// IfPresent makes it no error that nothing matches.
+	IfPresent bool `json:"ifPresent,omitempty"`
+}
+
+// Call is a request to an external system, made behind the subject's back.
+type Call struct {
+	// External names the system.
+	External string `json:"external"`
+	// Method is the HTTP method. Default: GET.
+	Method string `json:"method,omitempty"`
+	// Path is the path, with any query.
+	Path string `json:"path"`
+	// Body is sent as JSON.
+	Body any `json:"body,omitempty"`
+}
+
+// Exec runs a command to its end. Its requests do not pass the tap.
+type Exec struct {
+	// Command is the program and its arguments.
+	Command []string `json:"command"`
+	// Dir is its directory. Default: the caller's.
+	Dir string `json:"dir,omitempty"`
+	// Env adds to its environment.
+	Env map[string]string `json:"env,omitempty"`
+	// IgnoreFailure lets the run go on when the command fails.
+	IgnoreFailure bool `json:"ignoreFailure,omitempty"`
+}
+
+// Heal ends faults.
+type Heal struct {
+	// Name is the fault to end. Default: all.
+	Name string `json:"name,omitempty"`
+}

@@ -1,0 +1,187 @@
+// Package result is the outcome of an invocation: the content of report.json,
+// and all that reports may read. Secret values are removed before they get here.
+package result
+
+import (
+	"time"
+
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// APIVersion is the version of the report format.
+const APIVersion = "reconverge.dev/v1alpha1"
+
+// Report is the outcome of one invocation.
+type Report struct {
+	APIVersion string `json:"apiVersion"`
+	// Mode is run or explore.
+	Mode string `json:"mode"`
+	// Subject describes the controller under test, such as by its command.
+	Subject   string    `json:"subject"`
+	Seed      int64     `json:"seed"`
+	Shard     Shard     `json:"shard,omitzero"`
+	StartedAt time.Time `json:"startedAt"`
+	Seconds   float64   `json:"seconds"`
+	// Interrupted says that a signal or an error ended the invocation early.
+	Interrupted bool    `json:"interrupted,omitempty"`
+	Summary     Summary `json:"summary"`
+	// Findings fail the invocation. The surest come first.
+	Findings []Finding `json:"findings"`
+	// Notes are differences that may well be by design. They do not fail it.
+	Notes []Finding `json:"notes,omitempty"`
+	// Accepted are findings that the user has accepted, each with a reason.
+	Accepted []Finding `json:"accepted,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+	Runs     []Run     `json:"runs"`
+	// LeftOut are planned runs that were not judged and do not count, each with a message that says why.
+	LeftOut []Run `json:"leftOut,omitempty"`
+}
+
+// Shard is the part of a plan that one invocation ran. The zero value is the whole.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// Summary counts the planned runs. Repeats, baselines and experiments are not among them.
+type Summary struct {
+	Runs         int `json:"runs"`
+	Passed       int `json:"passed"`
+	Failed       int `json:"failed"`
+	Inconclusive int `json:"inconclusive"`
+	LeftOut      int `json:"leftOut,omitempty"`
+}
+
+// Outcome is the verdict on one run.
+type Outcome string
+
+// The outcomes. A run whose only finding is a note or accepted has passed.
+const (
+	Passed       Outcome = "passed"
+	Failed       Outcome = "failed"
+	Inconclusive Outcome = "inconclusive"
+	Skipped      Outcome = "skipped"
+)
+
+// Run is one order with one set of faults.
+type Run struct {
+	// ID is unique in the plan, and the same in every shard.
+	ID       string `json:"id"`
+	Scenario string `json:"scenario"`
+	// Order describes the steps without their faults: a row of the report's grid.
+	Order string `json:"order"`
+	// Family is the sort of fault, such as kill, or empty for none: a column of the grid.
+	Family string `json:"family,omitempty"`
+	// Fault describes the fault.
+	Fault   string   `json:"fault,omitempty"`
+	Steps   []string `json:"steps,omitempty"`
+	Outcome Outcome  `json:"outcome"`
+	// Message says why the run did not pass.
+	Message string `json:"message,omitempty"`
+	// Finding is the ID of the finding, note or accepted finding that the run showed.
+	Finding string `json:"finding,omitempty"`
+	// Fired says where each fault fired.
+	Fired   []string `json:"fired,omitempty"`
+	Seconds float64  `json:"seconds"`
+}
+
+// Class is the diagnosis of a failure.
+type Class string
+
+// The classes.
+const (
+	LostTrigger Class = "lost-trigger"
+	Wedged      Class = "wedged"
+	Slow        Class = "slow"
+	HotLoop     Class = "hot-loop"
+	Crash       Class = "crash"
+	Violation   Class = "violation"
+)
+
+// Finding is one distinct bug.
+type Finding struct {
+	// ID stays the same from one invocation to the next, so that a user can accept the finding.
+	ID    string `json:"id"`
+	Class Class  `json:"class"`
+	// Object is the object that went wrong, as Kind/namespace/name.
+	Object string `json:"object"`
+	// Message is one paragraph for a person.
+	Message string `json:"message"`
+	// Hint says how such a bug is usually mended.
+	Hint string `json:"hint,omitempty"`
+	// Replay is the path of the replay file, relative to the report.
+	Replay   string `json:"replay"`
+	Scenario string `json:"scenario"`
+	// Steps describes the steps of the replay file.
+	Steps []string `json:"steps,omitempty"`
+	// Runs are the IDs of the runs that showed it.
+	Runs []string `json:"runs,omitempty"`
+	// Recurred of Attempts is how often the failure came back when its run was repeated.
+	Recurred int `json:"recurred"`
+	Attempts int `json:"attempts"`
+	// Reason says why a note is doubtful, or why the user accepted the finding.
+	Reason string `json:"reason,omitempty"`
+	// Differences is the diff of the end states.
+	Differences []Difference `json:"differences,omitempty"`
+	// Failing is the trace of a failing run, the subject's output included.
+	Failing []trace.Event `json:"failing,omitempty"`
+	// Passing is the trace of the nearest run that passed, if there is one.
+	Passing []trace.Event `json:"passing,omitempty"`
+	// ReplayFile is the content of the replay file.
+	ReplayFile []byte `json:"-"`
+}
+
+// Difference is one field, or one whole object, that is not as it should be.
+type Difference struct {
+	// Object is the object, as Kind/namespace/name.
+	Object string `json:"object"`
+	// Field is the field's path, or empty for the whole object.
+	Field string `json:"field,omitempty"`
+	// Want and Got are short renderings; empty means absent.
+	Want string `json:"want,omitempty"`
+	Got  string `json:"got,omitempty"`
+}
+
+// The exit statuses.
+const (
+	ExitPassed       = 0
+	ExitFindings     = 1
+	ExitBadInput     = 2
+	ExitInconclusive = 3
+)
+
+// Summarize counts the runs afresh.
+func (r *Report) Summarize() {
+	count := map[Outcome]int{}
+	for _, run := range r.Runs {
+		count[run.Outcome]++
+	}
+	r.Summary = Summary{
+		Runs: len(r.Runs), Passed: count[Passed], Failed: count[Failed],
+		Inconclusive: count[Inconclusive], LeftOut: len(r.LeftOut),
+	}
+}
+
+// ExitStatus returns the exit status that the report calls for.
+func (r *Report) ExitStatus() int {
+	judgedNothing := r.Summary.Runs == 0 && r.Summary.LeftOut > 0
+	switch {
+	case len(r.Findings) > 0:
+		return ExitFindings
+	case r.Summary.Inconclusive > 0 || r.Interrupted || judgedNothing:
+		return ExitInconclusive
+	}
+	return ExitPassed
+}
+
+// Progress is told what happens while an invocation is under way. Calls never overlap.
+type Progress interface {
+	// Planned announces more runs.
+	Planned(runs int)
+	// Phase says what the harness is busy with, in a few words.
+	Phase(text string)
+	// Finished reports a planned run's outcome.
+	Finished(run Run)
+	// Found reports a finding as soon as it has recurred, before it is shrunk.
+	Found(finding Finding)
+}

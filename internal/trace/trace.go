@@ -1,0 +1,65 @@
+// Package trace records what happened in a run, in order.
+package trace
+
+import (
+	"time"
+
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// Type is the sort of thing that an event records.
+type Type string
+
+// The types of event.
+const (
+	// Step is the start of a step. Text describes it; Object is its first object, if any.
+	Step Type = "step"
+	// Request is a request of the subject, recorded when its status is known.
+	Request Type = "request"
+	// Watch is a watch event that was passed to the subject. Verb is ADDED, MODIFIED or DELETED.
+	Watch Type = "watch"
+	// Fault is a fault that fired. Text describes it.
+	Fault Type = "fault"
+	// Change is a new version of an object. Verb is created, updated or deleted;
+	// Text gives its conditions when those changed.
+	Change Type = "change"
+	// Lifecycle is a start, stop or exit of the subject, or a phase of judging. Text says which.
+	Lifecycle Type = "lifecycle"
+	// Output is a line that the subject printed.
+	Output Type = "output"
+)
+
+// Event is one thing that happened. It never holds an object's content.
+type Event struct {
+	// At is the time since the run began, on the subject's clock.
+	At   time.Duration `json:"at"`
+	Type Type          `json:"type"`
+	// Step is the number of the step under way, from 1. It is 0 before the
+	// first, and one more than the last while the run is judged.
+	Step   int        `json:"step"`
+	Object object.Key `json:"object,omitzero"`
+	// Verb is the API verb of a request, or the HTTP method of a call to an external system.
+	Verb        string `json:"verb,omitempty"`
+	Subresource string `json:"subresource,omitempty"`
+	// Code is the HTTP status of a request, or 0 if it got no reply.
+	Code int `json:"code,omitempty"`
+	// Revision is the resourceVersion that a write returned, or that of a change or watch event.
+	Revision uint64 `json:"revision,omitempty"`
+	// External names the external system that a request went to. Text is then its path.
+	External string `json:"external,omitempty"`
+	// Origin is handler or reconcile for a lookup that the subject's cache answered.
+	Origin string `json:"origin,omitempty"`
+	Text   string `json:"text,omitempty"`
+}
+
+// IsWrite reports whether the event is a request that asks for a change.
+func (e Event) IsWrite() bool {
+	switch e.Verb {
+	case "create", "update", "patch", "delete", "deletecollection", "POST", "PUT", "PATCH", "DELETE":
+		return e.Type == Request
+	}
+	return false
+}
+
+// Succeeded reports whether a request got a 2xx reply.
+func (e Event) Succeeded() bool { return e.Code/100 == 2 }
