@@ -35,6 +35,8 @@ type Report struct {
 	Runs     []Run     `json:"runs"`
 	// LeftOut are planned runs that were not judged and do not count, each with a message that says why.
 	LeftOut []Run `json:"leftOut,omitempty"`
+	// Inputs are the paths of the files and folders that the invocation read. Writing the reports leaves them as they are.
+	Inputs []string `json:"-"`
 }
 
 // Shard is the part of a plan that one invocation ran. The zero value is the whole.

@@ -1,0 +1,111 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+// This file holds the wording that the terminal, JUnit and HTML reports share.
+
+// verdict is the word for the exit status.
+func verdict(r *result.Report) string {
+	switch r.ExitStatus() {
+	case result.ExitFindings:
+		return "FAIL"
+	case result.ExitInconclusive:
+		return "INCONCLUSIVE"
+	}
+	return "PASS"
+}
+
+// summary is the whole result in a line.
+func summary(r *result.Report) string {
+	counts := []string{fmt.Sprintf("%d passed", r.Summary.Passed)}
+	add := func(n int, what string) {
+		if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, what))
+		}
+	}
+	add(r.Summary.Failed, "failed")
+	add(r.Summary.Inconclusive, "inconclusive")
+	parts := []string{fmt.Sprintf("%s in %s: %s", plural(r.Summary.Runs, "run"), brief(duration(r.Seconds)), strings.Join(counts, ", "))}
+	if len(r.Findings) > 0 {
+		parts = append([]string{plural(len(r.Findings), "finding")}, parts...)
+	}
+	counts = nil
+	add(r.Summary.LeftOut, "left out")
+	add(len(r.Accepted), "accepted")
+	if len(r.Notes) > 0 {
+		counts = append(counts, plural(len(r.Notes), "note"))
+	}
+	if r.Shard.Count > 1 {
+		counts = append(counts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
+	}
+	if r.Interrupted {
+		counts = append(counts, "interrupted")
+	}
+	return strings.Join(append(parts, counts...), "; ")
+}
+
+// replayCommand can be pasted into a shell in the directory where the invocation ran.
+func replayCommand(r *result.Report, f result.Finding, dir string) string {
+	name := filepath.Join(dir, f.Replay)
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	return "reconverge run " + shellQuote(name) + " -- " + cmp.Or(r.Subject, "COMMAND")
+}
+
+// evidence says how often a finding showed.
+func evidence(f result.Finding) string {
+	var parts []string
+	if len(f.Runs) > 0 {
+		parts = append(parts, "seen in "+plural(len(f.Runs), "run"))
+	}
+	if f.Attempts > 0 {
+		parts = append(parts, fmt.Sprintf("recurred in %d of %s", f.Recurred, plural(f.Attempts, "repeat")))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func runName(run result.Run) string {
+	name := cmp.Or(run.Order, run.ID)
+	if run.Fault != "" {
+		name += " + " + run.Fault
+	}
+	return name
+}
+
+// runGroup is the runs that share a message.
+type runGroup struct {
+	Message string
+	Runs    []result.Run
+}
+
+func groupByMessage(runs []result.Run) []runGroup {
+	var groups []runGroup
+	position := map[string]int{}
+	for _, run := range runs {
+		at, known := position[run.Message]
+		if !known {
+			at, position[run.Message] = len(groups), len(groups)
+			groups = append(groups, runGroup{Message: cmp.Or(run.Message, "no reason was recorded")})
+		}
+		groups[at].Runs = append(groups[at].Runs, run)
+	}
+	return groups
+}
+
+func inconclusive(r *result.Report) []result.Run {
+	var runs []result.Run
+	for _, run := range r.Runs {
+		if run.Outcome == result.Inconclusive {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}

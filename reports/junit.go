@@ -1,0 +1,131 @@
+package reports
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+type junitReport struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Time   junitSeconds  `xml:"time,attr"`
+	Suites []*junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Time  junitSeconds `xml:"time,attr"`
+	Cases []junitCase  `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name      string        `xml:"name,attr"`
+	ClassName string        `xml:"classname,attr"`
+	Time      junitSeconds  `xml:"time,attr"`
+	Failure   *junitProblem `xml:"failure"`
+	Error     *junitProblem `xml:"error"`
+	Skipped   *junitProblem `xml:"skipped"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// junitSeconds never takes an exponent, which readers of the format refuse.
+type junitSeconds float64
+
+func (s junitSeconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", s), nil }
+
+func renderJUnit(r *result.Report, dir string) ([]byte, error) {
+	report := &junitReport{Name: "reconverge", Time: junitSeconds(r.Seconds)}
+	failures := map[string]*junitProblem{}
+	for _, f := range r.Findings {
+		var text strings.Builder
+		p := printer{w: &text, width: maxWidth}
+		p.heading("FINDING", f)
+		p.details(r, f, dir)
+		failures[f.ID] = problem(string(f.Class), f.Message, text.String())
+	}
+	shown := map[string]bool{}
+	for _, run := range r.Runs {
+		c := runCase(run)
+		switch run.Outcome {
+		case result.Passed:
+		case result.Failed:
+			c.Failure = cmp.Or(failures[run.Finding], problem("", run.Message, run.Message))
+			shown[run.Finding] = true
+		case result.Skipped:
+			c.Skipped = problem("", run.Message, "")
+		default:
+			c.Error = problem(string(result.Inconclusive), run.Message, run.Message)
+		}
+		report.add(run.Scenario, c)
+	}
+	for _, run := range r.LeftOut {
+		c := runCase(run)
+		c.Skipped = problem("", run.Message, "")
+		report.add(run.Scenario, c)
+	}
+
+	// Whoever reads only this file must reach the verdict of the exit status.
+	for _, f := range r.Findings {
+		if !shown[f.ID] {
+			report.add(f.Scenario, junitCase{Name: oneLine("finding " + f.ID), Failure: failures[f.ID]})
+		}
+	}
+	if r.Interrupted || r.ExitStatus() == result.ExitInconclusive && report.Errors == 0 {
+		report.add("", junitCase{Name: "the plan was carried out", Error: problem(string(result.Inconclusive), summary(r), "")})
+	}
+	data, err := xml.MarshalIndent(report, "", "  ")
+	return slices.Concat([]byte(xml.Header), data, []byte("\n")), err
+}
+
+func runCase(run result.Run) junitCase {
+	return junitCase{Name: oneLine(runName(run) + " [" + run.ID + "]"), Time: junitSeconds(run.Seconds)}
+}
+
+func problem(kind, message, text string) *junitProblem {
+	first, _, _ := strings.Cut(plain(message), "\n")
+	return &junitProblem{Type: oneLine(kind), Message: first, Text: plain(text)}
+}
+
+func (r *junitReport) add(scenario string, c junitCase) {
+	c.ClassName = oneLine(cmp.Or(scenario, r.Name))
+	at := slices.IndexFunc(r.Suites, func(s *junitSuite) bool { return s.Name == c.ClassName })
+	if at < 0 {
+		at, r.Suites = len(r.Suites), append(r.Suites, &junitSuite{Name: c.ClassName})
+	}
+	suite := r.Suites[at]
+	suite.Cases = append(suite.Cases, c)
+	suite.Time += c.Time
+	suite.count(c)
+	r.count(c)
+}
+
+func (n *junitCounts) count(c junitCase) {
+	n.Tests++
+	switch {
+	case c.Failure != nil:
+		n.Failures++
+	case c.Error != nil:
+		n.Errors++
+	case c.Skipped != nil:
+		n.Skipped++
+	}
+}

@@ -1,0 +1,158 @@
+package reports
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+// Merge joins the reports of all shards of one plan. It leaves the parts as they are.
+func Merge(parts []*result.Report) (*result.Report, error) {
+	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b *result.Report) int {
+		return cmp.Compare(a.Shard.Index, b.Shard.Index)
+	})
+	if err := checkShards(parts); err != nil {
+		return nil, err
+	}
+	first := parts[0]
+	merged := &result.Report{
+		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, Seed: first.Seed, StartedAt: first.StartedAt,
+	}
+	var findings, accepted, notes []result.Finding
+	var runs, leftOut []result.Run
+	var ended time.Time
+	for _, part := range parts {
+		if part.StartedAt.Before(merged.StartedAt) {
+			merged.StartedAt = part.StartedAt
+		}
+		if end := part.StartedAt.Add(duration(part.Seconds)); end.After(ended) {
+			ended = end
+		}
+		merged.Interrupted = merged.Interrupted || part.Interrupted
+		merged.Warnings = union(merged.Warnings, part.Warnings)
+		merged.Inputs = union(merged.Inputs, part.Inputs)
+		findings, accepted, notes = append(findings, part.Findings...), append(accepted, part.Accepted...), append(notes, part.Notes...)
+		runs, leftOut = append(runs, part.Runs...), append(leftOut, part.LeftOut...)
+	}
+	merged.Seconds = ended.Sub(merged.StartedAt).Seconds()
+
+	// What one shard is sure of is a finding, even if another had doubts.
+	byID := map[string]*result.Finding{}
+	sure, allowed, doubtful := mergeFindings(byID, findings), mergeFindings(byID, accepted), mergeFindings(byID, notes)
+	merged.Findings, merged.Accepted, merged.Notes = surestFirst(sure), surestFirst(allowed), surestFirst(doubtful)
+
+	for _, run := range mergeRuns(append(runs, leftOut...), len(runs)) {
+		if run.leftOut {
+			merged.LeftOut = append(merged.LeftOut, run.Run)
+		} else {
+			merged.Runs = append(merged.Runs, run.Run)
+		}
+	}
+	merged.Summarize()
+	return merged, nil
+}
+
+// checkShards takes parts in the order of their indexes.
+func checkShards(parts []*result.Report) error {
+	if len(parts) == 0 {
+		return errors.New("there are no reports to merge")
+	}
+	first := parts[0]
+	count := max(first.Shard.Count, 1)
+	present := map[int]bool{}
+	for _, part := range parts {
+		switch index := part.Shard.Index; {
+		case part.Mode != first.Mode:
+			return fmt.Errorf("the reports are of different modes, %q and %q", first.Mode, part.Mode)
+		case part.Seed != first.Seed:
+			return fmt.Errorf("the reports have different seeds, %d and %d; give every shard the same --seed", first.Seed, part.Seed)
+		case max(part.Shard.Count, 1) != count:
+			return fmt.Errorf("the reports have different shard counts, %d and %d", count, max(part.Shard.Count, 1))
+		case index < 0 || index >= count:
+			return fmt.Errorf("shard %d/%d is out of range", index, count)
+		case present[index]:
+			return fmt.Errorf("shard %d/%d is given twice", index, count)
+		}
+		present[part.Shard.Index] = true
+	}
+	var missing []string
+	for index := 0; index < count && len(missing) < 10; index++ {
+		if !present[index] {
+			missing = append(missing, fmt.Sprintf("%d/%d", index, count))
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("missing %s: %s", plural(count-len(parts), "shard"), listSome(missing, count-len(parts)))
+	}
+	return nil
+}
+
+// mergeFindings adds findings to byID and returns those that are new to it. Of
+// several with one ID, the one with the shortest replay file supplies the evidence.
+func mergeFindings(byID map[string]*result.Finding, findings []result.Finding) []*result.Finding {
+	var added []*result.Finding
+	for _, f := range findings {
+		known := byID[f.ID]
+		if known == nil {
+			byID[f.ID] = &f
+			added = append(added, &f)
+			continue
+		}
+		runs, recurred, attempts := union(known.Runs, f.Runs), known.Recurred+f.Recurred, known.Attempts+f.Attempts
+		if slices.Contains(added, known) && len(f.Steps) < len(known.Steps) {
+			*known = f
+		}
+		known.Runs, known.Recurred, known.Attempts = runs, recurred, attempts
+	}
+	return added
+}
+
+func surestFirst(findings []*result.Finding) []result.Finding {
+	var sorted []result.Finding
+	for _, f := range findings {
+		sorted = append(sorted, *f)
+	}
+	rate := func(f result.Finding) float64 { return float64(f.Recurred) / float64(max(f.Attempts, 1)) }
+	slices.SortStableFunc(sorted, func(a, b result.Finding) int { return cmp.Compare(rate(b), rate(a)) })
+	return sorted
+}
+
+type mergedRun struct {
+	result.Run
+	leftOut bool
+}
+
+// mergeRuns keeps the worst outcome of a run that several shards made, such as
+// a reference run. The first judged runs were judged; the rest were left out.
+func mergeRuns(runs []result.Run, judged int) []mergedRun {
+	var merged []mergedRun
+	position := map[[2]string]int{}
+	for i, run := range runs {
+		id := [2]string{run.Scenario, run.ID}
+		if at, known := position[id]; !known {
+			position[id] = len(merged)
+			merged = append(merged, mergedRun{run, i >= judged})
+		} else if i < judged && gravity[run.Outcome] > gravity[merged[at].Outcome] {
+			merged[at].Run = run
+		}
+	}
+	return merged
+}
+
+var gravity = map[result.Outcome]int{result.Passed: 1, result.Inconclusive: 2, result.Failed: 3}
+
+func union(a, b []string) []string {
+	var all []string
+	seen := map[string]bool{}
+	for _, text := range slices.Concat(a, b) {
+		if !seen[text] {
+			seen[text] = true
+			all = append(all, text)
+		}
+	}
+	return all
+}

@@ -1,0 +1,131 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+// How much of a long list the terminal shows. The files have the rest.
+const (
+	printedDifferences = 6
+	printedGroups      = 8
+	printedRuns        = 3
+)
+
+// Print shows the final result: what did not pass, and a line of summary.
+// dir is where Write put the report, or empty if it was not written.
+func Print(w io.Writer, r *result.Report, dir string) {
+	p := newPrinter(w)
+	for _, f := range r.Findings {
+		p.heading("FINDING", f)
+		p.details(r, f, dir)
+		p.line()
+	}
+	p.inconclusive(groupByMessage(inconclusive(r)))
+	for _, warning := range r.Warnings {
+		p.paragraph(yellow, "Warning: ", warning)
+	}
+	for _, f := range r.Notes {
+		p.note(f)
+	}
+	p.leftOut(groupByMessage(r.LeftOut))
+	if dir != "" && (r.ExitStatus() != result.ExitPassed || len(r.Notes) > 0) {
+		p.line(p.paint(bold, "Report: "), oneLine(filepath.Join(dir, htmlFile)))
+	}
+	colour := map[int]style{result.ExitPassed: green, result.ExitFindings: red, result.ExitInconclusive: yellow}
+	p.line(p.paint(colour[r.ExitStatus()], verdict(r)), " ", summary(r))
+}
+
+func (p printer) heading(label string, f result.Finding) {
+	p.line(p.paint(red, label+" "+string(f.Class)), " ", p.paint(bold, f.Object), " ", p.paint(dim, "["+f.ID+"]"))
+	p.paragraph(bold, "  ", f.Message)
+}
+
+func (p printer) details(r *result.Report, f result.Finding, dir string) {
+	if len(f.Steps) > 0 {
+		p.line("  ", p.paint(bold, "Steps:"))
+	}
+	for i, step := range f.Steps {
+		p.paragraph(dim, fmt.Sprintf("%5d. ", i+1), step)
+	}
+	p.differences(f.Differences)
+	if f.Hint != "" {
+		p.paragraph(bold, "  Hint: ", f.Hint)
+	}
+	if f.Replay != "" && dir != "" {
+		label := "Replay"
+		if seen := evidence(f); seen != "" {
+			label += " (" + seen + ")"
+		}
+		p.line("  ", p.paint(bold, label+":"))
+		p.line("    ", oneLine(replayCommand(r, f, dir)))
+	}
+}
+
+func (p printer) differences(all []result.Difference) {
+	if len(all) == 0 {
+		return
+	}
+	p.line("  ", p.paint(bold, "End state:"))
+	shown := all[:min(len(all), printedDifferences)]
+	value := func(text string) string { return clip(oneLine(cmp.Or(text, "(absent)")), maxWidth) }
+	for i, d := range shown {
+		if i == 0 || d.Object != shown[i-1].Object {
+			p.line("    ", oneLine(d.Object))
+		}
+		field, want, got := cmp.Or(oneLine(d.Field), "the object")+":", "want "+value(d.Want), "got "+value(d.Got)
+		if columns("      "+field+" "+want+", "+got) <= p.width {
+			p.line("      ", field, " ", want, ", ", got)
+			continue
+		}
+		p.line("      ", field)
+		p.line("        ", want)
+		p.line("         ", got)
+	}
+	p.more("    ", len(all)-len(shown))
+}
+
+func (p printer) inconclusive(groups []runGroup) {
+	for _, group := range groups[:min(len(groups), printedGroups)] {
+		p.line(p.paint(yellow, "INCONCLUSIVE"), " ", plural(len(group.Runs), "run"))
+		p.paragraph(bold, "  ", group.Message)
+		for _, run := range group.Runs[:min(len(group.Runs), printedRuns)] {
+			p.line("  ", p.paint(dim, clip(oneLine("- "+run.Scenario+": "+runName(run)), p.width-2)))
+		}
+		p.more("  ", len(group.Runs)-printedRuns)
+		p.line()
+	}
+	p.moreGroups("INCONCLUSIVE ", groups)
+}
+
+func (p printer) note(f result.Finding) {
+	p.line(p.paint(bold, "Note:"), " ", oneLine(fmt.Sprintf("%s %s [%s]", f.Class, f.Object, f.ID)))
+	p.line("  ", clip(oneLine(cmp.Or(f.Reason, f.Message)), 2*maxWidth))
+}
+
+func (p printer) leftOut(groups []runGroup) {
+	for _, group := range groups[:min(len(groups), printedGroups)] {
+		p.paragraph(bold, "Left out: ", plural(len(group.Runs), "run")+": "+group.Message)
+	}
+	p.moreGroups("Left out: ", groups)
+}
+
+func (p printer) moreGroups(label string, groups []runGroup) {
+	runs := 0
+	for _, group := range groups[min(len(groups), printedGroups):] {
+		runs += len(group.Runs)
+	}
+	if runs > 0 {
+		p.line(p.paint(bold, label), plural(runs, "more run"), ", for other reasons; see the report")
+	}
+}
+
+func (p printer) more(indent string, n int) {
+	if n > 0 {
+		p.line(indent, p.paint(dim, fmt.Sprintf("and %d more", n)))
+	}
+}

@@ -1,0 +1,107 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+const eraseLine = "\r\x1b[K"
+
+// Progress shows an invocation under way. It prints each finding at once. On
+// a terminal, unless CI is set, it also keeps one line of counts up to date.
+type Progress struct {
+	out   printer
+	began time.Time
+
+	mu       sync.Mutex
+	tick     *time.Timer // It is nil unless the line is live.
+	phase    string
+	planned  int
+	finished int
+	outcomes map[result.Outcome]int
+}
+
+var _ result.Progress = (*Progress)(nil)
+
+// NewProgress returns a Progress that writes to w. Close it before printing anything else.
+func NewProgress(w io.Writer) *Progress {
+	p := &Progress{out: newPrinter(w), began: time.Now(), outcomes: map[result.Outcome]int{}}
+	if _, terminal := terminalWidth(w); terminal && os.Getenv("CI") == "" {
+		p.update(func() { p.tick = time.AfterFunc(time.Second, func() { p.update(func() {}) }) })
+	}
+	return p
+}
+
+// Planned announces more runs.
+func (p *Progress) Planned(runs int) { p.update(func() { p.planned += runs }) }
+
+// Phase says what the harness is busy with.
+func (p *Progress) Phase(text string) { p.update(func() { p.phase = text }) }
+
+// Finished counts a run.
+func (p *Progress) Finished(run result.Run) {
+	p.update(func() {
+		p.finished++
+		p.outcomes[run.Outcome]++
+	})
+}
+
+// Found prints a finding.
+func (p *Progress) Found(finding result.Finding) {
+	p.update(func() {
+		p.erase()
+		p.out.heading("Found", finding)
+		p.out.line()
+	})
+}
+
+// Close clears the live line for good.
+func (p *Progress) Close() {
+	p.update(func() {
+		p.erase()
+		if p.tick != nil {
+			p.tick.Stop()
+			p.tick = nil
+		}
+	})
+}
+
+func (p *Progress) erase() {
+	if p.tick != nil {
+		fmt.Fprint(p.out.w, eraseLine)
+	}
+}
+
+func (p *Progress) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	if p.tick == nil {
+		return
+	}
+	// The window may have been resized. Filling its last column would wrap the line.
+	width, _ := terminalWidth(p.out.w)
+	fmt.Fprint(p.out.w, eraseLine+clip(p.status(), width-1))
+	p.tick.Reset(time.Second)
+}
+
+func (p *Progress) status() string {
+	line := "[" + time.Since(p.began).Truncate(time.Second).String() + "]"
+	if p.planned > 0 {
+		line += fmt.Sprintf(" %d/%d runs", p.finished, p.planned)
+	}
+	for _, outcome := range []result.Outcome{result.Failed, result.Inconclusive} {
+		if n := p.outcomes[outcome]; n > 0 {
+			line += fmt.Sprintf(", %d %s", n, outcome)
+		}
+	}
+	if p.phase != "" {
+		line += "  " + oneLine(p.phase)
+	}
+	return line
+}

@@ -1,0 +1,51 @@
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+// Read returns the report that Write put in dir, with the content of its replay files.
+func Read(dir string) (*result.Report, error) {
+	r, err := read(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the report in %s: %w", dir, err)
+	}
+	return r, nil
+}
+
+func read(dir string) (*result.Report, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	r, err := readJSON(root)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range withReplays(r) {
+		if f.ReplayFile, err = root.ReadFile(f.Replay); err != nil {
+			return nil, fmt.Errorf("the replay file of finding %q: %w", f.ID, err)
+		}
+	}
+	return r, nil
+}
+
+func readJSON(root *os.Root) (*result.Report, error) {
+	data, err := root.ReadFile(jsonFile)
+	if err != nil {
+		return nil, err
+	}
+	r := &result.Report{}
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("%s: %w", jsonFile, err)
+	}
+	if r.APIVersion != result.APIVersion {
+		return nil, fmt.Errorf("%s has apiVersion %q, not %s", jsonFile, r.APIVersion, result.APIVersion)
+	}
+	return r, checkReplayPaths(r)
+}
