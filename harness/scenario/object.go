@@ -22,7 +22,7 @@ type Ref struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 	// Kind is the kind, as Kind or Kind.group.
 	Kind string `json:"kind,omitempty"`
-	// Namespace is the namespace. Default: default when Name is set, otherwise all.
+	// Namespace is the namespace; * stands for any run of characters. Default: default when Name is set, otherwise all.
 	Namespace string `json:"namespace,omitempty"`
 	// Name is the name; * stands for any run of characters. Default: any.
 	Name string `json:"name,omitempty"`

@@ -104,7 +104,7 @@ type Call struct {
 type Exec struct {
 	// Command is the program and its arguments.
 	Command []string `json:"command"`
-	// Dir is its directory. Default: the caller's.
+	// Dir is its directory; in a file, relative to that file. Default: the caller's.
 	Dir string `json:"dir,omitempty"`
 	// Env adds to its environment.
 	Env map[string]string `json:"env,omitempty"`

@@ -1,0 +1,175 @@
+package scenario
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/rule"
+)
+
+// String returns the step's name or else a short description, which never holds a Secret's value.
+func (s Step) String() string {
+	switch {
+	case s.Name != "":
+		return s.Name
+	case len(s.Apply) > 0:
+		return "apply " + describeObjects(s.Apply)
+	case s.Patch != nil && s.Patch.Subresource != "":
+		return fmt.Sprintf("patch %s of %s", s.Patch.Subresource, s.Patch.Object)
+	case s.Patch != nil:
+		return "patch " + s.Patch.Object.String()
+	case s.Delete != nil:
+		return describeDelete(s.Delete)
+	case s.Ready != nil:
+		ref := *s.Ready
+		ref.Kind = cmp.Or(ref.Kind, "workloads")
+		return "mark " + ref.String() + " ready"
+	case s.Call != nil:
+		return fmt.Sprintf("call %s: %s %s", s.Call.External, cmp.Or(s.Call.Method, "GET"), withoutQuery(s.Call.Path))
+	case s.Exec != nil && len(s.Exec.Command) > 0:
+		// Arguments are left out, since they may spell out a Secret.
+		return "exec " + filepath.Base(s.Exec.Command[0])
+	case s.Wait != nil:
+		return "wait " + s.Wait.Duration.String()
+	case len(s.Expect) > 0:
+		return "expect " + summarize(s.Expect, Expectation.String)
+	case s.Stop != nil && s.Stop.Kill:
+		return "stop (killed)"
+	case s.Restart != nil && s.Restart.Kill:
+		return "restart (killed)"
+	case s.Fault != nil:
+		return fmt.Sprint("fault: ", s.Fault)
+	case s.Heal != nil:
+		return strings.TrimSpace("heal " + s.Heal.Name)
+	case len(s.AnyOrder) > 0:
+		return "in any order: " + summarize(s.AnyOrder, Step.String)
+	case len(s.Sequence) > 0:
+		return "in sequence: " + summarize(s.Sequence, Step.String)
+	}
+	return cmp.Or(strings.Join(s.actions(), ", "), "empty step")
+}
+
+func describeDelete(d *Delete) string {
+	text := "delete " + describeObjects(d.Manifests)
+	if d.Object != nil {
+		text = "delete " + d.Object.String()
+	}
+	if d.Propagation != "" {
+		text += " (" + strings.ToLower(string(d.Propagation)) + ")"
+	}
+	return text
+}
+
+func describeObjects(objects Objects) string {
+	return summarize(objects, func(o Object) string {
+		if o.Unstructured == nil {
+			return "nothing"
+		}
+		return object.KeyOf(o.Unstructured).String()
+	})
+}
+
+func summarize[T any](items []T, describe func(T) string) string {
+	switch len(items) {
+	case 0:
+		return "nothing"
+	case 1:
+		return describe(items[0])
+	case 2:
+		return describe(items[0]) + " and " + describe(items[1])
+	}
+	return fmt.Sprintf("%s and %d more", describe(items[0]), len(items)-1)
+}
+
+func withoutQuery(path string) string {
+	path, _, _ = strings.Cut(path, "?")
+	return path
+}
+
+// String returns a form for sentences, such as "Secret team/token" or "Pod team/* with app=web".
+func (r Ref) String() string {
+	key := object.Key{Kind: cmp.Or(r.Kind, "objects"), Namespace: r.Namespace, Name: r.Name}
+	if r.Namespace != "" && r.Name == "" {
+		key.Name = "*"
+	}
+	if len(r.Labels) > 0 {
+		return key.String() + " with " + labels.Set(r.Labels).String()
+	}
+	return key.String()
+}
+
+// String returns the statement in a few words, such as "Widget team/a has
+// Ready=True". It never holds a Secret's value.
+func (e Expectation) String() string {
+	subject, kind := "nothing", ""
+	if e.Object != nil {
+		subject, kind = e.Object.String(), e.Object.Kind
+	} else if e.External != nil {
+		subject = "external " + e.External.Name + " " + withoutQuery(e.External.Path)
+	}
+	var checks []string
+	if e.Count != nil {
+		checks = append(checks, fmt.Sprintf("has a count of %d", *e.Count))
+	}
+	if c := e.Condition; c != nil {
+		text := "has " + c.Type + "=" + cmp.Or(c.Status, "True")
+		if c.Reason != "" {
+			text += " (" + c.Reason + ")"
+		}
+		checks = append(checks, text)
+	}
+	if len(e.Fields) > 0 {
+		leaves := describeFields("", e.Fields, rule.MayHoldSecret(kind, ""))
+		checks = append(checks, "has "+summarize(leaves, clip))
+	}
+	if e.CEL != "" && rule.MayHoldSecret(kind, e.CEL) {
+		checks = append(checks, "satisfies its CEL rule")
+	} else if e.CEL != "" {
+		checks = append(checks, "satisfies "+clip(strings.Join(strings.Fields(e.CEL), " ")))
+	}
+	switch {
+	case len(checks) == 0 && e.Absent:
+		return subject + " is absent"
+	case len(checks) == 0:
+		return subject + " exists"
+	case e.Absent:
+		subject = "no " + subject
+	}
+	return subject + " " + strings.Join(checks, " and ")
+}
+
+func describeFields(path string, value any, hideValues bool) []string {
+	if fields, _ := value.(map[string]any); len(fields) > 0 {
+		var leaves []string
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			leaves = append(leaves, describeFields(strings.TrimPrefix(path+"."+key, "."), fields[key], hideValues)...)
+		}
+		return leaves
+	}
+	if value == nil {
+		return []string{"no " + path}
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if hideValues || encoder.Encode(value) != nil {
+		return []string{"the given " + path}
+	}
+	return []string{path + "=" + strings.TrimSpace(text.String())}
+}
+
+func clip(text string) string {
+	const longest = 100
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}

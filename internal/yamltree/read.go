@@ -1,0 +1,115 @@
+package yamltree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The limits of one file.
+const (
+	MaxBytes = 64 << 20
+	MaxDepth = 200
+	// MaxAliased is the number of values that aliases may add.
+	MaxAliased = 500_000
+)
+
+// ReadFile returns the documents of a file that are not empty.
+func ReadFile(path string) ([]*Node, error) {
+	data, err := ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// ReadBytes returns the content of a file that is within the limit of size.
+func ReadBytes(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	if len(data) > MaxBytes {
+		return nil, FileError(path, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20))
+	}
+	return data, nil
+}
+
+// FileError returns an [*Error] about a file as a whole.
+func FileError(path string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return &Error{File: path, Err: err}
+}
+
+// Parse returns the documents in data that are not empty.
+func Parse(file string, data []byte) ([]*Node, error) {
+	var documents []*Node
+	b := builder{file: file, open: map[*yaml.Node]bool{}}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, syntaxError(file, data, err)
+		}
+		root, err := b.build(document.Content[0], 0)
+		if err != nil {
+			return nil, err
+		}
+		if !root.IsNull() {
+			documents = append(documents, root)
+		}
+	}
+}
+
+var (
+	lineMessage   = regexp.MustCompile(`^line (\d+): (.*)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+// syntaxError gives the parser's message a line where it has none, and plainer words.
+func syntaxError(file string, data []byte, err error) error {
+	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	lineAt := func(offset int) int { return 1 + bytes.Count(data[:max(offset, 0)], []byte("\n")) }
+	if m := lineMessage.FindStringSubmatch(message); m != nil {
+		line, _ = strconv.Atoi(m[1])
+		message = m[2]
+	}
+	switch anchor := unknownAnchor.FindStringSubmatch(message); {
+	case anchor != nil:
+		// The parser's message would quote a password that starts with a star.
+		line = lineAt(bytes.Index(data, []byte("*"+anchor[1])))
+		message = "an alias names no anchor; put text that starts with * in quotes"
+	case strings.Contains(message, "UTF-8") || strings.Contains(message, "control characters"):
+		line = lineAt(bytes.IndexFunc(data, func(r rune) bool {
+			return r == utf8.RuneError || unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r)
+		}))
+		message += "; save the file as plain UTF-8 text"
+	case strings.Contains(message, "exceeded max depth"):
+		message = tooDeep
+	case strings.Contains(message, "cannot start any token"):
+		message += "; indent with spaces, not tabs, and put text that starts with @, ` or % in quotes"
+	case strings.Contains(message, "mapping values are not allowed"):
+		message += `; check the indentation, and put text that holds ": " in quotes`
+	case strings.Contains(message, "did not find expected key"), strings.Contains(message, "expected '-' indicator"):
+		message += "; check the indentation and the quotes in the block that starts here"
+	}
+	return &Error{File: file, Line: line, Err: errors.New("not valid YAML: " + message)}
+}
