@@ -1,0 +1,128 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// Sort says how an entry is drawn.
+type Sort string
+
+// The sorts of entry.
+const (
+	Step      Sort = "step"
+	Fault     Sort = "fault"
+	Lifecycle Sort = "lifecycle"
+	Write     Sort = "write"
+	Read      Sort = "read"
+	Change    Sort = "change"
+	Watch     Sort = "watch"
+	// Gap stands for entries that were left out.
+	Gap Sort = "gap"
+)
+
+// Entry is one event, or several alike.
+type Entry struct {
+	Sort Sort
+	// Action, Target and Outcome read as a sentence: "get", "Secret team/token", "404".
+	Action, Target, Outcome string
+	// Failed marks a request that got an error, or no reply.
+	Failed bool
+	// Detail marks what is only shown on request.
+	Detail bool
+	// Count events happened between At and Until.
+	Count     int
+	At, Until time.Duration
+	// Lane is an index of Timeline.Lanes.
+	Lane int
+	// Differs marks a meaningful entry that the other run lacks at this step.
+	Differs bool
+
+	lane string
+	// likeness is equal for entries that differ only in time, revision or a generated name.
+	likeness string
+	// meaningful entries are compared. The others depend on timing even between equal runs.
+	meaningful bool
+	// informer is the kind that a successful list or watch is for.
+	informer string
+	watches  bool
+}
+
+// newEntry describes an event. steady gives an object's name without its random part.
+func newEntry(event trace.Event, steady func(object.Key) object.Key) *Entry {
+	e := &Entry{Target: event.Object.String(), Count: 1, At: event.At, Until: event.At, meaningful: true}
+	if event.Object.Name != "" {
+		e.lane = steady(event.Object).String()
+	}
+	target := steady(event.Object).String()
+	switch event.Type {
+	case trace.Step:
+		e.Sort, e.Action, e.Target, target = Step, event.Text, "", ""
+	case trace.Fault:
+		e.Sort, e.Action, e.Target, target = Fault, event.Text, "", ""
+	case trace.Request:
+		e.describeRequest(event)
+		if event.External != "" {
+			target = e.Target
+		}
+		target += "/" + event.Subresource
+	case trace.Change:
+		e.Sort, e.Outcome = Change, event.Text
+		if event.Verb != "updated" || event.Text == "" {
+			e.Action = event.Verb
+		}
+		// The write or step behind a plain update has its own entry.
+		e.Detail = event.Verb == "updated" && event.Text == ""
+	case trace.Watch:
+		e.Sort, e.Action, e.Detail = Watch, "was sent "+event.Verb, true
+	default:
+		e.Sort, e.Action = Lifecycle, event.Text
+	}
+	if event.Object.IsBookkeeping() && (e.Sort == Read || e.Sort == Write || e.Sort == Change) {
+		e.Detail = true
+	}
+	e.meaningful = e.meaningful && !e.Detail
+	e.likeness = fmt.Sprintf("%s %q %q %q", e.Sort, e.Action, target, e.Outcome)
+	return e
+}
+
+func (e *Entry) describeRequest(event trace.Event) {
+	e.Sort, e.Action = Read, event.Verb
+	if event.IsWrite() {
+		e.Sort = Write
+	}
+	if event.Subresource != "" {
+		e.Action += " " + event.Subresource + " of"
+	}
+	if event.Object.Name == "" && event.Object.Namespace != "" {
+		e.Target = event.Object.Kind + " in " + event.Object.Namespace
+	}
+	if event.External != "" {
+		e.Target, e.lane = event.External+" "+event.Text, event.External+" (external)"
+	}
+	discovery := e.Target == ""
+	e.Target = cmp.Or(e.Target, event.Text, "API discovery")
+
+	e.Failed = !event.Succeeded()
+	switch {
+	case event.Code == 0:
+		e.Outcome = "no reply"
+	case e.Failed:
+		e.Outcome = strconv.Itoa(event.Code)
+	}
+	if event.Origin != "" {
+		e.Outcome = strings.TrimSpace(e.Outcome + " from the cache, in a " + event.Origin)
+	}
+	e.Detail = discovery && !e.Failed
+	lostRace := event.Code == 409 && (event.Verb == "update" || event.Verb == "patch")
+	e.meaningful = e.Sort == Write && !lostRace
+	if !e.Failed && event.Origin == "" && (event.Verb == "list" || event.Verb == "watch") {
+		e.informer, e.watches = event.Object.Kind, event.Verb == "watch"
+	}
+}
