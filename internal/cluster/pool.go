@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// maxStarting is low because a starting server takes a whole core from the runs.
+const maxStarting = 2
+
+var errPoolClosed = errors.New("the pool of clusters is closed")
+
+// Provider starts API servers.
+type Provider interface {
+	// Start returns an administrator's access to a ready server, which runs until stop.
+	Start(ctx context.Context) (cfg *rest.Config, stop func(), err error)
+}
+
+// Pool lends out clean clusters, each to one run at a time.
+type Pool struct {
+	provider Provider
+	max      int
+	ctx      context.Context
+	cancel   context.CancelFunc
+	work     sync.WaitGroup
+
+	mu        sync.Mutex
+	servers   map[*Cluster]func() // Every cluster, with what stops its server.
+	free      []*Cluster
+	waiters   []chan loan
+	starting  int
+	resetting int
+}
+
+type loan struct {
+	cluster *Cluster
+	err     error
+}
+
+// NewPool returns a pool of at most size servers. It starts them as they are needed.
+func NewPool(provider Provider, size int) *Pool {
+	p := &Pool{provider: provider, max: max(1, size), servers: map[*Cluster]func(){}}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	return p
+}
+
+// Acquire waits for a clean, live cluster, which the caller must Release.
+func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
+	for {
+		c, err := p.next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// It may have died while free, or a killed subject's last write may have landed late.
+		if c.Alive(ctx) && c.isClean() {
+			return c, nil
+		}
+		p.Release(c)
+	}
+}
+
+func (p *Pool) next(ctx context.Context) (*Cluster, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	waiter := make(chan loan, 1)
+	p.update(func() { p.waiters = append(p.waiters, waiter) })
+	select {
+	case got := <-waiter:
+		return got.cluster, got.err
+	case <-p.ctx.Done():
+		return nil, errPoolClosed
+	case <-ctx.Done():
+		p.update(func() { p.withdraw(waiter) })
+		return nil, ctx.Err()
+	}
+}
+
+func (p *Pool) withdraw(waiter chan loan) {
+	p.waiters = slices.DeleteFunc(p.waiters, func(other chan loan) bool { return other == waiter })
+	if len(waiter) > 0 {
+		if got := <-waiter; got.cluster != nil {
+			p.free = append(p.free, got.cluster)
+		}
+	}
+}
+
+// Release resets a cluster in the background. One that is dead or will not come clean is replaced.
+func (p *Pool) Release(c *Cluster) {
+	p.update(func() {
+		if p.ctx.Err() == nil {
+			p.resetting++
+			p.work.Go(func() { p.reset(c) })
+		}
+	})
+}
+
+// Close stops every server, those on loan too.
+func (p *Pool) Close() {
+	p.update(p.cancel)
+	p.work.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var stopping sync.WaitGroup
+	for _, stop := range p.servers {
+		stopping.Go(stop)
+	}
+	stopping.Wait()
+	clear(p.servers)
+}
+
+// update makes a change, serves the waiters, and starts servers for those that nothing is on its way to.
+func (p *Pool) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	if p.ctx.Err() != nil {
+		return
+	}
+	for len(p.waiters) > 0 && len(p.free) > 0 {
+		last := len(p.free) - 1 // The latest used is likeliest to have the right CRDs.
+		p.serve(loan{cluster: p.free[last]})
+		p.free = p.free[:last]
+	}
+	for len(p.waiters) > p.starting+p.resetting && p.starting < maxStarting && len(p.servers)+p.starting < p.max {
+		p.starting++
+		p.work.Go(p.start)
+	}
+}
+
+func (p *Pool) serve(l loan) {
+	p.waiters[0] <- l
+	p.waiters = p.waiters[1:]
+}
+
+func (p *Pool) start() {
+	c, stop, err := p.connect()
+	p.update(func() {
+		p.starting--
+		if err == nil {
+			p.servers[c], p.free = stop, append(p.free, c)
+		} else if len(p.waiters) > 0 {
+			p.serve(loan{err: err})
+		}
+	})
+}
+
+func (p *Pool) connect() (*Cluster, func(), error) {
+	cfg, stop, err := p.provider.Start(p.ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := Connect(p.ctx, cfg)
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return c, func() { c.Close(); stop() }, nil
+}
+
+func (p *Pool) reset(c *Cluster) {
+	if c.Alive(p.ctx) && c.Reset(p.ctx) == nil {
+		p.update(func() { p.resetting, p.free = p.resetting-1, append(p.free, c) })
+		return
+	}
+	p.mu.Lock()
+	stop := p.servers[c]
+	p.mu.Unlock()
+	stop()
+	p.update(func() {
+		p.resetting--
+		delete(p.servers, c)
+	})
+}

@@ -1,0 +1,108 @@
+// Package envtest runs real kube-apiservers on loopback, each with an etcd of
+// its own and with no controllers or nodes.
+package envtest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/reconverge/reconverge/internal/proc"
+)
+
+// Options configure a Provider.
+type Options struct {
+	// Etcd starts an etcd in a private folder. It is used when the control
+	// plane's binaries include no recent one, and may be nil.
+	Etcd func(dir string) (url string, stop func(), err error)
+	// Log gets one-line notices of slow set-up. It may be nil.
+	Log func(string)
+}
+
+// Provider starts API servers.
+type Provider struct {
+	options Options
+	closed  context.Context
+	close   context.CancelFunc
+	servers sync.WaitGroup
+	mu      sync.Mutex // Orders servers.Add before Close.
+}
+
+// New returns a provider. It does nothing until Start.
+func New(options Options) *Provider {
+	p := &Provider{options: options}
+	p.closed, p.close = context.WithCancel(context.Background())
+	return p
+}
+
+// Start returns an administrator's access to a new, ready server. The server
+// runs until stop or Close; ctx bounds only its start.
+func (p *Provider) Start(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
+	p.mu.Lock()
+	if p.closed.Err() != nil {
+		p.mu.Unlock()
+		return nil, nil, errors.New("the provider of API servers is closed")
+	}
+	p.servers.Add(1)
+	p.mu.Unlock()
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.closed, cancel)()
+
+	undo := undoList{p.servers.Done}
+	if cfg, err = p.start(ctx, &undo); err != nil {
+		undo.run()
+		return nil, nil, err
+	}
+	stopOnce := sync.OnceFunc(undo.run)
+	forget := context.AfterFunc(p.closed, stopOnce)
+	return cfg, func() { forget(); stopOnce() }, nil
+}
+
+func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, error) {
+	assets, err := Assets(ctx, p.options.Log)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := proc.TempDir("api")
+	if err != nil {
+		return nil, err
+	}
+	undo.add(func() { os.RemoveAll(dir) })
+
+	etcdURL, stopEtcd, err := p.startEtcd(ctx, assets, dir)
+	if err != nil {
+		return nil, err
+	}
+	undo.add(stopEtcd)
+
+	cfg, server, err := startAPIServer(assets, dir, etcdURL)
+	if err != nil {
+		return nil, err
+	}
+	undo.add(func() { server.Stop(0) })
+	return cfg, awaitAPIServer(ctx, cfg, server)
+}
+
+// Close stops every server.
+func (p *Provider) Close() {
+	p.mu.Lock()
+	p.close()
+	p.mu.Unlock()
+	p.servers.Wait()
+}
+
+// undoList runs its functions last to first.
+type undoList []func()
+
+func (u *undoList) add(f func()) { *u = append(*u, f) }
+
+func (u *undoList) run() {
+	for i := len(*u) - 1; i >= 0; i-- {
+		(*u)[i]()
+	}
+}

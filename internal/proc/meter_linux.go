@@ -1,0 +1,119 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// meter reads /proc. It keeps each thread's files open, since finding them
+// costs more than reading them.
+type meter struct {
+	mu      sync.Mutex
+	closed  bool
+	busy    time.Duration
+	threads map[string]*thread
+	round   int
+	buffer  [512]byte
+}
+
+type thread struct {
+	stat, schedstat int
+	busy            time.Duration
+	children        []string
+	round           int
+}
+
+func (m *meter) read(pid int) Load {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		return Load{Busy: m.busy}
+	}
+	if m.threads == nil {
+		m.threads = map[string]*thread{}
+	}
+	m.round++
+	runnable := m.visit(strconv.Itoa(pid))
+	m.dropUnvisited()
+	return Load{Busy: m.busy, Runnable: runnable}
+}
+
+// visit accounts for a process and its descendants.
+func (m *meter) visit(pid string) (runnable bool) {
+	tasks := "/proc/" + pid + "/task/"
+	entries, _ := os.ReadDir(tasks) // A process that is gone has no threads.
+	for _, entry := range entries {
+		dir := tasks + entry.Name()
+		t := m.threads[dir]
+		if t == nil {
+			t = &thread{stat: open(dir + "/stat"), schedstat: open(dir + "/schedstat"), busy: -1}
+			m.threads[dir] = t
+		}
+		t.round = m.round
+
+		state, busy := m.sample(t)
+		active := state == "R" || state == "D"
+		if active || busy != t.busy { // A thread that has not run has not forked.
+			children, _ := os.ReadFile(dir + "/children")
+			t.children = strings.Fields(string(children))
+			m.busy += max(0, busy-max(0, t.busy))
+			t.busy = busy
+		}
+		for _, child := range t.children {
+			active = m.visit(child) || active
+		}
+		runnable = runnable || active
+	}
+	return runnable
+}
+
+func (m *meter) sample(t *thread) (state string, busy time.Duration) {
+	stat := m.contents(t.stat)
+	// The state follows the command's name, which may hold any character.
+	if end := bytes.LastIndexByte(stat, ')'); end >= 0 && end+2 < len(stat) {
+		state = string(stat[end+2 : end+3])
+	}
+	if fields := bytes.Fields(m.contents(t.schedstat)); len(fields) >= 2 {
+		running, _ := strconv.ParseInt(string(fields[0]), 10, 64)
+		waiting, _ := strconv.ParseInt(string(fields[1]), 10, 64)
+		busy = time.Duration(running + waiting)
+	}
+	return state, busy
+}
+
+func (m *meter) contents(fd int) []byte {
+	n, _ := syscall.Pread(fd, m.buffer[:], 0)
+	return m.buffer[:max(0, n)]
+}
+
+func (m *meter) dropUnvisited() {
+	for dir, t := range m.threads {
+		if t.round != m.round {
+			syscall.Close(t.stat)
+			syscall.Close(t.schedstat)
+			delete(m.threads, dir)
+		}
+	}
+}
+
+func (m *meter) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
+	m.round++
+	m.dropUnvisited()
+}
+
+// open returns -1, which reads as empty, for a file that is not there.
+func open(path string) int {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return -1
+	}
+	return fd
+}

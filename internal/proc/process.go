@@ -1,0 +1,166 @@
+// Package proc keeps child processes and temporary files from outliving this
+// program, even when it is killed.
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// drainLimit bounds the wait for output that a process outside the group holds open.
+const drainLimit = 2 * time.Second
+
+// Spec describes a process to start.
+type Spec struct {
+	Command []string
+	Dir     string
+	// Env is the whole environment: nothing is inherited.
+	Env []string
+	// Output, which may be nil, gets each line of stdout and stderr. Long lines are cut.
+	Output func(line string)
+}
+
+// Process is a running or finished process, with all that it forked.
+type Process struct {
+	cmd      *exec.Cmd
+	tail     tail
+	meter    meter
+	stopping atomic.Bool
+	killed   atomic.Bool
+	kill     chan struct{}
+	done     chan struct{}
+}
+
+// Start runs a command in a process group of its own. The group ends when the command does.
+func Start(spec Spec) (*Process, error) {
+	if len(spec.Command) == 0 {
+		return nil, errors.New("no command to start")
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+
+	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
+	cmd.Dir, cmd.Env = spec.Dir, append([]string{}, spec.Env...)
+	cmd.Stdout, cmd.Stderr = writer, writer
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	dog, err := startWatched(cmd)
+	if err != nil {
+		reader.Close()
+		return nil, err
+	}
+	p := &Process{cmd: cmd, kill: make(chan struct{}), done: make(chan struct{})}
+	go p.supervise(dog, reader, spec.Output)
+	return p, nil
+}
+
+func (p *Process) supervise(dog *watchdog, output *os.File, emit func(string)) {
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		readLines(output, func(line string) {
+			p.tail.add(line)
+			if emit != nil {
+				emit(line)
+			}
+		})
+	}()
+
+	_ = p.cmd.Wait() // ProcessState tells the outcome.
+	if p.stopping.Load() {
+		// A wrapper script dies at once; the program that it ran still has its grace.
+		select {
+		case <-drained:
+		case <-p.kill:
+		}
+	}
+	p.signal(syscall.SIGKILL)
+	dog.forget(p.Pid())
+	_ = output.SetReadDeadline(time.Now().Add(drainLimit))
+	<-drained
+	output.Close()
+	p.meter.close()
+	close(p.done)
+}
+
+// Stop sends the group SIGTERM and, after grace, SIGKILL. It returns once the
+// process is gone and its output delivered.
+func (p *Process) Stop(grace time.Duration) {
+	if grace > 0 {
+		p.stopping.Store(true)
+		p.signal(syscall.SIGTERM)
+		p.Resume()
+		select {
+		case <-p.done:
+		case <-time.After(grace):
+		}
+	}
+	p.signal(syscall.SIGKILL)
+	if !p.killed.Swap(true) {
+		close(p.kill)
+	}
+	<-p.done
+}
+
+// Pause freezes the group.
+func (p *Process) Pause() { p.signal(syscall.SIGSTOP) }
+
+// Resume thaws the group.
+func (p *Process) Resume() { p.signal(syscall.SIGCONT) }
+
+// Done is closed once the process is gone and its output delivered.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Pid returns the id of the process, which is also that of its group.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
+// ExitCode is -1 for a process that a signal ended, or that still runs.
+func (p *Process) ExitCode() int {
+	if !p.finished() {
+		return -1
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// State is "running", or how the process ended: "exit status 2", "signal: killed".
+func (p *Process) State() string {
+	if !p.finished() {
+		return "running"
+	}
+	return p.cmd.ProcessState.String()
+}
+
+// Tail returns the last lines of output.
+func (p *Process) Tail() string { return p.tail.String() }
+
+// Load tells how hard a process and its descendants work.
+type Load struct {
+	// Busy is the time that all threads have spent on a CPU or waiting for one. It never falls.
+	Busy time.Duration
+	// Runnable is whether some thread runs, waits for a CPU or waits for a disk.
+	Runnable bool
+}
+
+// Load takes a reading.
+func (p *Process) Load() Load { return p.meter.read(p.Pid()) }
+
+func (p *Process) finished() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *Process) signal(sig syscall.Signal) {
+	if !p.finished() { // Later, the id may be someone else's.
+		_ = syscall.Kill(-p.Pid(), sig)
+	}
+}

@@ -1,0 +1,104 @@
+package proc
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+// watchdogScript keeps a list of process groups. Its input ends when this
+// program does, however that comes about. Removal is tried again because a
+// dying process may still create a file, and may have left a folder read-only.
+const watchdogScript = `
+trap '' HUP INT TERM
+groups=' '
+while read -r verb id; do
+	case $verb in
+	watch) groups="$groups$id " ;;
+	forget) groups="${groups%% $id *} ${groups#* $id }" ;;
+	esac
+done
+for id in $groups; do kill -s KILL -- "-$id"; done
+rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
+`
+
+type watchdog struct {
+	cmd   *exec.Cmd
+	input io.WriteCloser
+	root  string
+}
+
+var (
+	watchdogMu sync.Mutex
+	current    *watchdog
+)
+
+// currentWatchdog starts one if need be. The caller holds watchdogMu.
+func currentWatchdog() (*watchdog, error) {
+	if current != nil {
+		return current, nil
+	}
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.MkdirTemp(parent, "reconverge-")
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "reconverge-watchdog", root)
+	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	input, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		os.Remove(root)
+		return nil, fmt.Errorf("start the watchdog: %w", err)
+	}
+	current = &watchdog{cmd: cmd, input: input, root: root}
+	return current, nil
+}
+
+func startWatched(cmd *exec.Cmd) (*watchdog, error) {
+	watchdogMu.Lock()
+	defer watchdogMu.Unlock()
+	dog, err := currentWatchdog()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(dog.input, "watch", cmd.Process.Pid)
+	return dog, nil
+}
+
+func (w *watchdog) forget(group int) { fmt.Fprintln(w.input, "forget", group) }
+
+// TempDir makes a private folder that is removed when this program ends, if not before.
+func TempDir(prefix string) (string, error) {
+	watchdogMu.Lock()
+	defer watchdogMu.Unlock()
+	dog, err := currentWatchdog()
+	if err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(dog.root, prefix)
+}
+
+// Cleanup kills every process and removes every temporary folder now.
+func Cleanup() {
+	watchdogMu.Lock()
+	defer watchdogMu.Unlock()
+	if current != nil {
+		current.input.Close()
+		_ = current.cmd.Wait()
+		current = nil
+	}
+}
