@@ -1,0 +1,49 @@
+// Package project reads reconverge.yaml, and drafts one for a kubebuilder or operator-sdk project.
+package project
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+)
+
+// FileName is the name of the configuration file.
+const FileName = "reconverge.yaml"
+
+const kind = "Config"
+
+// Config holds what a project would otherwise pass on each command line.
+type Config struct {
+	APIVersion string
+	Kind       string
+	// CRDs are installed before anything else. Like the other paths, each is a file, a folder or a kustomization.
+	CRDs []string
+	// Manifests are the objects to explore with.
+	Manifests []string
+	// Updates are second versions of objects in Manifests.
+	Updates []string
+	// Given objects are in the cluster before the subject starts.
+	Given []string
+	// Webhooks are the subject's webhook configurations.
+	Webhooks []string
+	// Command starts the subject.
+	Command []string
+	// Env adds to the subject's environment.
+	Env map[string]string
+	// Workloads is ready or manual. Default: ready.
+	Workloads string
+	// Within is the deadline to converge. Zero leaves it to the caller.
+	Within metav1.Duration
+	// Jobs is the number of runs at one time. Zero leaves it to the caller.
+	Jobs int
+	// Ignore lists objects and fields to leave out of comparisons.
+	Ignore []scenario.Ignore
+	// Accept lists findings that are by design.
+	Accept []Accepted
+}
+
+// Accepted is a finding that does not fail an invocation, and why.
+type Accepted struct {
+	ID     string
+	Reason string
+}
