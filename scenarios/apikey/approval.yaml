@@ -1,0 +1,43 @@
+apiVersion: reconverge.dev/v1alpha1
+kind: Scenario
+metadata:
+  name: approval
+  description: A person's approval grants access, and outlasts a time when the key is Failed.
+spec:
+  crds: [../../controller/config/crd, ../../fixtures/crds]
+  subject:
+    serviceAccount: apikey-system/apikey-controller
+  given:
+    - ../../controller/config/rbac
+    - ../../fixtures/apikey/0-namespaces.yaml
+    - ../../fixtures/apikey/1-kuadrant.yaml
+    - ../../fixtures/apikey/2-route.yaml
+    - ../../fixtures/apikey/3-authpolicy.yaml
+    - ../../fixtures/apikey/4-planpolicy.yaml
+    - ../../fixtures/apikey/6-secret.yaml
+    - ../../fixtures/apikey-variants/product-manual.yaml
+  steps:
+    - apply: ../../fixtures/apikey/7-key.yaml
+    - expect:
+        - object: {kind: APIKey, namespace: consumer, name: demo-key}
+          condition: {type: Pending, reason: AwaitingApproval}
+        - object: {kind: Secret, name: "devportal-*"}
+          absent: true
+    - apply: ../../fixtures/apikey-variants/approval.yaml
+    - expect:
+        - object: {kind: APIKey, namespace: consumer, name: demo-key}
+          condition: {type: Approved}
+        - object: {kind: Secret, namespace: kuadrant-system, name: devportal-consumer-demo-key-cfcc1ec5}
+          fields: {data: {api_key: Zmlyc3QtdmFsdWU=}} # first-value
+    - delete: ../../fixtures/apikey/6-secret.yaml
+    - expect:
+        - object: {kind: APIKey, namespace: consumer, name: demo-key}
+          condition: {type: Failed, reason: SecretNotFound}
+        - object: {kind: Secret, name: "devportal-*"}
+          absent: true
+    - apply: ../../fixtures/apikey/6-secret.yaml
+  expect:
+    - object: {kind: APIKey, namespace: consumer, name: demo-key}
+      condition: {type: Approved}
+    - object: {kind: Secret, namespace: kuadrant-system, name: devportal-consumer-demo-key-cfcc1ec5}
+      fields: {data: {api_key: Zmlyc3QtdmFsdWU=}} # first-value
