@@ -36,7 +36,8 @@ const (
 	// 410 Gone, so that the subject lists again and misses the changes in between.
 	Relist Type = "relist"
 	// StaleView freezes one kind as it is at this step: a subject that starts
-	// later fills its cache from that view, and catches up when healed.
+	// later fills its cache from that view, and catches up when healed. Watches
+	// that are already open go on, so a restart takes the subject back in time.
 	StaleView Type = "staleView"
 	// WebhookDown makes the subject's webhooks unreachable from the API server.
 	WebhookDown Type = "webhookDown"
@@ -61,6 +62,10 @@ type Fault struct {
 	// it, because a mended controller may no longer make the request.
 	Optional bool `json:"optional,omitempty"`
 }
+
+// Discovery is the Match.Kind of requests that are about no object: API
+// discovery, the OpenAPI documents and the server's version.
+const Discovery = "Discovery"
 
 // Match selects requests. An empty field matches anything, except that Leases,
 // Events and discovery are matched only by an outage or by naming their kind.
