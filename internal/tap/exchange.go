@@ -1,0 +1,202 @@
+package tap
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// exchange takes one request past the faults to its reply.
+type exchange struct {
+	*request
+	tap *Tap
+	// forward gets the reply from the other side.
+	forward func() (*http.Response, error)
+
+	// busy is whether the exchange keeps the subject from rest.
+	busy bool
+	// code is the status that the subject gets, or 0.
+	code int
+	// answer is the object in the reply to a write, or the Status of a failure.
+	answer metadata
+}
+
+func (t *Tap) roundTrip(client string, original *http.Request) (*http.Response, error) {
+	e := &exchange{request: parseRequest(original, t.options.KindOf), tap: t}
+	e.client, e.forward = client, e.forwardToAPI
+	return e.run()
+}
+
+func (e *exchange) run() (*http.Response, error) {
+	if fits, err := e.readBody(); err != nil {
+		return nil, err
+	} else if !fits {
+		return statusReply(e.http, failure(http.StatusRequestEntityTooLarge, "the tap takes requests of up to 16 MiB")), nil
+	}
+	if err := e.begin(); err != nil {
+		return nil, err
+	}
+	defer e.end()
+
+	if outage := e.outage(); outage != nil {
+		return e.refuse(outage, nil, errOutage)
+	}
+	armed := e.tap.options.Faults.Claim(e.Call)
+	if armed == nil {
+		return e.pass(nil)
+	}
+	if armed.Fault.Type == chaos.LostReply || armed.Fault.Type == chaos.KillAfter {
+		return e.pass(armed)
+	}
+	armed.Fire(e.Call)
+	switch armed.Fault.Type {
+	case chaos.Delay:
+		if err := e.delay(armed.Fault.Delay.Duration); err != nil {
+			return e.refuse(nil, nil, err)
+		}
+		return e.pass(nil)
+	case chaos.KillBefore:
+		e.record()
+		e.tap.options.Kill(e.client)
+		return nil, errCut
+	case chaos.Cut:
+		return e.refuse(armed, nil, errCut)
+	}
+	return e.refuse(armed, statusReply(e.http, injectedFailure(e.request, cmp.Or(armed.Fault.Status, http.StatusInternalServerError))), nil)
+}
+
+// refuse answers in place of the server.
+func (e *exchange) refuse(by *inject.Armed, reply *http.Response, err error) (*http.Response, error) {
+	if reply != nil {
+		e.code, e.answer = reply.StatusCode, readReply(reply)
+	}
+	e.record()
+	if by != nil {
+		e.awaitRetry(by)
+	}
+	return reply, err
+}
+
+// pass forwards the request. after is a claimed fault that acts on the reply, or nil.
+func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
+	reply, err := e.forward()
+	status := 0
+	if err == nil {
+		status = reply.StatusCode
+		e.note(reply)
+	}
+	kills := after != nil && after.Fault.Type == chaos.KillAfter
+	if after != nil && (err != nil || kills && status >= http.StatusBadRequest) {
+		after.Release()
+		after = nil
+	}
+	outage := e.outage()
+	if after == nil && outage == nil {
+		e.code = status
+	}
+	e.record()
+	if after != nil {
+		after.Fire(e.Call)
+	}
+	if e.stores() && (status < http.StatusBadRequest || status >= http.StatusInternalServerError) {
+		e.tap.options.Wrote(e.Object, e.answer.revision)
+	}
+	if after == nil && outage == nil {
+		return reply, err
+	}
+
+	if err == nil {
+		reply.Body.Close()
+	}
+	if after != nil && kills {
+		e.tap.options.Kill(e.client)
+		return nil, errCut
+	}
+	e.awaitRetry(cmp.Or(outage, after))
+	if outage != nil {
+		return nil, errOutage
+	}
+	return nil, errCut
+}
+
+// note takes from a reply what the trace needs.
+func (e *exchange) note(reply *http.Response) {
+	succeeded := reply.StatusCode < http.StatusBadRequest
+	if e.External != "" || succeeded && (!e.IsWrite() || e.Verb == "deletecollection") {
+		return
+	}
+	e.answer = readReply(reply)
+	e.Object.Name = cmp.Or(e.Object.Name, e.answer.name)
+	if e.dryRun {
+		e.answer.revision = 0
+	}
+	if succeeded && e.stores() && e.Object.IsBookkeeping() && e.Verb != "delete" {
+		e.tap.mu.Lock()
+		defer e.tap.mu.Unlock()
+		e.tap.activity.leader = e.client
+	}
+}
+
+func (e *exchange) delay(length time.Duration) error {
+	e.markBusy()
+	select {
+	case <-time.After(length):
+		return nil
+	case <-e.http.Context().Done():
+		return e.http.Context().Err()
+	case <-e.tap.life.Done():
+		return errClosed
+	}
+}
+
+func (e *exchange) forwardToAPI() (*http.Response, error) {
+	if e.isOpenEnded() {
+		return e.tap.upstream.send(e.http)
+	}
+	if e.Verb == "watch" {
+		return e.openWatch()
+	}
+	if e.Verb == "list" {
+		e.listFromStaleView()
+	}
+	start := time.Now()
+	reply, err := e.tap.upstream.send(e.http.WithContext(e.context()))
+	if err == nil {
+		err = buffer(reply)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.tap.observeLatency(time.Since(start))
+	return reply, nil
+}
+
+// context lets a write outlive its sender, so that the tap learns whether it was applied.
+func (e *exchange) context() context.Context {
+	if e.IsWrite() {
+		return e.tap.life
+	}
+	return e.http.Context()
+}
+
+func (e *exchange) record() {
+	event := trace.Event{Type: trace.Request, Code: e.code}
+	switch {
+	case e.External != "":
+		event.External, event.Verb, event.Text = e.External, e.Method, e.Path
+	case e.resource.Resource == "" || e.Object.IsBookkeeping():
+		return
+	default:
+		event.Object, event.Verb, event.Subresource = e.Object, e.Verb, e.Subresource
+		event.Revision, event.Text = e.answer.revision, cmp.Or(e.answer.reason, e.GenerateName)
+		if e.dryRun && e.answer.reason == "" {
+			event.Text = "dry run"
+		}
+	}
+	e.tap.options.Recorder.Record(event)
+}

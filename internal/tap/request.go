@@ -1,0 +1,135 @@
+package tap
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// request is a request of the subject, and what it means.
+type request struct {
+	inject.Call
+	client string
+	// http is the tap's own copy.
+	http  *http.Request
+	query url.Values
+	// resource is empty for discovery and for an external system.
+	resource schema.GroupVersionResource
+	// collection is the path that lists the resource.
+	collection string
+	dryRun     bool
+}
+
+var verbs = map[string]string{
+	http.MethodPost: "create", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete",
+}
+
+// parseRequest follows the API server's own reading of a path.
+func parseRequest(original *http.Request, kindOf func(schema.GroupResource) (string, bool)) *request {
+	r := &request{http: original.Clone(original.Context()), query: original.URL.Query()}
+	r.Verb, r.Object.Kind, r.Path = "get", chaos.Discovery, original.URL.Path
+	parts := strings.Split(strings.Trim(r.Path, "/"), "/")
+	var version []string
+	switch {
+	case len(parts) > 2 && parts[0] == "api":
+		version, parts, r.resource.Version = parts[:2], parts[2:], parts[1]
+	case len(parts) > 3 && parts[0] == "apis":
+		version, parts, r.resource.Group, r.resource.Version = parts[:3], parts[3:], parts[1], parts[2]
+	default:
+		return r
+	}
+	watchPath := len(parts) > 1 && parts[0] == "watch"
+	if watchPath {
+		parts = parts[1:]
+	}
+	if len(parts) > 2 && parts[0] == "namespaces" && parts[2] != "status" && parts[2] != "finalize" {
+		r.Object.Namespace, parts = parts[1], parts[2:]
+	}
+	parts = append(parts, "", "")
+	r.resource.Resource, r.Object.Name, r.Subresource = parts[0], parts[1], parts[2]
+	r.collection = "/" + strings.Join(version, "/") + "/" + r.resource.Resource
+	kind, _ := kindOf(r.resource.GroupResource())
+	r.Object.Group, r.Object.Kind = r.resource.Group, cmp.Or(kind, r.resource.Resource)
+
+	r.Verb = cmp.Or(verbs[original.Method], "get")
+	switch whole := r.Object.Name == ""; {
+	case r.Object.Group == "authentication.k8s.io" || r.Object.Group == "authorization.k8s.io":
+		r.Verb = "get" // A review is posted, but stores nothing.
+	case r.Verb == "get" && (watchPath || whole && r.flag("watch")):
+		r.Verb, r.StreamsList = "watch", r.flag("sendInitialEvents")
+	case r.Verb == "get" && whole:
+		r.Verb, r.FillsCache = "list", r.query.Get("resourceVersion")+r.query.Get("continue") != ""
+	case r.Verb == "delete" && whole:
+		r.Verb = "deletecollection"
+	}
+	r.dryRun = r.IsWrite() && r.query.Has("dryRun")
+	return r
+}
+
+// flag reads a boolean parameter as the API server does.
+func (r *request) flag(name string) bool {
+	return r.query.Has(name) && r.query.Get(name) != "0" && !strings.EqualFold(r.query.Get(name), "false")
+}
+
+// readBody buffers the body, so that a write can outlive its sender, and takes from it what the path lacks.
+func (r *request) readBody() (fits bool, err error) {
+	if r.http.Body == nil {
+		return true, nil
+	}
+	defer r.http.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(r.http.Body, maxRequestBytes+1))
+	if err != nil || len(body) > maxRequestBytes {
+		return false, err
+	}
+	r.http.GetBody = func() (io.ReadCloser, error) {
+		if len(body) == 0 {
+			return http.NoBody, nil
+		}
+		return io.NopCloser(bytes.NewReader(body)), nil
+	}
+	r.http.Body, _ = r.http.GetBody()
+	r.http.ContentLength, r.http.TransferEncoding = int64(len(body)), nil
+	switch {
+	case r.Verb == "create" && r.Object.Name == "":
+		sent := readSentObject(body)
+		if r.Object.Name = sent.name; sent.name == "" {
+			r.GenerateName = sent.generateName
+		}
+	case strings.HasPrefix(r.Verb, "delete"):
+		r.dryRun = r.dryRun || isDryDelete(body)
+	}
+	return true, nil
+}
+
+// isOpenEnded reports whether the reply may go on for ever, although it is not a watch that the tap can read.
+func (r *request) isOpenEnded() bool {
+	return r.http.Header.Get("Upgrade") != "" ||
+		slices.Contains([]string{"log", "exec", "attach", "portforward", "proxy"}, r.Subresource)
+}
+
+// stores reports whether the request may change the cluster's state.
+func (r *request) stores() bool {
+	isEvent := r.Object.IsBookkeeping() && r.Object.Kind == "Event"
+	return r.External == "" && r.IsWrite() && !r.dryRun && !isEvent && !r.isOpenEnded()
+}
+
+// scope is what a list and the watch that follows it have in common.
+type scope struct {
+	client         string
+	collection     object.Key
+	labels, fields string
+}
+
+func (r *request) scope() scope {
+	return scope{r.client, r.Object, r.query.Get("labelSelector"), r.query.Get("fieldSelector")}
+}

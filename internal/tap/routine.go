@@ -1,0 +1,112 @@
+package tap
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// repeatsBeforeRoutine is how often a thing counts as activity.
+const repeatsBeforeRoutine = 3
+
+// routine recognises polling and heartbeats, which would otherwise keep a subject from ever resting.
+type routine struct {
+	lastCode map[habit]int
+	outcomes map[outcome]int
+	edits    map[edit]int
+	// beating holds the objects whose latest write was routine.
+	beating map[object.Key]bool
+}
+
+type habit struct {
+	scope
+	external, verb, path string
+}
+
+type outcome struct {
+	habit
+	code int
+}
+
+type edit struct {
+	key    object.Key
+	fields string
+}
+
+func newRoutine() routine {
+	return routine{map[habit]int{}, map[outcome]int{}, map[edit]int{}, map[object.Key]bool{}}
+}
+
+// Stir says that a step happened, so that nothing is routine any more. Routine is
+// the 4th and later repeat of a request with the same status, and the events that
+// such writes cause, unless they change fields that have not changed 3 times yet.
+func (t *Tap) Stir() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.routine = newRoutine()
+}
+
+func habitOf(r *request) habit { return habit{r.scope(), r.External, r.Verb + r.Method, r.Path} }
+
+// expects reports whether a starting request is routine if it ends as it did last time.
+func (r routine) expects(request *request) bool {
+	h := habitOf(request)
+	repeated := r.outcomes[outcome{h, r.lastCode[h]}] >= repeatsBeforeRoutine
+	if request.stores() {
+		r.beating[request.Object] = repeated
+	}
+	return repeated
+}
+
+// count reports whether a finished request was routine.
+func (r routine) count(request *request, code int) bool {
+	h := habitOf(request)
+	r.lastCode[h] = code
+	r.outcomes[outcome{h, code}]++
+	return r.outcomes[outcome{h, code}] > repeatsBeforeRoutine
+}
+
+// countEdit reports whether the same fields of the object have changed often before.
+func (r routine) countEdit(e edit) bool {
+	r.edits[e]++
+	return r.edits[e] > repeatsBeforeRoutine
+}
+
+func editOf(change object.Change) edit {
+	switch {
+	case change.Old == nil:
+		return edit{change.Key(), "created"}
+	case change.New == nil:
+		return edit{change.Key(), "deleted"}
+	}
+	return edit{change.Key(), strings.Join(changedFields("", change.Old.Object, change.New.Object), " ")}
+}
+
+func changedFields(path string, before, after any) (paths []string) {
+	if path == ".metadata.managedFields" || path == ".metadata.resourceVersion" || reflect.DeepEqual(before, after) {
+		return nil
+	}
+	switch before := before.(type) {
+	case map[string]any:
+		if after, ok := after.(map[string]any); ok {
+			names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+			slices.Sort(names)
+			for _, name := range slices.Compact(names) {
+				paths = append(paths, changedFields(path+"."+name, before[name], after[name])...)
+			}
+			return paths
+		}
+	case []any:
+		if after, ok := after.([]any); ok && len(after) == len(before) {
+			for i := range before {
+				paths = append(paths, changedFields(path+"."+strconv.Itoa(i), before[i], after[i])...)
+			}
+			return paths
+		}
+	}
+	return []string{path}
+}

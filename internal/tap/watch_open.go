@@ -1,0 +1,149 @@
+package tap
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/inject"
+)
+
+func (e *exchange) openWatch() (*http.Response, error) {
+	t := e.tap
+	w := &watch{
+		request: e.request, selection: selectionOf(e.scope()), tap: t, moved: sync.NewCond(&t.mu),
+		listing: e.StreamsList && e.flag("allowWatchBookmarks"),
+	}
+	from := parseRevision(e.query.Get("resourceVersion"))
+	resumes := from != 0 && !e.StreamsList
+	view := e.staleView(from)
+	switch {
+	case e.StreamsList && view != nil:
+		// A streaming list is never stale. A server that lacks the feature says
+		// this, and the client falls back to a list that may be.
+		e.awaitRetry(nil)
+		return statusReply(e.http, failure(http.StatusUnprocessableEntity, "sendInitialEvents is forbidden for watch: "+injectedMessage)), nil
+	case resumes:
+		w.start, w.stale = from, view
+	case !w.listing:
+		// Nothing marks the end of this watch's initial list, but no part of it is newer than now.
+		w.start = t.upstream.revision(e.http.Context(), e.collection)
+	}
+
+	client := e.http.Context()
+	var ctx context.Context
+	ctx, w.stopUpstream = context.WithCancel(client)
+	e.http.Header.Del("Accept-Encoding") // The tap must see where events end.
+	reply, err := t.upstream.send(e.http.WithContext(ctx))
+	if err != nil || reply.StatusCode != http.StatusOK {
+		defer w.stopUpstream()
+		if err == nil {
+			err = buffer(reply)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return reply, nil
+	}
+	w.framing = framingOf(reply.Header.Get("Content-Type"))
+	w.register(resumes)
+	context.AfterFunc(ctx, func() {
+		if client.Err() != nil {
+			w.abandon(client.Err())
+		}
+	})
+	go w.pump(reply.Body)
+	reply.Body, reply.ContentLength = w, -1
+	reply.Header.Del("Content-Length")
+	return reply, nil
+}
+
+func (w *watch) register(resumes bool) {
+	t := w.tap
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	w.opened, w.flushed = time.Now(), w.start
+	kind := w.Object.GroupKind()
+	switch {
+	case t.closed:
+		w.finish(nil, errCut)
+		return
+	case resumes && w.start < t.expired[kind]:
+		w.expire()
+		if t.indexAwaited(w.scope()) < 0 {
+			t.await(w.request, nil)
+		}
+		return
+	}
+	t.watches = append(t.watches, w)
+	t.activity.lastWatch = w.opened
+	if i := t.indexAwaited(w.scope()); i >= 0 {
+		t.awaited = slices.Delete(t.awaited, i, i+1)
+	}
+	for _, change := range t.history[kind] {
+		if (w.start != 0 || w.listing) && w.selects(change) {
+			w.expect(change.Revision, false)
+		}
+	}
+}
+
+// awaited is a watch that a fault ended or refused. Its client is not at rest until it has opened it again.
+type awaited struct {
+	scope scope
+	// fault keeps the watch from opening for as long as it is in force. It may be nil.
+	fault *inject.Armed
+	since time.Time
+}
+
+func (t *Tap) await(r *request, fault *inject.Armed) {
+	if !r.Object.IsBookkeeping() {
+		t.awaited = append(t.awaited, &awaited{r.scope(), fault, time.Now()})
+	}
+}
+
+// awaitRetry notes that a fault refused the request, in case it was an informer's.
+func (e *exchange) awaitRetry(fault *inject.Armed) {
+	if e.Verb != "watch" && !e.FillsCache || e.query.Has("continue") {
+		return
+	}
+	t := e.tap
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if i := t.indexAwaited(e.scope()); i >= 0 {
+		t.awaited = slices.Delete(t.awaited, i, i+1)
+	}
+	t.await(e.request, fault)
+}
+
+func (t *Tap) indexAwaited(s scope) int {
+	return slices.IndexFunc(t.awaited, func(a *awaited) bool { return a.scope == s })
+}
+
+func (t *Tap) awaitsWatch(now time.Time) (awaits bool) {
+	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool {
+		if a.fault != nil {
+			if a.fault.InForce() {
+				return false
+			}
+			a.fault, a.since = nil, now
+		}
+		overdue := now.Sub(a.since) > reopenPatience
+		awaits = awaits || !overdue
+		return overdue
+	})
+	return awaits
+}
+
+// Forget says that a client's process is gone, so that no watch of it is open or expected back.
+func (t *Tap) Forget(client string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool { return a.scope.client == client })
+	for _, w := range t.openWatches() {
+		if w.client == client {
+			w.finish(nil, errCut)
+		}
+	}
+}
