@@ -61,10 +61,13 @@ func (d *decoder) value(n *yamltree.Node, v reflect.Value, name string) error {
 		return d.entries(n, v)
 	case reflect.Interface:
 		if !n.IsNull() {
-			v.Set(reflect.ValueOf(n.Plain()))
+			v.Set(reflect.ValueOf(n.PlainWithWrittenKeys()))
 		}
 	case reflect.String:
 		// Where only text makes sense, 8080 and no are text as they were written.
+		if n.Tagged {
+			return n.Errorf("%s starts with !, which YAML takes for a tag; put the whole value in quotes", name)
+		}
 		if n.Value == nil {
 			return wrong("text")
 		}
@@ -118,10 +121,10 @@ func (d *decoder) entries(n *yamltree.Node, v reflect.Value) error {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, field := range n.Fields {
 		entry := reflect.New(v.Type().Elem()).Elem()
-		if err := d.value(field.Value, entry, field.Name); err != nil {
+		if err := d.value(field.Value, entry, field.Key.Text); err != nil {
 			return err
 		}
-		v.SetMapIndex(reflect.ValueOf(field.Name), entry)
+		v.SetMapIndex(reflect.ValueOf(field.Key.Text), entry)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (s Step) String() string {
 	case s.Restart != nil && s.Restart.Kill:
 		return "restart (killed)"
 	case s.Fault != nil:
-		return fmt.Sprint("fault: ", s.Fault)
+		return "fault: " + s.Fault.String()
 	case s.Heal != nil:
 		return strings.TrimSpace("heal " + s.Heal.Name)
 	case len(s.AnyOrder) > 0:

@@ -3,11 +3,9 @@ package scenario
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reconverge/reconverge/internal/manifest"
 	"github.com/reconverge/reconverge/internal/yamltree"
@@ -146,20 +144,3 @@ func asError(err error) error {
 	}
 	return &Error{Err: err}
 }
-
-// The limits of one scenario. Those of one file are in package yamltree.
-const (
-	maxObjects       = 20_000
-	maxSteps         = 10_000
-	maxStepDepth     = 20
-	maxAnyOrderItems = 200
-	maxMaxOrders     = 100_000
-	// maxPlannedSteps bounds the steps of all orders together, which are held in memory.
-	maxPlannedSteps = 2_000_000
-	maxReplicas     = 20
-)
-
-var errTooManyObjects = fmt.Errorf("there are more objects than the limit of %d", maxObjects)
-
-// hasScheme tells a URL from a path.
-func hasScheme(path string) bool { return strings.Contains(path, "://") }

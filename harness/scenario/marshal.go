@@ -33,6 +33,9 @@ func (s *Scenario) Marshal() ([]byte, error) {
 type encoder struct{ err error }
 
 func (e *encoder) value(v reflect.Value) *yaml.Node {
+	if v.Kind() == reflect.Interface {
+		return e.data(v.Interface())
+	}
 	switch typed := v.Interface().(type) {
 	case metav1.Duration:
 		return yamltree.Text(typed.Duration.String())
@@ -100,6 +103,12 @@ func (e *encoder) data(value any) *yaml.Node {
 	switch value := value.(type) {
 	case string:
 		return yamltree.Text(value)
+	case map[string]string:
+		entries := make(map[string]any, len(value))
+		for key, text := range value {
+			entries[key] = text
+		}
+		return e.data(entries)
 	case []any:
 		n := &yaml.Node{Kind: yaml.SequenceNode}
 		for _, item := range value {

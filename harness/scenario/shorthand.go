@@ -25,6 +25,10 @@ func (d *decoder) shorthand(n *yamltree.Node, v reflect.Value, name string) (don
 		return true, d.step(n, v)
 	case *Delete:
 		return true, d.deletion(n, target)
+	case *Baseline:
+		if n.IsNull() {
+			return true, n.Errorf("baseline has no value; give it steps, or write {} to compare with an empty cluster")
+		}
 	case *[]Expectation:
 		if n.Kind == yamltree.Map {
 			return true, d.items([]*yamltree.Node{n}, v, name)
@@ -114,7 +118,7 @@ func readObjects(n *yamltree.Node) ([]manifest.Manifest, error) {
 	case strings.ContainsAny(n.Text, "\n{"):
 		// Not quoted back, since it may be a Secret.
 		return nil, n.Errorf("expected a path, but this looks like a manifest as text; write the object itself, without | or quotes")
-	case hasScheme(n.Text):
+	case strings.Contains(n.Text, "://"):
 		return nil, n.Errorf("URLs are not fetched; download the file and give its path")
 	}
 	found, err := manifest.Load(besideFile(n, n.Text), isScenario)

@@ -69,7 +69,6 @@ func (s *Scenario) validate(places map[any]Source) error {
 	v.expectations(spec.Expect)
 	v.neverRules(spec.Never)
 	if b := spec.Baseline; b != nil {
-		v.require(len(b.Given)+len(b.Steps) > 0 || len(spec.Given)+len(spec.Steps) > 0, &spec.Baseline, "the baseline and the scenario are both empty")
 		v.objectList(b.Given, "given")
 		v.run(b.Steps, "baseline step ")
 		v.inOneOrder(b.Steps)

@@ -61,11 +61,18 @@ func (v *validator) expectation(e *Expectation) {
 	}
 }
 
-// fields refuses two slips that would never match, and so look like the subject's fault.
+// fields refuses slips that would never match, and so look like the subject's fault.
 func (v *validator) fields(e *Expectation) {
 	for key := range e.Fields {
 		v.require(e.Object == nil || !strings.Contains(key, "."), &e.Fields,
 			"fields takes nested maps, not paths such as %q; write status: {phase: Ready}", key)
+	}
+	if e.Object != nil {
+		metadata, _ := e.Fields["metadata"].(map[string]any)
+		v.textValues(e, metadata, "labels", "annotations")
+		if e.Object.Kind == "Secret" || e.Object.Kind == "ConfigMap" {
+			v.textValues(e, e.Fields, "data", "stringData")
+		}
 	}
 	status, _ := e.Fields["status"].(map[string]any)
 	conditions, _ := status["conditions"].([]any)
@@ -76,8 +83,18 @@ func (v *validator) fields(e *Expectation) {
 	}
 }
 
+func (v *validator) textValues(e *Expectation, parent map[string]any, names ...string) {
+	for _, name := range names {
+		entries, _ := parent[name].(map[string]any)
+		for _, value := range entries {
+			_, isText := value.(string)
+			v.require(isText || value == nil, &e.Fields, "the values of %s are text; put them in quotes", name)
+		}
+	}
+}
+
 func (v *validator) cel(e *Expectation, kind string) {
-	if !v.require(strings.TrimSpace(e.CEL) != "", &e.CEL, "cel is empty; an expression that starts with ! needs quotes") {
+	if !v.require(strings.TrimSpace(e.CEL) != "", &e.CEL, "cel is empty, so it checks nothing") {
 		return
 	}
 	_, err := rule.Compile(e.CEL)

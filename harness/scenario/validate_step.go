@@ -95,10 +95,7 @@ func (v *validator) action(s *Step) {
 	case s.Failover != nil:
 		v.require(v.spec.Subject.Replicas > 1, nil, "failover needs another replica to take over; set subject.replicas to 2 or more")
 	case s.Fault != nil:
-		var err error
-		if f, ok := any(s.Fault).(interface{ Validate() error }); ok {
-			err = f.Validate()
-		}
+		err := s.Fault.Validate()
 		v.require(err == nil, &s.Fault, "%w", err)
 		if s.Fault.Match.External != "" {
 			v.externalName(&s.Fault.Match.External)

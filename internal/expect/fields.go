@@ -104,10 +104,10 @@ func subset(want, got any, path string) *mismatch {
 }
 
 func child(path, key string) string {
-	if key == "" || strings.ContainsAny(key, ".[]\" ") {
-		return path + "[" + strconv.Quote(key) + "]"
+	if path == "" {
+		return key
 	}
-	return strings.TrimPrefix(path+"."+key, ".")
+	return path + "." + key
 }
 
 // number returns the exact value of a number, and nil for anything else.

@@ -12,7 +12,7 @@ import (
 )
 
 // costLimit is in CEL's units, of which one is about one comparison.
-const costLimit = 1_000_000
+const costLimit = 5_000_000
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(

@@ -2,6 +2,7 @@ package yamltree
 
 import (
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -14,6 +15,7 @@ type builder struct {
 	// open holds the anchors that are being expanded.
 	open                  map[*yaml.Node]bool
 	aliased, aliasedBytes int
+	bangs                 map[position]bool
 }
 
 func (b *builder) build(in *yaml.Node, depth int) (*Node, error) {
@@ -54,6 +56,7 @@ func (b *builder) build(in *yaml.Node, depth int) (*Node, error) {
 		}
 		return n, nil
 	}
+	n.Tagged = b.bangs[position{in.Line, in.Column}] || in.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(in.Tag, "!!")
 	return n, n.resolve(in)
 }
 

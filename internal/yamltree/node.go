@@ -22,7 +22,9 @@ type Node struct {
 	// Value is a scalar's nil, bool, int64, float64 or string.
 	Value any
 	// Text is a scalar as it was written, without quotes.
-	Text   string
+	Text string
+	// Tagged says that YAML took a leading ! for a tag, and left it out of Text.
+	Tagged bool
 	Items  []*Node
 	Fields []Field
 }
@@ -58,19 +60,24 @@ func (n *Node) Str(path ...string) string {
 // IsNull reports whether the node is null or missing.
 func (n *Node) IsNull() bool { return n == nil || n.Kind == Scalar && n.Value == nil }
 
-// Plain returns the node as decoded JSON.
-func (n *Node) Plain() any {
+// Plain returns the node as the JSON that kubectl would send, in which the key y has become "true".
+func (n *Node) Plain() any { return n.plain(func(f Field) string { return f.Name }) }
+
+// PlainWithWrittenKeys is like Plain, but keeps keys as they were written.
+func (n *Node) PlainWithWrittenKeys() any { return n.plain(func(f Field) string { return f.Key.Text }) }
+
+func (n *Node) plain(key func(Field) string) any {
 	switch n.Kind {
 	case List:
 		items := make([]any, len(n.Items))
 		for i, item := range n.Items {
-			items[i] = item.Plain()
+			items[i] = item.plain(key)
 		}
 		return items
 	case Map:
 		fields := make(map[string]any, len(n.Fields))
 		for _, field := range n.Fields {
-			fields[field.Name] = field.Value.Plain()
+			fields[key(field)] = field.Value.plain(key)
 		}
 		return fields
 	}

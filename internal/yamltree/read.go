@@ -61,7 +61,7 @@ func FileError(path string, err error) error {
 // Parse returns the documents in data that are not empty.
 func Parse(file string, data []byte) ([]*Node, error) {
 	var documents []*Node
-	b := builder{file: file, open: map[*yaml.Node]bool{}}
+	b := builder{file: file, open: map[*yaml.Node]bool{}, bangs: findBangs(data)}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -80,8 +80,10 @@ func Parse(file string, data []byte) ([]*Node, error) {
 }
 
 var (
-	lineMessage   = regexp.MustCompile(`^line (\d+): (.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	lineMessage = regexp.MustCompile(`^line (\d+): (.*)`)
+	// countsFromZero matches the messages of the library's parser; those of its scanner count lines from one.
+	countsFromZero = regexp.MustCompile(`^did not find expected (key|node|<|',' or|'-' ind)|^found (undefined tag|duplicate %|incompatible)`)
+	unknownAnchor  = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
 // syntaxError gives the parser's message a line where it has none, and plainer words.
@@ -91,6 +93,9 @@ func syntaxError(file string, data []byte, err error) error {
 	if m := lineMessage.FindStringSubmatch(message); m != nil {
 		line, _ = strconv.Atoi(m[1])
 		message = m[2]
+		if countsFromZero.MatchString(message) {
+			line++
+		}
 	}
 	switch anchor := unknownAnchor.FindStringSubmatch(message); {
 	case anchor != nil:
@@ -106,10 +111,12 @@ func syntaxError(file string, data []byte, err error) error {
 		message = tooDeep
 	case strings.Contains(message, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and put text that starts with @, ` or % in quotes"
+	case strings.Contains(message, "expected comment or line break"), strings.Contains(message, "expected alphabetic"):
+		message += "; put text that starts with !, &, *, | or > in quotes"
 	case strings.Contains(message, "mapping values are not allowed"):
 		message += `; check the indentation, and put text that holds ": " in quotes`
 	case strings.Contains(message, "did not find expected key"), strings.Contains(message, "expected '-' indicator"):
-		message += "; check the indentation and the quotes in the block that starts here"
+		message += "; check the indentation and the quotes from here on"
 	}
 	return &Error{File: file, Line: line, Err: errors.New("not valid YAML: " + message)}
 }

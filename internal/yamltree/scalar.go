@@ -1,6 +1,7 @@
 package yamltree
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 
@@ -46,4 +47,26 @@ func (n *Node) resolve(in *yaml.Node) error {
 		n.Value = value
 	}
 	return nil
+}
+
+type position struct{ line, column int }
+
+// findBangs returns where a lone ! stands. The parser drops it without a trace,
+// which would turn the expression `! ready` into its opposite.
+func findBangs(data []byte) map[position]bool {
+	bangs := map[position]bool{}
+	at := position{}
+	for line := range bytes.Lines(data) {
+		at.line++
+		if !bytes.Contains(line, []byte("! ")) {
+			continue
+		}
+		at.column = 0
+		for i := range string(line) {
+			if at.column++; bytes.HasPrefix(line[i:], []byte("! ")) {
+				bangs[at] = true
+			}
+		}
+	}
+	return bangs
 }

@@ -1,0 +1,17 @@
+package scenario
+
+import "fmt"
+
+// The limits of one scenario. Those of one file are in package yamltree.
+const (
+	maxObjects       = 20_000
+	maxSteps         = 10_000
+	maxStepDepth     = 20
+	maxAnyOrderItems = 200
+	maxMaxOrders     = 100_000
+	// maxPlannedSteps bounds the steps of all orders together, which are held in memory.
+	maxPlannedSteps = 2_000_000
+	maxReplicas     = 20
+)
+
+var errTooManyObjects = fmt.Errorf("there are more objects than the limit of %d", maxObjects)

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+)
+
+func anyOf(choices ...schema) schema { return schema{"anyOf": choices} }
+
+func enum(values ...any) func() schema {
+	return func() schema { return schema{"enum": values} }
+}
+
+// fieldSchemas says more about some fields than their Go types do.
+var fieldSchemas = map[string]func() schema{
+	"scenario.Scenario.APIVersion": enum(scenario.APIVersion),
+	"scenario.Scenario.Kind":       enum(scenario.Kind),
+	"scenario.Condition.Status":    enum("True", "False", "Unknown", true, false),
+	"scenario.Delete.Propagation":  enum("Background", "Foreground", "Orphan"),
+}
+
+// handWritten defines the types that a file does not write field by field.
+func handWritten() schema {
+	manifests := anyOf(
+		schema{"type": "string", "minLength": 1, "description": "A file, folder or kustomization, relative to this file."},
+		schema{"type": "object", "required": []string{"apiVersion", "kind"}, "description": "A Kubernetes object or List."},
+	)
+	return schema{
+		"Manifests": manifests,
+		"Objects":   anyOf(ref("Manifests"), schema{"type": "array", "items": ref("Manifests")}),
+		"Duration": schema{
+			"type": "string", "pattern": `^(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)$`,
+			"description": "A duration such as 500ms, 30s or 1h30m.",
+		},
+	}
+}
+
+// addShorthands adds the short forms of a step and of a deletion, and the rule of one action.
+func (g generator) addShorthands() {
+	step := g.definitions["Step"].(schema)
+	properties := step["properties"].(schema)
+	var oneAction []schema
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		if name != "name" {
+			oneAction = append(oneAction, schema{"required": []string{name}})
+		}
+	}
+	step["oneOf"] = oneAction
+
+	bare := []string{"stop", "start", "restart", "pause", "resume", "failover", "heal", "ready"}
+	for _, name := range bare {
+		property := properties[name].(schema)
+		property["anyOf"] = []schema{{"$ref": property["$ref"]}, {"type": "null"}}
+		delete(property, "$ref")
+	}
+	g.definitions["Step"] = anyOf(step, schema{"enum": bare})
+	g.definitions["Delete"] = anyOf(g.definitions["Delete"].(schema), ref("Ref"), ref("Objects"))
+}

@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: demo, namespace: team}
+stringData: {token: example}

@@ -1,0 +1,13 @@
+package yamltree_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func TestYAMLTree(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "YAMLTree")
+}
