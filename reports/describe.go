@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/reconverge/reconverge/internal/result"
 )
 
@@ -57,7 +59,7 @@ func replayCommand(r *result.Report, f result.Finding, dir string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	return "reconverge run " + shellQuote(name) + " -- " + cmp.Or(r.Subject, "COMMAND")
+	return "reconverge run " + shellescape.Quote(name) + " -- " + cmp.Or(r.Subject, "COMMAND")
 }
 
 // evidence says how often a finding showed.

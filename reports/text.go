@@ -107,12 +107,3 @@ func brief(d time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
-
-var shellWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
-
-func shellQuote(word string) string {
-	if shellWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}

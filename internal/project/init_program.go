@@ -27,7 +27,7 @@ type programFlag struct {
 	preset string
 }
 
-var goBuild = regexp.MustCompile(`(?m)^build:.*\n(?:\t.*\n)*?\t.*\bbuild\b.* -o[ =]"?([\w./-]+)"? +(?:.* )?([\w./-]+) *$`)
+var goBuild = regexp.MustCompile(`(?m)^build:.*\n(?:\t.*\n)*?\t.*\bbuild\b.*\s-o[ =]"?([\w./-]+)"? +(?:.* )?([\w./-]+) *$`)
 
 // readMakefile returns the binary and the folder of its source, if `make build` names them plainly.
 func (d *draft) readMakefile() (binary, mainDir string) {

@@ -67,7 +67,7 @@ func pairEntries(failing, passing []*Entry) []Row {
 	}, func(a, b []*Entry, matched bool) {
 		// A detail has a row to itself, so that hiding it leaves no hole.
 		for len(a)+len(b) > 0 {
-			row := Row{Failing: at(a, 0), Passing: at(b, 0), Same: matched}
+			row := Row{Failing: at(a, 0), Passing: at(b, 0)}
 			if !matched && row.Failing != nil && row.Failing.Detail {
 				row.Passing = nil
 			} else if !matched && row.Passing != nil && row.Passing.Detail {

@@ -26,8 +26,6 @@ type Timeline struct {
 // Row holds an entry of either run, or one of each.
 type Row struct {
 	Failing, Passing *Entry
-	// Same says that the two entries are alike.
-	Same bool
 	// Parting marks the first difference.
 	Parting bool
 }
@@ -44,7 +42,7 @@ func Build(failing, passing []trace.Event) Timeline {
 	t := Timeline{Compared: len(b) > 0}
 	for _, pair := range pairSteps(a, b) {
 		x, y := pair[0], pair[1]
-		heads := Row{Failing: x.head, Passing: y.head, Same: x.title == y.title}
+		heads := Row{Failing: x.head, Passing: y.head}
 		if t.Compared {
 			markDifferences(x.entries, y.entries)
 			markDifferences(y.entries, x.entries)
