@@ -68,10 +68,11 @@ func (d *decoder) value(n *yamltree.Node, v reflect.Value, name string) error {
 		if n.Tagged {
 			return n.Errorf("%s starts with !, which YAML takes for a tag; put the whole value in quotes", name)
 		}
-		if n.Value == nil {
+		// Any other empty field would silently select more, or check less, than was meant.
+		if n.Value == nil && (name != "description" || !n.IsNull()) {
 			return wrong("text")
 		}
-		v.SetString(n.Text)
+		v.SetString(n.Str())
 	case reflect.Bool:
 		truth, ok := n.Value.(bool)
 		if !ok {

@@ -15,6 +15,7 @@ func FuzzLoad(f *testing.F) {
 		"steps: [stop, {anyOrder: [start, {wait: 1s}, {delete: {kind: A}}]}, {exec: {command: [a, 1]}}]",
 		"given: &a {apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: A, metadata: {name: a}, b: [1.5, ~, no]}]}\n  baseline: {given: *a}",
 		"expect: [{object: {kind: A}, cel: self.a > 1, fields: {a: 1}, condition: {type: A}}]\n  compare: {ignore: [{field: a}]}",
+		"steps: [restart]\n  compare: {only: []}",
 		"steps: [{fault: {name: a, type: outage}}, {heal: {name: a}}, {patch: {object: {kind: A, name: a}, json: [{op: remove, path: ''}]}}]",
 	} {
 		f.Add([]byte("apiVersion: reconverge.dev/v1alpha1\nkind: Scenario\nmetadata: {name: s}\nspec:\n  " + spec))
@@ -39,6 +40,6 @@ func FuzzLoad(f *testing.F) {
 			g.Expect(asError(err)).To(HaveField("Source.Line", BeNumerically(">", 0)))
 			return
 		}
-		g.Expect(rewrite(written)).To(Equal(written))
+		g.Expect(rewrite(written)).To(BeEquivalentTo(string(written)))
 	})
 }

@@ -99,6 +99,7 @@ var _ = Describe("Load", func() {
 		Entry("CRLF", replace("\n", "\r\n")),
 		Entry("comments and empty documents", "# one\n---\n---\n"+replace("\n", " # two\n")+"---\n"),
 		Entry("JSON", string(asJSON)),
+		Entry("an empty description", replace("{name: s}", "{name: s, description: null}")),
 		Entry("no quotes", replace("'", "")),
 		Entry("a status of true", replace("'True'", "true")),
 		Entry("an action without a value", replace("restart: {}", "restart:")),

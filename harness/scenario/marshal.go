@@ -90,7 +90,10 @@ func (e *encoder) fields(v reflect.Value) *yaml.Node {
 			continue
 		}
 		value := e.value(field)
-		if field.Type() == reflect.TypeFor[Objects]() && name == "apply" && field.Len() == 1 {
+		if field.Kind() == reflect.Struct && value.Kind == yaml.MappingNode && len(value.Content) == 0 {
+			continue
+		}
+		if name == "apply" && field.Len() == 1 {
 			value = value.Content[0]
 		}
 		n.Content = append(n.Content, yamltree.Text(name), value)

@@ -83,6 +83,7 @@ var (
 	lineMessage = regexp.MustCompile(`^line (\d+): (.*)`)
 	// countsFromZero matches the messages of the library's parser; those of its scanner count lines from one.
 	countsFromZero = regexp.MustCompile(`^did not find expected (key|node|<|',' or|'-' ind)|^found (undefined tag|duplicate %|incompatible)`)
+	noBreakSpace   = regexp.MustCompile(`(?m)^ *([\w-]+:|-)?\x{a0}`)
 	unknownAnchor  = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
@@ -107,6 +108,11 @@ func syntaxError(file string, data []byte, err error) error {
 			return r == utf8.RuneError || unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r)
 		}))
 		message += "; save the file as plain UTF-8 text"
+	case bytes.HasPrefix(data, []byte("```")):
+		message = "remove the ``` lines of Markdown"
+	case noBreakSpace.Match(data):
+		line = lineAt(noBreakSpace.FindIndex(data)[0])
+		message = "a no-break space, as in text copied from a web page, stands in place of a plain one"
 	case strings.Contains(message, "exceeded max depth"):
 		message = tooDeep
 	case strings.Contains(message, "cannot start any token"):

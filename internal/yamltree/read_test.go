@@ -49,6 +49,8 @@ var _ = Describe("Parse", func() {
 		Entry("a password that does not fit its tag", "a: 1\nb: !!int hunter2", "^f:2: .*tag"),
 		Entry("a template", "a: 1\nb: {{ .Values.x }}", "^f:2: a key must be text"),
 		Entry("Latin-1", "a: 1\nb: caf\xe9 x\n", "^f:2: .*UTF-8"),
+		Entry("a no-break space", "a: 1\nb:\u00a02\nc: 3", "^f:2: .*no-break space"),
+		Entry("a Markdown fence", "```yaml\na: 1\n```", "^f:1: .*Markdown"),
 		Entry("infinity", "a: .inf", "^f:1: JSON has no infinity"),
 		Entry("a merge of text", "a: {<<: b}", "^f:1: << merges maps"),
 		Entry("a circular alias", "a: &a [*a]", "^f:1: an alias refers to a value that holds it"),
