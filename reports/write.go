@@ -98,7 +98,7 @@ func replaceAll(root *os.Root, files []file) error {
 			return err
 		}
 		drafts[i] = filepath.Join(folder, ".reconverge-"+rand.Text())
-		defer root.Remove(drafts[i])
+		defer func() { _ = root.Remove(drafts[i]) }() // Once renamed, it is gone already.
 		if err := root.WriteFile(drafts[i], f.content, 0o644); err != nil {
 			if onDraft, ok := errors.AsType[*fs.PathError](err); ok {
 				err = onDraft.Err

@@ -82,7 +82,7 @@ func newEntry(event trace.Event, steady func(object.Key) object.Key) *Entry {
 	case trace.Watch:
 		e.Sort, e.Action, e.Detail = Watch, "was sent "+event.Verb, true
 	default:
-		e.Sort, e.Action = Lifecycle, event.Text
+		e.Sort, e.Action, e.Target, target = Lifecycle, event.Text, "", ""
 	}
 	if event.Object.IsBookkeeping() && (e.Sort == Read || e.Sort == Write || e.Sort == Change) {
 		e.Detail = true
