@@ -10,7 +10,7 @@ import (
 	"github.com/reconverge/reconverge/internal/trace"
 )
 
-// maxHits bounds the list of places where faults fired. The trace has the rest.
+// maxHits bounds what Fired returns. The trace has the rest.
 const maxHits = 100
 
 // Armed is one fault of a Set.

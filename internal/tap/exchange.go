@@ -90,6 +90,9 @@ func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
 		status = reply.StatusCode
 		e.note(reply)
 	}
+	if status == http.StatusNotFound || status == http.StatusForbidden {
+		e.stopAwaiting() // The client is back, and it is no longer a fault that refuses it.
+	}
 	kills := after != nil && after.Fault.Type == chaos.KillAfter
 	if after != nil && (err != nil || kills && status >= http.StatusBadRequest) {
 		after.Release()

@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"io"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,7 +68,7 @@ func (t *Tap) beginOutage(fault *inject.Armed) {
 	}
 	for _, w := range t.openWatches() {
 		fault.Affected(object.Key{})
-		w.finish(nil, errCut)
+		w.finish(nil, io.ErrUnexpectedEOF)
 		t.await(w.request, fault)
 	}
 }

@@ -3,11 +3,8 @@ package tap
 import (
 	"context"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/reconverge/reconverge/internal/inject"
 )
 
 func (e *exchange) openWatch() (*http.Response, error) {
@@ -72,78 +69,16 @@ func (w *watch) register(resumes bool) {
 		return
 	case resumes && w.start < t.expired[kind]:
 		w.expire()
-		if t.indexAwaited(w.scope()) < 0 {
-			t.await(w.request, nil)
-		}
+		t.dropAwaited(w.scope())
+		t.await(w.request, nil)
 		return
 	}
 	t.watches = append(t.watches, w)
 	t.activity.lastWatch = w.opened
-	if i := t.indexAwaited(w.scope()); i >= 0 {
-		t.awaited = slices.Delete(t.awaited, i, i+1)
-	}
+	t.dropAwaited(w.scope())
 	for _, change := range t.history[kind] {
 		if (w.start != 0 || w.listing) && w.selects(change) {
 			w.expect(change.Revision, false)
-		}
-	}
-}
-
-// awaited is a watch that a fault ended or refused. Its client is not at rest until it has opened it again.
-type awaited struct {
-	scope scope
-	// fault keeps the watch from opening for as long as it is in force. It may be nil.
-	fault *inject.Armed
-	since time.Time
-}
-
-func (t *Tap) await(r *request, fault *inject.Armed) {
-	if !r.Object.IsBookkeeping() {
-		t.awaited = append(t.awaited, &awaited{r.scope(), fault, time.Now()})
-	}
-}
-
-// awaitRetry notes that a fault refused the request, in case it was an informer's.
-func (e *exchange) awaitRetry(fault *inject.Armed) {
-	if e.Verb != "watch" && !e.FillsCache || e.query.Has("continue") {
-		return
-	}
-	t := e.tap
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if i := t.indexAwaited(e.scope()); i >= 0 {
-		t.awaited = slices.Delete(t.awaited, i, i+1)
-	}
-	t.await(e.request, fault)
-}
-
-func (t *Tap) indexAwaited(s scope) int {
-	return slices.IndexFunc(t.awaited, func(a *awaited) bool { return a.scope == s })
-}
-
-func (t *Tap) awaitsWatch(now time.Time) (awaits bool) {
-	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool {
-		if a.fault != nil {
-			if a.fault.InForce() {
-				return false
-			}
-			a.fault, a.since = nil, now
-		}
-		overdue := now.Sub(a.since) > reopenPatience
-		awaits = awaits || !overdue
-		return overdue
-	})
-	return awaits
-}
-
-// Forget says that a client's process is gone, so that no watch of it is open or expected back.
-func (t *Tap) Forget(client string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool { return a.scope.client == client })
-	for _, w := range t.openWatches() {
-		if w.client == client {
-			w.finish(nil, errCut)
 		}
 	}
 }
