@@ -126,14 +126,13 @@ func (c *Cluster) purge(ctx context.Context, obj *unstructured.Unstructured) (er
 	if len(obj.GetFinalizers()) > 0 {
 		err = c.patch(ctx, key, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}, "")
 	}
+	if err == nil {
+		err = c.deleteExactly(ctx, obj, metav1.DeletePropagationBackground)
+	}
 	if err == nil && key.GroupKind() == namespaceKind {
 		bare := &unstructured.Unstructured{Object: content(obj)}
 		bare.SetFinalizers(nil)
-		bare.Object["status"] = obj.Object["status"]
 		err = c.finalizeNamespace(ctx, bare, nil)
-	}
-	if err == nil {
-		err = c.deleteExactly(ctx, obj, metav1.DeletePropagationBackground)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("remove %s: %w", key, err)

@@ -1,0 +1,101 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// tracked lets a test end a server behind the pool's back.
+type tracked struct {
+	mu    sync.Mutex
+	stops []func()
+}
+
+func (t *tracked) Start(ctx context.Context) (*rest.Config, func(), error) {
+	cfg, stop, err := provider.Start(ctx)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stops = append(t.stops, stop)
+	return cfg, stop, err
+}
+
+type providerFunc func(context.Context) (*rest.Config, func(), error)
+
+func (f providerFunc) Start(ctx context.Context) (*rest.Config, func(), error) { return f(ctx) }
+
+var _ = Describe("Pool", func() {
+	It("reuses a server, replaces a dead one, and stops all on Close", func() {
+		servers := &tracked{}
+		pool := cluster.NewPool(servers, 3)
+		defer pool.Close()
+		first := must(pool.Acquire(ctx))
+		Expect(first.Apply(ctx, configMap("a"))).To(Succeed())
+		pool.Release(first)
+		Expect(must(pool.Acquire(ctx)) == first).To(BeTrue())
+		Expect(first.Snapshot()).To(BeEmpty())
+		Expect(servers.stops).To(HaveLen(1))
+
+		servers.stops[0]()
+		Expect(first.Alive(ctx)).To(BeFalse())
+		first.Wrote(object.Key{Kind: "ConfigMap"}, 1<<40)
+		Expect(first.Sync(ctx)).NotTo(Succeed())
+		pool.Release(first)
+		second := must(pool.Acquire(ctx))
+		Expect(second.Alive(ctx)).To(BeTrue())
+		Expect(servers.stops).To(HaveLen(2))
+
+		pool.Close()
+		Expect(second.Alive(ctx)).To(BeFalse())
+		Expect(pool.Acquire(ctx)).Error().To(MatchError(ContainSubstring("closed")))
+	})
+
+	It("serves a waiter from a release while a new server is still starting", func() {
+		var first sync.Once
+		starting := make(chan struct{})
+		pool := cluster.NewPool(providerFunc(func(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
+			if first.Do(func() { cfg = c.Config() }); cfg != nil {
+				return cfg, func() {}, nil
+			}
+			close(starting) // A third start, past the pool's size, would panic.
+			<-ctx.Done()
+			return nil, nil, ctx.Err()
+		}), 2)
+		defer pool.Close()
+		only := must(pool.Acquire(ctx))
+
+		impatient, cancel := context.WithTimeout(ctx, 10*time.Millisecond)
+		defer cancel()
+		Expect(pool.Acquire(impatient)).Error().To(MatchError(context.DeadlineExceeded))
+
+		var borrowers sync.WaitGroup
+		for range 5 {
+			borrowers.Go(func() {
+				defer GinkgoRecover()
+				lent := must(pool.Acquire(ctx))
+				defer pool.Release(lent)
+				Expect(lent.Snapshot()).To(BeEmpty())
+				Expect(lent.Apply(ctx, configMap("a"))).To(Succeed())
+			})
+		}
+		<-starting
+		pool.Release(only)
+		borrowers.Wait()
+		must(pool.Acquire(ctx)) // The last reset is over.
+	})
+
+	It("reports a server that cannot start", func() {
+		failure := errors.New("no binaries")
+		pool := cluster.NewPool(providerFunc(func(context.Context) (*rest.Config, func(), error) { return nil, nil, failure }), 1)
+		defer pool.Close()
+		Expect(pool.Acquire(ctx)).Error().To(MatchError(failure))
+	})
+})

@@ -1,0 +1,117 @@
+package envtest
+
+import (
+	"errors"
+	"os"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/reconverge/reconverge/internal/etcd"
+)
+
+var _ = Describe("a server", Ordered, func() {
+	var (
+		provider *Provider
+		cfg      *rest.Config
+		dataDir  string
+	)
+	configMaps := func(cfg *rest.Config) typedcorev1.ConfigMapInterface {
+		return kubernetes.NewForConfigOrDie(cfg).CoreV1().ConfigMaps("default")
+	}
+	tryList := func(cfg *rest.Config) error {
+		_, err := configMaps(cfg).List(ctx, metav1.ListOptions{})
+		return err
+	}
+	create := func(name string) *corev1.ConfigMap {
+		created, err := configMaps(cfg).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		return created
+	}
+	events := func(options metav1.ListOptions) <-chan watch.Event {
+		stream, err := configMaps(cfg).Watch(ctx, options)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(stream.Stop)
+		return stream.ResultChan()
+	}
+
+	BeforeAll(func() {
+		provider = New(Options{Etcd: func(dir string) (string, func(), error) {
+			dataDir = dir
+			return etcd.Start(dir)
+		}})
+		DeferCleanup(provider.Close)
+		var err error
+		cfg, _, err = provider.Start(ctx)
+		Expect(err).NotTo(HaveOccurred())
+	})
+
+	It("streams lists and resumes watches", func() {
+		first := create("first")
+		stream := events(metav1.ListOptions{SendInitialEvents: new(true), AllowWatchBookmarks: true, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan})
+		Eventually(stream, "1m").Should(Receive(HaveField("Object", HaveField("Name", "first"))))
+		Eventually(stream, "1m").Should(Receive(HaveField("Object", HaveField("Annotations", HaveKey(metav1.InitialEventsAnnotationKey)))))
+		create("second")
+		Eventually(stream, "1m").Should(Receive(HaveField("Object", HaveField("Name", "second"))))
+
+		var resumed watch.Event
+		Eventually(events(metav1.ListOptions{ResourceVersion: first.ResourceVersion}), "1m").Should(Receive(&resumed))
+		Expect(resumed.Object).To(HaveField("Name", "second"))
+	})
+
+	It("wants credentials, and holds users to RBAC", func() {
+		Expect(tryList(rest.AnonymousClientConfig(cfg))).To(MatchError(apierrors.IsUnauthorized, "IsUnauthorized"))
+		nobody := rest.CopyConfig(cfg)
+		nobody.Impersonate.UserName = "nobody"
+		Expect(tryList(nobody)).To(MatchError(apierrors.IsForbidden, "IsForbidden"))
+	})
+
+	It("keeps its files private, and leaves nothing after Close", func() {
+		if dataDir == "" {
+			Skip("the control plane's binaries include a recent etcd")
+		}
+		Expect(os.Stat(dataDir)).To(HaveField("Mode().Perm()", os.FileMode(0o700)))
+		provider.Close()
+		Expect(dataDir).NotTo(BeAnExistingFile())
+		Expect(tryList(cfg)).NotTo(Succeed())
+		Expect(provider.Start(ctx)).Error().To(MatchError(ContainSubstring("closed")))
+	})
+})
+
+var _ = Describe("a start that fails", func() {
+	errFallback := errors.New("the fallback")
+	fallback := Options{Etcd: func(string) (string, func(), error) { return "", nil, errFallback }}
+	start := func(options Options, etcdVersion string) error {
+		GinkgoT().Setenv("KUBEBUILDER_ASSETS", scripts(map[string]string{
+			apiServerName: "echo bad flag; exit 1",
+			"etcd":        `[ "$1" = --version ] && echo "etcd Version: ` + etcdVersion + `" && exit; echo supplied etcd; exit 1`,
+		}))
+		provider := New(options)
+		defer provider.Close()
+		_, _, err := provider.Start(ctx)
+		return err
+	}
+
+	It("uses a supplied etcd only if it is recent", func() {
+		Expect(start(fallback, "3.6.4")).To(MatchError(ContainSubstring("supplied etcd")))
+		Expect(start(fallback, "3.4.16")).To(MatchError(errFallback))
+		Expect(start(Options{}, "3.4.16")).To(MatchError(ContainSubstring("no etcd 3.5.13 or later")))
+	})
+
+	It("shows the server's last output, and removes its files", func() {
+		var dataDir string
+		err := start(Options{Etcd: func(dir string) (string, func(), error) {
+			dataDir = dir
+			return etcd.Start(dir)
+		}}, "3.4.16")
+		Expect(err).To(MatchError(ContainSubstring("(exit status 1):\nbad flag")))
+		Expect(dataDir).NotTo(BeAnExistingFile())
+	})
+})
