@@ -1,4 +1,3 @@
-//nolint:bodyclose // open closes its replies.
 package tap_test
 
 import (
