@@ -71,7 +71,7 @@ func renderHTML(r *result.Report, dir string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", htmlFile, err)
 	}
 	// The template escapes markup but lets control characters through.
-	return []byte(plain(out.String())), nil
+	return []byte(Printable(out.String())), nil
 }
 
 func newCard(r *result.Report, f result.Finding, dir string) *card {

@@ -101,8 +101,8 @@ func runCase(run result.Run) junitCase {
 }
 
 func problem(kind, message, text string) *junitProblem {
-	first, _, _ := strings.Cut(plain(message), "\n")
-	return &junitProblem{Type: oneLine(kind), Message: first, Text: plain(text)}
+	first, _, _ := strings.Cut(Printable(message), "\n")
+	return &junitProblem{Type: oneLine(kind), Message: first, Text: Printable(text)}
 }
 
 func (r *junitReport) add(scenario string, c junitCase) {

@@ -70,7 +70,7 @@ func (p printer) paragraph(s style, label, text string) {
 	if strings.TrimSpace(label) != "" {
 		lead = p.paint(s, label)
 	}
-	for _, line := range wrap(plain(text), p.width-len(label)) {
+	for _, line := range wrap(Printable(text), p.width-len(label)) {
 		p.line(lead, line)
 		lead = strings.Repeat(" ", len(label))
 	}

@@ -13,10 +13,10 @@ import (
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
-// plain makes text safe to show. It drops colour codes, which loggers print,
+// Printable makes text safe to show. It drops colour codes, which loggers print,
 // and spells out whatever else could move a cursor or reorder the text.
 // Line ends and tabs stay.
-func plain(text string) string {
+func Printable(text string) string {
 	var out strings.Builder
 	for _, c := range strings.ReplaceAll(colourCode.ReplaceAllString(text, ""), "\r\n", "\n") {
 		if c >= ' ' && c <= '~' || c == '\n' || c == '\t' || !unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
@@ -30,8 +30,8 @@ func plain(text string) string {
 
 var lineBreaks = strings.NewReplacer("\n", `\n`, "\t", " ")
 
-// oneLine is plain for a place with room for one line.
-func oneLine(text string) string { return lineBreaks.Replace(plain(text)) }
+// oneLine is Printable for a place with room for one line.
+func oneLine(text string) string { return lineBreaks.Replace(Printable(text)) }
 
 // columns is the room that text takes on a terminal, at most.
 func columns(text string) int {

@@ -63,6 +63,9 @@ type Spec struct {
 	// Within is the deadline to converge after the last step or fault. The
 	// --within flag overrides it. Default: 10s for a process.
 	Within metav1.Duration `json:"within,omitzero"`
+	// Horizon is how long a failure is watched, from the last step, to tell slow from
+	// stuck. The --horizon flag overrides it. Default: 33s for a process.
+	Horizon metav1.Duration `json:"horizon,omitzero"`
 	// MaxOrders is the number of orders up to which all are run; beyond it a sample is. Default: 120.
 	MaxOrders int `json:"maxOrders,omitempty"`
 	// Schedule seeds the order in which a simulation delivers watch events. Default: the server's order.

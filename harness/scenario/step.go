@@ -28,7 +28,7 @@ type Step struct {
 	// Expect must come true, within the deadline, before the run goes on.
 	Expect []Expectation `json:"expect,omitempty"`
 
-	// Stop stops the subject. As the first step, it keeps the subject from starting.
+	// Stop stops the subject.
 	Stop *Stop `json:"stop,omitempty"`
 	// Start starts a stopped subject.
 	Start *Empty `json:"start,omitempty"`

@@ -1,0 +1,117 @@
+package campaign
+
+import (
+	"context"
+	"sync"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/execute"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/plan"
+)
+
+// depth is how much is spent on a baseline. More is spent only when a failure rests on it.
+type depth int
+
+const (
+	// once gives an end state.
+	once depth = iota + 1
+	// twice also tells what varies by itself.
+	twice
+	// patiently also shows what a subject does after it seems to be at rest.
+	patiently
+)
+
+// baseline is the result of steps that other runs are compared with.
+type baseline struct {
+	// deepening is held while the steps are being run.
+	deepening sync.Mutex
+
+	mu    sync.Mutex
+	depth depth
+	seen  *judge.Observation
+	err   error
+}
+
+func (c *campaign) baselineFor(name string, spec scenario.Spec) *baseline {
+	key := name + " " + plan.Digest(spec)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.baselines[key] == nil {
+		c.baselines[key] = &baseline{}
+	}
+	return c.baselines[key]
+}
+
+func (b *baseline) get() (depth, *judge.Observation, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.depth, b.seen, b.err
+}
+
+func (b *baseline) offer(reached depth, seen *judge.Observation, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if reached > b.depth {
+		b.depth, b.seen, b.err = reached, seen, err
+	}
+}
+
+// observed returns what a run of spec shows, running it only as far as has not been done.
+func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec, wanted depth) (*judge.Observation, error) {
+	b := c.baselineFor(name, spec)
+	if reached, seen, err := b.get(); reached >= wanted {
+		return seen, err
+	}
+	b.deepening.Lock()
+	defer b.deepening.Unlock()
+	reached, earlier, err := b.get()
+	if reached >= wanted || err != nil {
+		return earlier, err
+	}
+	pace, count := execute.Normal, int(wanted-reached)
+	if wanted == patiently {
+		pace, count = execute.Patient, 2
+	}
+	repeats, errs := make([]*judge.Observation, count), make([]error, count)
+	var running sync.WaitGroup
+	for i := range count {
+		running.Go(func() {
+			repeats[i], errs[i] = c.observe(ctx, name, spec, request{Options: execute.Options{Pace: pace}})
+		})
+	}
+	running.Wait()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if wanted == twice && earlier != nil {
+		repeats = append(repeats, earlier)
+	}
+	if len(repeats) == 2 && isUsable(repeats[0]) && isUsable(repeats[1]) {
+		c.knowing(name, func(k *knowledge) { k.noise = k.noise.Learn(repeats[0].Truth(), repeats[1].Truth()) })
+	}
+	b.offer(wanted, repeats[0], errs[0])
+	return repeats[0], errs[0]
+}
+
+// isUsable reports whether a run reached a state that others can be held to.
+func isUsable(seen *judge.Observation) bool {
+	return seen != nil && seen.Completed() && (len(seen.End.Misses) == 0 || len(seen.Settled.Misses) == 0)
+}
+
+// goal returns what a run is compared with. A baseline that itself goes wrong gives nothing to compare.
+func (c *campaign) goal(ctx context.Context, run plan.Run, wanted depth) (goal judge.Goal, err error) {
+	if run.Spec.Baseline != nil {
+		var seen *judge.Observation
+		seen, err = c.observed(ctx, run.Scenario, run.BaselineSpec(), wanted)
+		if isUsable(seen) {
+			goal.Baseline = seen
+		}
+		if run.SharesExpectations && ctx.Err() == nil {
+			// Nobody asked for this baseline, so it is nobody's mistake if its steps cannot be taken.
+			err = nil
+		}
+	}
+	goal.Only, goal.Noise = run.Spec.Compare.Only, c.noise(run.Scenario, run.Spec)
+	return goal, err
+}

@@ -1,0 +1,162 @@
+// Package campaign carries out a plan: it runs runs side by side, repeats and
+// shrinks their failures, and sums them up in a report.
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+// Options says how to carry out a plan. Launcher and Pool are required.
+type Options struct {
+	Launcher subject.Launcher
+	Pool     *cluster.Pool
+	// Jobs is the most runs at one time. Default: [DefaultJobs].
+	Jobs int
+	Seed int64
+	// Within overrides the scenarios' deadline to converge.
+	Within time.Duration
+	// Horizon overrides the time for which a failure is watched, to tell slow from stuck.
+	Horizon time.Duration
+	// Budget is the time after which no planned run is started. Default: none.
+	Budget time.Duration
+	Shard  result.Shard
+	// Schedules is how many orders of watch events an exploration tries, where the subject lets them be chosen.
+	Schedules int
+	// CachedLookupsFail makes findings, and not notes, of what an exploration sees when a cached lookup fails.
+	CachedLookupsFail bool
+	// Accept gives, by finding ID, the reason why the finding is accepted.
+	Accept map[string]string
+	// Progress is told what happens. Default: nobody is.
+	Progress result.Progress
+}
+
+// DefaultJobs is more than the CPUs can keep busy, because a run that waits for its deadline needs none.
+func DefaultJobs() int { return min(4*runtime.GOMAXPROCS(0), 16) }
+
+type campaign struct {
+	Options
+	began time.Time
+	gate  *gate
+	// abort ends the campaign because of bad input or a broken machine.
+	abort context.CancelCauseFunc
+	// background counts baselines, repeats and investigations.
+	background sync.WaitGroup
+	// exploration is set when failures are to be shrunk.
+	exploration *plan.Exploration
+
+	mu         sync.Mutex
+	planned    []*entry
+	positions  int
+	scenarios  map[string]*knowledge
+	baselines  map[string]*baseline
+	groups     []*group
+	symptoms   map[string]bool
+	repeating  int
+	warnings   []string
+	progressMu sync.Mutex
+}
+
+// entry is a planned run and what came of it.
+type entry struct {
+	plan.Run
+	outcome result.Run
+	group   *group
+}
+
+// conduct runs body, waits for all that it set going, and reports. The report is partial if there is an error.
+func conduct(parent context.Context, mode string, options Options, body func(context.Context, *campaign)) (*result.Report, error) {
+	ctx, abort := context.WithCancelCause(parent)
+	defer abort(nil)
+	options.Jobs = cmp.Or(options.Jobs, DefaultJobs())
+	c := &campaign{
+		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort,
+		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{},
+	}
+	c.phase("starting an API server")
+	body(ctx, c)
+	c.phase("examining failures")
+	c.background.Wait()
+	report := c.report(mode)
+	report.Interrupted = ctx.Err() != nil
+	if parent.Err() != nil {
+		return report, nil
+	}
+	return report, context.Cause(ctx)
+}
+
+// admit adds to the plan those of the runs that belong to this shard.
+func (c *campaign) admit(runs []plan.Run) []*entry {
+	c.mu.Lock()
+	var entries []*entry
+	for _, run := range runs {
+		if run.InShard(c.Shard, c.positions) {
+			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: "interrupted"}})
+		}
+		if !run.Derived {
+			c.positions++
+		}
+	}
+	c.planned = append(c.planned, entries...)
+	c.mu.Unlock()
+	c.tell(func(p result.Progress) { p.Planned(len(entries)) })
+	return entries
+}
+
+// work examines the entries, as many at a time as there are jobs.
+func (c *campaign) work(ctx context.Context, entries []*entry) {
+	inParallel(c.Jobs, entries, func(e *entry) {
+		switch {
+		case ctx.Err() != nil:
+		case c.overBudget():
+			c.finish(e, result.Skipped, "the budget ran out")
+		default:
+			c.examine(ctx, e)
+		}
+	})
+}
+
+func inParallel[T any](workers int, items []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for _, item := range items {
+		group.Go(func() error { do(item); return nil })
+	}
+	_ = group.Wait()
+}
+
+func (c *campaign) overBudget() bool { return c.Budget > 0 && time.Since(c.began) > c.Budget }
+
+func (c *campaign) finish(e *entry, outcome result.Outcome, message string) {
+	e.outcome.Outcome, e.outcome.Message = outcome, message
+	c.tell(func(p result.Progress) { p.Finished(e.described()) })
+}
+
+func (c *campaign) warn(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.Contains(c.warnings, text) {
+		c.warnings = append(c.warnings, text)
+	}
+}
+
+func (c *campaign) phase(text string) { c.tell(func(p result.Progress) { p.Phase(text) }) }
+
+func (c *campaign) tell(news func(result.Progress)) {
+	if c.Progress != nil {
+		c.progressMu.Lock()
+		defer c.progressMu.Unlock()
+		news(c.Progress)
+	}
+}

@@ -1,0 +1,63 @@
+package campaign
+
+import (
+	"context"
+	"sync"
+)
+
+// gate admits runs. It bounds all runs by the jobs, and those that need a CPU by
+// a lower number, so that more servers are started only to overlap waiting.
+type gate struct {
+	mu             sync.Mutex
+	changed        *sync.Cond
+	jobs, maxBusy  int
+	running, busy  int
+	urgentsWaiting int
+}
+
+func newGate(jobs, maxBusy int) *gate {
+	g := &gate{jobs: jobs, maxBusy: maxBusy}
+	g.changed = sync.NewCond(&g.mu)
+	return g
+}
+
+// enter waits for a turn; urgent runs go first. The run calls rest when it no longer needs a CPU, and leave at its end.
+func (g *gate) enter(ctx context.Context, urgent bool) (rest, leave func(), err error) {
+	defer context.AfterFunc(ctx, func() { g.update(func() {}) })()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	defer g.changed.Broadcast()
+	if urgent {
+		g.urgentsWaiting++
+		defer func() { g.urgentsWaiting-- }()
+	}
+	for ctx.Err() == nil && (g.running >= g.jobs || g.busy >= g.maxBusy || !urgent && g.urgentsWaiting > 0) {
+		g.changed.Wait()
+	}
+	if ctx.Err() != nil {
+		return nil, nil, context.Cause(ctx)
+	}
+	g.running++
+	g.busy++
+	rest = sync.OnceFunc(func() { g.update(func() { g.busy-- }) })
+	return rest, func() { rest(); g.update(func() { g.running-- }) }, nil
+}
+
+// narrow admits one run at a time from now on, and reports whether that is new.
+func (g *gate) narrow() (narrowed bool) {
+	g.update(func() { narrowed, g.jobs = g.jobs > 1, 1 })
+	return narrowed
+}
+
+func (g *gate) isNarrow() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.jobs == 1
+}
+
+func (g *gate) update(change func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	change()
+	g.changed.Broadcast()
+}

@@ -1,0 +1,152 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/execute"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// maxQuiet bounds what is learnt from a subject's pauses: beyond it they are polling, not a pass.
+const maxQuiet = 4 * time.Second
+
+var (
+	errServerDied = errors.New("the API server died during the run, and was replaced")
+	errOverBudget = errors.New("the budget ran out")
+)
+
+// knowledge is what the runs of one scenario have shown of the subject.
+type knowledge struct {
+	noise state.Noise
+	// quiet is the silence that this subject needs to count as at rest.
+	quiet time.Duration
+	// passing is the trace of a run that passed.
+	passing []trace.Event
+	started bool
+	// notStarted is set while the subject has only ever failed to start.
+	notStarted error
+}
+
+// knowing reads or changes what is known of a scenario.
+func (c *campaign) knowing(name string, use func(*knowledge)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.scenarios[name] == nil {
+		c.scenarios[name] = &knowledge{}
+	}
+	use(c.scenarios[name])
+}
+
+func (c *campaign) noise(name string, spec scenario.Spec) (noise state.Noise) {
+	c.knowing(name, func(k *knowledge) { noise = k.noise })
+	return noise.Ignoring(spec.Compare.Ignore)
+}
+
+// effective fills in what the flags and earlier runs say.
+func (c *campaign) effective(name string, spec scenario.Spec) scenario.Spec {
+	if c.exploration == nil || spec.Within.Duration == 0 {
+		spec.Within.Duration = cmp.Or(c.Within, spec.Within.Duration, c.Launcher.Traits().Within)
+	}
+	c.knowing(name, func(k *knowledge) { spec.Subject.Quiet.Duration = max(spec.Subject.Quiet.Duration, k.quiet) })
+	return spec
+}
+
+// request is one execution of a spec.
+type request struct {
+	execute.Options
+	// planned says that it is a run of the plan, which yields to the others and to the budget.
+	planned bool
+}
+
+// observe executes a spec on a server of its own, and learns from it.
+func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
+	if err := c.Launcher.Supports(spec); err != nil {
+		return nil, err
+	}
+	if port := c.Launcher.Traits().WebhookPort; port != 0 && execute.HasWebhooks(spec) && c.gate.narrow() {
+		c.warn(fmt.Sprintf("Runs go one at a time, because every subject serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
+	}
+	for {
+		seen, alone, err := c.observeOnce(ctx, name, spec, req)
+		var notStarted *execute.NotStarted
+		switch {
+		case err == nil:
+			c.knowing(name, func(k *knowledge) { k.learn(seen) })
+		case !errors.As(err, &notStarted):
+		case notStarted.PortInUse && !alone:
+			c.gate.narrow()
+			c.warn("Runs go one at a time, because two subjects wanted the same port. Put {port} in each address that the subject listens on, as in 127.0.0.1:{port}, to run them side by side.")
+			continue
+		default:
+			c.knowing(name, func(k *knowledge) {
+				if !k.started {
+					k.notStarted = err
+				}
+			})
+		}
+		return seen, err
+	}
+}
+
+func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.Spec, req request) (seen *judge.Observation, alone bool, err error) {
+	rest, leave, err := c.gate.enter(ctx, !req.planned)
+	if err != nil {
+		return nil, false, err
+	}
+	defer leave()
+	alone = c.gate.isNarrow()
+	c.knowing(name, func(k *knowledge) { err = k.notStarted })
+	if req.planned && c.overBudget() {
+		err = errOverBudget
+	}
+	if err != nil {
+		return nil, true, err
+	}
+	server, err := c.Pool.Acquire(ctx)
+	if err != nil {
+		c.abort(err)
+		return nil, alone, err
+	}
+	defer c.Pool.Release(server)
+	c.phase("running")
+
+	spec = c.effective(name, spec)
+	options := req.Options
+	options.Launcher, options.Within, options.Goal.Noise = c.Launcher, spec.Within.Duration, c.noise(name, spec)
+	if c.Launcher.Traits().Virtual && options.Pace != execute.Hurried {
+		options.Horizon = c.horizon(spec)
+	}
+	options.Waiting = func(symptom string) {
+		if !c.Launcher.Traits().Virtual {
+			rest()
+		}
+		if req.Waiting != nil {
+			req.Waiting(symptom)
+		}
+	}
+	seen, err = execute.Run(ctx, server, spec, options)
+	if ctx.Err() != nil {
+		return nil, alone, context.Cause(ctx)
+	}
+	if !server.Alive(ctx) {
+		return nil, alone, errServerDied
+	}
+	return seen, alone, err
+}
+
+func (k *knowledge) learn(seen *judge.Observation) {
+	k.started, k.notStarted = true, nil
+	if ticking := seen.Ticking(); len(ticking) > 0 {
+		k.noise = k.noise.Ticking(ticking...)
+	}
+	if quiet := seen.Lag * 5 / 4; quiet <= maxQuiet {
+		k.quiet = max(k.quiet, quiet.Round(50*time.Millisecond))
+	}
+}

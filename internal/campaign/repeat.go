@@ -1,0 +1,91 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/execute"
+	"github.com/reconverge/reconverge/internal/plan"
+)
+
+// repeat is a second go at a run that failed. It is watched past the deadline, to tell slow from stuck.
+type repeat struct {
+	stop context.CancelFunc
+	// missed is closed once the subject has missed the deadline again, and done at the end.
+	missed, done chan struct{}
+	verdict      verdict
+}
+
+func (c *campaign) startRepeat(ctx context.Context, run plan.Run) *repeat {
+	ctx, stop := context.WithCancel(ctx)
+	r := &repeat{stop: stop, missed: make(chan struct{}), done: make(chan struct{})}
+	c.countRepeat(+1)
+	c.background.Go(func() {
+		defer c.countRepeat(-1)
+		defer close(r.done)
+		defer stop()
+		options := execute.Options{Pace: execute.Patient, Horizon: c.horizon(run.Spec), Missed: sync.OnceFunc(func() { close(r.missed) })}
+		if v, err := c.attempt(ctx, run, request{Options: options}); err == nil {
+			r.verdict = v
+		}
+	})
+	return r
+}
+
+func (c *campaign) horizon(spec scenario.Spec) time.Duration {
+	return cmp.Or(c.Horizon, spec.Horizon.Duration, c.Launcher.Traits().Horizon)
+}
+
+func (c *campaign) countRepeat(change int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.repeating += change
+}
+
+// cancel may be called on a nil repeat.
+func (r *repeat) cancel() {
+	if r != nil {
+		r.stop()
+	}
+}
+
+// repeatEarly starts the repeat of a run that has yet to fail, if its symptom is new and jobs can be spared.
+func (c *campaign) repeatEarly(ctx context.Context, run plan.Run, symptom string) *repeat {
+	symptom = run.Scenario + " " + symptom
+	c.mu.Lock()
+	worthIt := !c.symptoms[symptom] && c.repeating < min(2, c.Jobs/2)
+	c.symptoms[symptom] = c.symptoms[symptom] || worthIt
+	c.mu.Unlock()
+	if !worthIt || c.gate.isNarrow() {
+		return nil
+	}
+	return c.startRepeat(ctx, run)
+}
+
+// hunchDelay is how long a run has been wrong when its repeat is started.
+const hunchDelay = time.Second
+
+// hunch starts a run's repeat while the run still waits, so that their deadlines overlap.
+type hunch struct {
+	start   func(symptom string) *repeat
+	timer   *time.Timer
+	started chan *repeat
+}
+
+func (h *hunch) waiting(symptom string) {
+	if symptom != "" && h.timer == nil {
+		h.started = make(chan *repeat, 1)
+		h.timer = time.AfterFunc(hunchDelay, func() { h.started <- h.start(symptom) })
+	}
+}
+
+// end returns the repeat that was started, or nil.
+func (h *hunch) end() *repeat {
+	if h.timer == nil || h.timer.Stop() {
+		return nil
+	}
+	return <-h.started
+}

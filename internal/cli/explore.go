@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/project"
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+func newExplore(parts Parts) *cobra.Command {
+	var f flags
+	var given project.Config
+	cmd := &cobra.Command{
+		Use:   "explore --crds PATH --manifests PATH [flags] -- COMMAND [ARG...]",
+		Short: "Find bugs in a controller from its CRDs and sample manifests alone",
+		Long: "Try the manifests in other orders, change and delete them, and put faults on what\nthe controller does. " +
+			"Each PATH is a file, a folder or a kustomization.\n\n" + commandHelp,
+		Example:               "  reconverge explore --crds config/crd --manifests config/samples -- ./bin/manager",
+		DisableFlagsInUseLine: true,
+	}
+	set := cmd.Flags()
+	set.StringArrayVar(&given.CRDs, "crds", nil, "install the CRDs in `PATH`; repeatable")
+	set.StringArrayVar(&given.Manifests, "manifests", nil, "explore with the objects in `PATH`; repeatable")
+	set.StringArrayVar(&given.Updates, "updates", nil, "apply the second versions of objects in `PATH` once all is at rest; repeatable")
+	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the subject starts, and leave them alone; repeatable")
+	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the subject; repeatable")
+	set.StringVar(&given.Workloads, "workloads", "", "`MODE` ready marks Deployments, StatefulSets, DaemonSets and Jobs ready; manual does not (default ready)")
+	f.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		stray, command := splitArgs(cmd, args)
+		if len(stray) > 0 {
+			return fmt.Errorf("unexpected argument %q: give each path its own flag, and put -- before the controller's command", stray[0])
+		}
+		if err := f.validate(cmd); err != nil {
+			return err
+		}
+		config, err := f.loadConfig()
+		if err != nil {
+			return err
+		}
+		override(config, given)
+		f.within = cmp.Or(f.within, config.Within.Duration)
+		exploration, err := loadExploration(config, f.seed)
+		if err != nil {
+			return err
+		}
+		carry := func(ctx context.Context, options campaign.Options) (*result.Report, error) {
+			return campaign.Explore(ctx, exploration, options)
+		}
+		return invocation{flags: &f, config: config, command: command, carry: carry}.perform(cmd, parts)
+	}
+	return cmd
+}
+
+// override puts what the command line gives in place of what the file does.
+func override(config *project.Config, flags project.Config) {
+	for paths, given := range map[*[]string][]string{
+		&config.CRDs: flags.CRDs, &config.Manifests: flags.Manifests, &config.Updates: flags.Updates,
+		&config.Given: flags.Given, &config.Webhooks: flags.Webhooks,
+	} {
+		if len(given) > 0 {
+			*paths = given
+		}
+	}
+	config.Workloads = cmp.Or(flags.Workloads, config.Workloads, string(scenario.WorkloadsReady))
+}
+
+func loadExploration(config *project.Config, seed int64) (*plan.Exploration, error) {
+	if len(config.Manifests) == 0 {
+		return nil, errors.New("explore needs --manifests, or a " + project.FileName + " from reconverge init")
+	}
+	spec := scenario.Spec{Workloads: scenario.Workloads(config.Workloads), Compare: scenario.Compare{Ignore: config.Ignore}}
+	var manifests, updates scenario.Objects
+	for _, part := range []struct {
+		objects *scenario.Objects
+		paths   []string
+	}{
+		{&spec.CRDs, config.CRDs}, {&spec.Webhooks, config.Webhooks}, {&spec.Given, config.Given},
+		{&manifests, config.Manifests}, {&updates, config.Updates},
+	} {
+		if len(part.paths) == 0 {
+			continue
+		}
+		var err error
+		if *part.objects, err = scenario.LoadObjects(part.paths...); err != nil {
+			return nil, err
+		}
+	}
+	return plan.NewExploration(spec, manifests, updates, seed)
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconverge/reconverge/internal/project"
+	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+const (
+	maxJobs    = 256
+	defaultOut = "reconverge-out"
+)
+
+var errNoSubject = errors.New("no subject: end the command line with -- and the command that starts your controller, or run reconverge init")
+
+// flags are those that run and explore share.
+type flags struct {
+	config, out, shard      string
+	jobs                    int
+	seed                    int64
+	within, horizon, budget time.Duration
+	env                     []string
+}
+
+func (f *flags) register(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
+	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` subjects at one time (default 4 per CPU, up to 16)")
+	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders by `N`")
+	set.DurationVar(&f.within, "within", 0, "the deadline to converge after the last step or fault (default 10s)")
+	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
+	set.DurationVar(&f.budget, "budget", 0, "start no run after this time, and report what was left out")
+	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")
+	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the subject's environment; repeatable")
+	set.StringVar(&f.config, "config", "", "read settings from `FILE` (default "+project.FileName+", if it is there)")
+	_ = cmd.MarkFlagDirname("out")
+	_ = cmd.MarkFlagFilename("config", "yaml", "yml")
+}
+
+func (f *flags) validate(cmd *cobra.Command) error {
+	for _, name := range []string{"within", "horizon", "budget"} {
+		if value, _ := cmd.Flags().GetDuration(name); cmd.Flags().Changed(name) && value <= 0 {
+			return fmt.Errorf("--%s must be above zero, such as 30s", name)
+		}
+	}
+	if cmd.Flags().Changed("jobs") && (f.jobs < 1 || f.jobs > maxJobs) {
+		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
+	}
+	for _, entry := range f.env {
+		if name, _, ok := strings.Cut(entry, "="); !ok || name == "" {
+			return errors.New("--env takes NAME=VALUE")
+		} else if name == "KUBECONFIG" {
+			return errors.New("--env cannot set KUBECONFIG: each subject gets one that leads to its own cluster")
+		}
+	}
+	if f.out == "" {
+		return errors.New("--out needs a folder")
+	}
+	_, err := parseShard(f.shard)
+	return err
+}
+
+func parseShard(text string) (result.Shard, error) {
+	if text == "" {
+		return result.Shard{}, nil
+	}
+	first, second, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(first)
+	count, countErr := strconv.Atoi(second)
+	if indexErr != nil || countErr != nil || index < 0 || index >= count {
+		return result.Shard{}, fmt.Errorf("--shard takes I/N with I from 0 to N-1, such as 0/4, not %q", text)
+	}
+	return result.Shard{Index: index, Count: count}, nil
+}
+
+func (f *flags) loadConfig() (*project.Config, error) {
+	if f.config != "" {
+		return project.Load(f.config)
+	}
+	if _, err := os.Stat(project.FileName); errors.Is(err, os.ErrNotExist) {
+		return &project.Config{}, nil
+	}
+	return project.Load(project.FileName)
+}
+
+// splitArgs parts a command's own arguments from the subject's command, which follows "--".
+func splitArgs(cmd *cobra.Command, args []string) (own, command []string) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}
+
+func (f *flags) launcher(command []string, config *project.Config) (subject.Command, error) {
+	if len(command) == 0 {
+		command = config.Command
+	}
+	if len(command) == 0 {
+		return subject.Command{}, errNoSubject
+	}
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(config.Env)) {
+		env = append(env, name+"="+config.Env[name])
+	}
+	launcher := subject.Command{Args: command, Env: append(env, f.env...)}
+	return launcher, launcher.Check()
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/reports"
+)
+
+func newReport() *cobra.Command {
+	var out string
+	merge := &cobra.Command{
+		Use:   "merge DIR...",
+		Short: "Join the reports of all the shards of one plan",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			var shards []*result.Report
+			for _, dir := range dirs {
+				shard, err := reports.Read(dir)
+				if err != nil {
+					return err
+				}
+				shards = append(shards, shard)
+			}
+			merged, err := reports.Merge(shards)
+			if err != nil {
+				return err
+			}
+			if err := reports.Write(out, merged); err != nil {
+				return err
+			}
+			reports.Print(cmd.OutOrStdout(), merged, out)
+			return exitError{status: merged.ExitStatus()}
+		},
+	}
+	merge.Flags().StringVar(&out, "out", defaultOut, "write the joined reports to `DIR`")
+	report := &cobra.Command{Use: "report", Short: "Work with the reports of earlier invocations", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		return cmd.Help()
+	}}
+	report.AddCommand(merge)
+	return report
+}

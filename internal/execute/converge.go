@@ -1,0 +1,171 @@
+package execute
+
+import (
+	"context"
+	"time"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/expect"
+	"github.com/reconverge/reconverge/internal/judge"
+)
+
+// externalPoll is how often an external system is read, since no watch tells of its changes.
+const externalPoll = 250 * time.Millisecond
+
+// target is what the subject has to bring about.
+type target struct {
+	expectations []scenario.Expectation
+	goal         judge.Goal
+}
+
+// conclude ends the faults, waits for convergence and tries a restart.
+func (r *run) conclude(ctx context.Context) error {
+	lastStepAt := r.now()
+	if n := len(r.seen.Inputs); n > 0 {
+		lastStepAt = r.seen.Inputs[n-1].At
+	}
+	if err := r.endFaults(ctx); err != nil {
+		return err
+	}
+	want := target{r.spec.Expect, r.Goal}
+	from, deadline := r.now(), r.now()+r.allowance()
+	met, err := r.await(ctx, want, deadline)
+	if err != nil {
+		return err
+	}
+	restless, err := r.stillChanging(ctx, lastStepAt)
+	if err != nil {
+		return err
+	}
+	if met && (r.Pace == Patient || restless) {
+		if met, err = r.hold(ctx, want, deadline); err != nil {
+			return err
+		}
+	}
+	r.seen.Waited = r.Pace != Hurried && r.now() >= deadline
+	if err := r.examineChurn(ctx, from); err != nil {
+		return err
+	}
+	return r.diagnose(ctx, want, met, from)
+}
+
+func (r *run) endFaults(ctx context.Context) error {
+	disturbed := r.faults.Active()
+	if err := r.heal(ctx, ""); err != nil {
+		return err
+	}
+	r.beginStep(len(r.spec.Steps) + 1)
+	if !disturbed {
+		return nil
+	}
+	r.note("all faults have ended")
+	return r.settle(ctx)
+}
+
+// allowance is the deadline, stretched where the harness was slow over the steps:
+// a back-off that began at the first of them has grown to about their length.
+func (r *run) allowance() time.Duration {
+	if r.Pace == Hurried {
+		return hurriedLook
+	}
+	return min(max(r.Within, r.spentOnSteps*5/4), 3*r.Within)
+}
+
+func (r *run) expectMidRun(ctx context.Context, expectations []scenario.Expectation) error {
+	want, from := target{expectations: expectations}, r.now()
+	met, err := r.await(ctx, want, from+r.allowance())
+	if err != nil || met {
+		return err
+	}
+	r.seen.AtStep, r.seen.Waited = r.step, r.Pace != Hurried
+	if err := r.diagnose(ctx, want, false, from); err != nil {
+		return err
+	}
+	return errEnded
+}
+
+// look takes the present moment, and says in what way it falls short of the target, if any.
+func (r *run) look(ctx context.Context, want target) (moment judge.Moment, shortfall string, err error) {
+	objects := r.cluster.Snapshot()
+	moment = judge.Moment{At: r.now(), State: r.history.stateOf(objects)}
+	for _, expectation := range want.expectations {
+		var miss *expect.Miss
+		if expectation.External == nil {
+			miss = expect.Check(expectation, objects)
+		} else {
+			document, found, err := r.externals[expectation.External.Name].Read(ctx, expectation.External.Path)
+			if err != nil {
+				return moment, "", err
+			}
+			miss = expect.CheckDocument(expectation, document, found)
+		}
+		if miss != nil {
+			moment.Misses = append(moment.Misses, *miss)
+		}
+	}
+	if len(moment.Misses) > 0 {
+		return moment, moment.Misses[0].Object.Kind + " " + moment.Misses[0].Field + " " + moment.Misses[0].Got, nil
+	}
+	if differences := want.goal.Differences(moment.State); len(differences) > 0 {
+		return moment, differences[0].Object.Kind + " " + differences[0].Field, nil
+	}
+	return moment, "", nil
+}
+
+// await waits until the subject is at rest with the target met, or the deadline has passed.
+func (r *run) await(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
+	for overdue := r.Pace == Hurried; ; {
+		_, shortfall, err := r.look(ctx, want)
+		if err != nil || shortfall == "" || overdue {
+			return shortfall == "", err
+		}
+		r.waiting(shortfall)
+		if overdue, err = r.nextRest(ctx, deadline); err != nil {
+			return false, err
+		}
+	}
+}
+
+// hold watches a target that is met until the deadline. One lapse may be the
+// subject at work on the last step; a second is a state that does not hold.
+func (r *run) hold(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
+	r.waiting("")
+	lapses, held := 0, true
+	for overdue := false; ; {
+		moment, shortfall, err := r.look(ctx, want)
+		if err != nil {
+			return false, err
+		}
+		holds := len(moment.Misses) == 0
+		if held && !holds {
+			lapses++
+		}
+		held = holds
+		if overdue || lapses > 1 {
+			r.seen.End, r.seen.Relapsed = moment, !holds
+			return shortfall == "", nil
+		}
+		if overdue, err = r.nextRest(ctx, deadline); err != nil {
+			return false, err
+		}
+	}
+}
+
+// nextRest waits for a change or the deadline, and then for rest, so that a subject that is busy is never judged.
+func (r *run) nextRest(ctx context.Context, deadline time.Duration) (overdue bool, err error) {
+	span, known := deadline-r.now(), r.history.length()
+	if len(r.externals) > 0 {
+		span = min(span, externalPoll)
+	}
+	if err := r.idle(ctx, span, func() bool { return r.history.length() != known }); err != nil {
+		return false, err
+	}
+	overdue = r.now() >= deadline
+	return overdue, r.settle(ctx)
+}
+
+func (r *run) waiting(symptom string) {
+	if r.Waiting != nil {
+		r.Waiting(symptom)
+	}
+}

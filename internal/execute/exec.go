@@ -1,0 +1,77 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+// execLimit is how long the command of an exec step may take.
+const execLimit = 5 * time.Minute
+
+func (r *run) exec(ctx context.Context, command scenario.Exec, source scenario.Source) error {
+	dir, err := proc.TempDir("exec")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	kubeconfig := filepath.Join(dir, "kubeconfig")
+	if err := clientcmd.WriteToFile(r.adminKubeconfig(), kubeconfig); err != nil {
+		return err
+	}
+	env := subject.Environment(kubeconfig)
+	for name, value := range command.Env {
+		env = append(env, name+"="+value)
+	}
+	child, err := proc.Start(proc.Spec{Command: command.Command, Dir: command.Dir, Env: env})
+	if err != nil {
+		return source.Errorf("cannot run the command: %w", err)
+	}
+	defer child.Stop(0)
+	ended := func() bool {
+		// The command may be waiting for a deletion, which only the harness can complete.
+		r.cluster.Wrote(object.Key{}, 0)
+		select {
+		case <-child.Done():
+			return true
+		case <-time.After(100 * time.Millisecond):
+			return false
+		}
+	}
+	if err := r.idle(ctx, execLimit, ended); err != nil {
+		return err
+	}
+	if !ended() {
+		return fmt.Errorf("%s: the command did not end within %s", source, execLimit)
+	}
+	if child.ExitCode() != 0 && !command.IgnoreFailure {
+		return fmt.Errorf("%s: the command ended with %s:\n%s", source, child.State(), child.Tail())
+	}
+	return r.cluster.Sync(ctx)
+}
+
+func (r *run) adminKubeconfig() clientcmdapi.Config {
+	const name = "reconverge"
+	config := r.cluster.Config()
+	return clientcmdapi.Config{
+		Clusters: map[string]*clientcmdapi.Cluster{name: {
+			Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName,
+		}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
+			Token: config.BearerToken, ClientCertificate: config.CertFile, ClientCertificateData: config.CertData,
+			ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
+		}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}
+}

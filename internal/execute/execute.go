@@ -1,0 +1,142 @@
+// Package execute carries out one run: one order with one set of faults, on a
+// clean cluster, with a fresh subject. It observes, and leaves the verdict to the judge.
+package execute
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/expect"
+	"github.com/reconverge/reconverge/internal/external"
+	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/redact"
+	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/tap"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// Pace says how long a run waits for a subject that seems to be at rest.
+type Pace int
+
+// The paces.
+const (
+	// Normal ends as soon as all is right, and waits for the deadline while it is not.
+	Normal Pace = iota
+	// Patient waits for the deadline even when all is right, to see that it stays so.
+	Patient
+	// Hurried never waits. What it shows is a lead, not a verdict.
+	Hurried
+)
+
+// Options says how to carry out a run.
+type Options struct {
+	Launcher subject.Launcher
+	Goal     judge.Goal
+	Pace     Pace
+	// Within is the deadline to converge.
+	Within time.Duration
+	// Horizon is how long a subject that misses the deadline is watched before it is restarted.
+	Horizon time.Duration
+	// Waiting, if set, is called when the run starts to wait and so needs no CPU, with what it waits for.
+	Waiting func(symptom string)
+	// Missed, if set, is called when the subject has missed the deadline.
+	Missed func()
+}
+
+// NotStarted is the error of a subject that never got to work.
+type NotStarted struct {
+	Reason string
+	// PortInUse says that another process held a port that it needs.
+	PortInUse bool
+}
+
+func (e *NotStarted) Error() string { return "the subject never started: " + e.Reason }
+
+// errEnded stops a run whose verdict is already in its observation.
+var errEnded = errors.New("the run has ended")
+
+type run struct {
+	Options
+	spec      scenario.Spec
+	cluster   *cluster.Cluster
+	recorder  *trace.Recorder
+	faults    *inject.Set
+	tap       *tap.Tap
+	subject   subject.Subject
+	externals map[string]*external.System
+	// redirect points webhooks at the subject. It is nil in a scenario with none.
+	redirect redirector
+	history  *history
+	seen     *judge.Observation
+	closers  []func()
+
+	kubelet
+	step int
+	// spentOnSteps is the time that the harness itself took over the steps.
+	spentOnSteps time.Duration
+}
+
+// Run carries out a flat spec. An error means that the run cannot be judged; a
+// [*scenario.Error] that the spec is to blame.
+func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options Options) (*judge.Observation, error) {
+	r := &run{Options: options, spec: spec, cluster: on, seen: &judge.Observation{Deadline: options.Within}}
+	r.recorder = trace.NewRecorder(r.now)
+	r.faults = inject.New(r.recorder)
+	r.history = newHistory(r.recorder, r.now)
+	defer func() {
+		for _, release := range slices.Backward(r.closers) {
+			release()
+		}
+	}()
+	var err error
+	for _, phase := range []func(context.Context) error{r.setUp, r.takeSteps, r.conclude} {
+		if err = phase(ctx); err != nil {
+			break
+		}
+	}
+	mask := redact.Replacer(r.history.knownSecrets())
+	if err != nil && !errors.Is(err, errEnded) {
+		return nil, maskedError{err, mask}
+	}
+	r.complete(mask)
+	return r.seen, nil
+}
+
+// complete adds to the observation what is read off the records.
+func (r *run) complete(mask *strings.Replacer) {
+	r.seen.Secrets = r.history.knownSecrets()
+	r.seen.Fired, r.seen.Unfired = r.faults.Fired(), r.faults.Unfired()
+	r.seen.Events = r.recorder.Events()
+	r.noticeRecoveredPanic()
+	for i, event := range r.seen.Events {
+		if event.Type == trace.Output || event.Type == trace.Change || event.External != "" {
+			r.seen.Events[i].Text = mask.Replace(event.Text)
+		}
+	}
+	r.seen.Lives = r.history.lives(r.seen.End.At)
+	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
+}
+
+func (r *run) now() time.Duration {
+	if r.subject == nil {
+		return 0
+	}
+	return r.subject.Elapsed()
+}
+
+func (r *run) note(text string) { r.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: text}) }
+
+// maskedError keeps Secret values out of a message that may quote the server or the subject.
+type maskedError struct {
+	error
+	mask *strings.Replacer
+}
+
+func (e maskedError) Error() string { return e.mask.Replace(e.error.Error()) }
+func (e maskedError) Unwrap() error { return e.error }

@@ -1,0 +1,96 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// checkKinds refuses an unknown kind before the subject starts. Left alone, it would make an absence come true.
+func (r *run) checkKinds(context.Context) error {
+	type use struct {
+		kind   string
+		source scenario.Source
+	}
+	var uses []use
+	var late []object.Key
+	addObjects := func(objects scenario.Objects) {
+		for _, obj := range objects {
+			key := object.KeyOf(obj.Unstructured)
+			uses = append(uses, use{key.QualifiedKind(), obj.Source})
+			if key.IsCRD() {
+				defined := object.Defines(obj.Unstructured)
+				late = append(late, object.Key{Group: defined.Group, Kind: defined.Kind})
+			}
+		}
+	}
+	addRef := func(ref *scenario.Ref, source scenario.Source) {
+		if ref != nil && ref.Kind != "" {
+			uses = append(uses, use{kindOf(*ref), source})
+		}
+	}
+	expectations := slices.Concat(r.spec.Expect, r.spec.Never)
+	addObjects(r.spec.Given)
+	for _, step := range r.spec.Steps {
+		addObjects(step.Apply)
+		expectations = append(expectations, step.Expect...)
+		switch {
+		case step.Patch != nil:
+			addRef(&step.Patch.Object, step.Source)
+		case step.Delete != nil:
+			addRef(step.Delete.Object, step.Source)
+		case step.Fault != nil:
+			addRef(&scenario.Ref{Kind: step.Fault.Match.Kind}, step.Source)
+		}
+	}
+	for _, expectation := range expectations {
+		addRef(expectation.Object, expectation.Source)
+	}
+	for _, u := range uses {
+		comesLate := slices.ContainsFunc(late, func(key object.Key) bool { return key.IsKind(u.kind) })
+		if _, err := r.cluster.Resolve(u.kind); err != nil && !comesLate {
+			return u.source.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+// kindOf returns the kind of a reference as Kind or Kind.group.
+func kindOf(ref scenario.Ref) string {
+	if version, _ := schema.ParseGroupVersion(ref.APIVersion); version.Group != "" && schema.ParseGroupKind(ref.Kind).Group == "" {
+		return ref.Kind + "." + version.Group
+	}
+	return ref.Kind
+}
+
+// keyOf returns the key that a manifest has once it is in the cluster.
+func (r *run) keyOf(obj *unstructured.Unstructured) object.Key {
+	key := object.KeyOf(obj)
+	if resource, err := r.cluster.Resolve(key.QualifiedKind()); err == nil && resource.Namespaced {
+		key.Namespace = cmp.Or(key.Namespace, "default")
+	} else if err == nil {
+		key.Namespace = ""
+	}
+	return key
+}
+
+// blameInput turns the server's refusal into the user's mistake, and leaves any other error as it is.
+func blameInput(source scenario.Source, what string, err error) error {
+	refused := errors.Is(err, cluster.ErrUnknownKind) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) ||
+		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsUnsupportedMediaType(err)
+	if refused {
+		return source.Errorf("%s: %w", what, err)
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}

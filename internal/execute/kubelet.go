@@ -1,0 +1,150 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// kubelet keeps the subject in the state that the steps ask for.
+type kubelet struct {
+	// up says that the subject ought to be running; fallen that it ended during a fault, and is yet to be started again.
+	up, fallen        bool
+	paused, wasPaused bool
+	everRested        bool
+	startedAt         time.Time
+	startedAtStep     int
+}
+
+const (
+	// restLimit is the least time that a subject is given to come to rest after a step.
+	restLimit = 10 * time.Second
+	// revivals is how often a subject that keeps ending during a fault is started again within one step.
+	revivals = 2
+	// revivalDelay is the pause before each start while the run is only waiting.
+	revivalDelay = 500 * time.Millisecond
+	// readinessRounds bounds a subject that answers each ready workload with a new one.
+	readinessRounds = 50
+)
+
+func (r *run) start(ctx context.Context) error {
+	r.up, r.fallen, r.wasPaused = true, false, false
+	r.startedAt, r.startedAtStep = time.Now(), r.step
+	return r.subject.Start(ctx)
+}
+
+func (r *run) stop(ctx context.Context, kill bool) error {
+	r.up, r.fallen, r.paused = false, false, false
+	return r.subject.Stop(ctx, kill)
+}
+
+func (r *run) restart(ctx context.Context, kill bool) error {
+	if err := r.stop(ctx, kill); err != nil {
+		return err
+	}
+	return r.start(ctx)
+}
+
+func (r *run) startAndSettle(ctx context.Context) error {
+	if err := r.start(ctx); err != nil {
+		return err
+	}
+	return r.settle(ctx)
+}
+
+// settle brings the subject to rest, or gives up: a subject that never rests is for the last checks to judge.
+func (r *run) settle(ctx context.Context) error {
+	for revived, readied := 0, 0; readied < readinessRounds; {
+		if r.fallen && revived < revivals {
+			revived++
+			if err := r.start(ctx); err != nil {
+				return err
+			}
+		}
+		_, err := r.subject.Settle(ctx, max(r.Within, restLimit))
+		if err != nil {
+			if err := r.account(err); err != nil {
+				return err
+			}
+			continue
+		}
+		r.everRested = r.everRested || r.up && !r.fallen
+		if r.spec.Workloads != scenario.WorkloadsReady {
+			return nil
+		}
+		// Readiness comes only at rest, so that no other event can hide a missing watch.
+		if marked, err := r.markReady(ctx, scenario.Ref{}); err != nil || !marked {
+			return err
+		}
+		readied++
+	}
+	return nil
+}
+
+// idle lets time pass, for limit or until wake returns true.
+func (r *run) idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+	for until := r.now() + limit; r.now() < until && !wake(); {
+		span, wasFallen := until-r.now(), r.fallen
+		if wasFallen {
+			span = min(span, revivalDelay)
+		}
+		if err := r.account(r.subject.Idle(ctx, span, wake)); err != nil {
+			return err
+		}
+		if wasFallen {
+			if err := r.start(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// account decides what an error from the subject means. An orderly exit during a fault is correct, and gives nil.
+func (r *run) account(err error) error {
+	var exit *subject.Exit
+	switch {
+	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer):
+		return &NotStarted{Reason: err.Error()}
+	case !errors.As(err, &exit):
+		return err
+	case exit.PortInUse():
+		return &NotStarted{Reason: exit.Error(), PortInUse: true}
+	case exit.Panic == "" && r.faultExcusesExit():
+		r.fallen = true
+		return nil
+	case !r.gotToWork(exit):
+		return &NotStarted{Reason: exit.Error()}
+	}
+	r.seen.Crash = &judge.Crash{Step: r.step, State: exit.State, Panic: exit.Panic, Output: exit.Output}
+	r.seen.End.At = r.now()
+	return errEnded
+}
+
+func (r *run) faultExcusesExit() bool {
+	return r.faults.LastFired().After(r.startedAt) || r.wasPaused || r.awaitsCRD(r.startedAtStep)
+}
+
+// gotToWork tells a controller that crashed from a command that was never going to run.
+func (r *run) gotToWork(exit *subject.Exit) bool {
+	return r.everRested || r.faultExcusesExit() || slices.ContainsFunc(r.recorder.Events(), func(e trace.Event) bool {
+		return e.Type == trace.Request && e.Succeeded() && (e.Verb == "watch" || e.IsWrite() || exit.Panic != "")
+	})
+}
+
+// noticeRecoveredPanic finds a panic that controller-runtime or client-go caught and logged.
+func (r *run) noticeRecoveredPanic() {
+	const marker = "Observed a panic"
+	for _, event := range r.seen.Events {
+		if event.Type == trace.Output && r.seen.Crash == nil && strings.Contains(event.Text, marker) {
+			r.seen.Crash = &judge.Crash{Step: event.Step, Panic: "a panic in a pass, which it recovered from", Output: event.Text}
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package object
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Condition is the part of a status condition that carries meaning.
+type Condition struct{ Type, Status, Reason string }
+
+// String gives "Failed/SecretNotFound" for a true condition, and "Ready=False/NoRoute" for another.
+func (c Condition) String() string {
+	text := c.Type
+	if c.Status != "True" {
+		text += "=" + c.Status
+	}
+	if c.Reason != "" && c.Reason != c.Type {
+		text += "/" + c.Reason
+	}
+	return text
+}
+
+// Conditions returns the status conditions of obj, which may be nil.
+func Conditions(obj *unstructured.Unstructured) []Condition {
+	if obj == nil {
+		return nil
+	}
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", "conditions")
+	items, _ := field.([]any)
+	var conditions []Condition
+	for _, item := range items {
+		if fields, ok := item.(map[string]any); ok {
+			reason, _ := fields["reason"].(string)
+			conditions = append(conditions, Condition{fmt.Sprint(fields["type"]), fmt.Sprint(fields["status"]), reason})
+		}
+	}
+	return conditions
+}
+
+// Summary lists the conditions of obj on one line.
+func Summary(obj *unstructured.Unstructured) string {
+	var parts []string
+	for _, condition := range Conditions(obj) {
+		parts = append(parts, condition.String())
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,127 @@
+// Package plan turns scenarios, manifests and traces into runs. It is pure.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/result"
+)
+
+// Run is one order with one set of faults.
+type Run struct {
+	// ID is unique in a plan.
+	ID       string
+	Scenario string
+	// Spec is flat: it has no anyOrder, sequence or sweep, and names its baseline if it has one.
+	Spec scenario.Spec
+	// Order, Family and Fault describe the run, as in [result.Run].
+	Order, Family, Fault string
+	// Leaves places each step in the written order, for a run that is one of a scenario's orders.
+	Leaves []int
+	// Derived says that the harness thought of the steps, so it is no mistake of the user's if they cannot be taken.
+	Derived bool
+	// Patient says that the run waits out the deadline even if all is right.
+	Patient bool
+	// SharesExpectations says that the baseline, too, must meet the scenario's expectations to be of use.
+	SharesExpectations bool
+}
+
+// BaselineSpec returns the spec that carries out the run's baseline.
+func (r Run) BaselineSpec() scenario.Spec {
+	spec := Plain(r.Spec)
+	spec.Given, spec.Steps, spec.Schedule = r.Spec.Baseline.Given, r.Spec.Baseline.Steps, 0
+	// The baseline has every CRD from the start, unless it installs one itself.
+	for _, late := range lateCRDs(r.Spec.Steps) {
+		if !slices.ContainsFunc(lateCRDs(spec.Steps), sameObject(late)) {
+			spec.CRDs = append(slices.Clip(spec.CRDs), late)
+		}
+	}
+	if !r.SharesExpectations {
+		spec.Expect = nil
+	}
+	return spec
+}
+
+// Plain returns spec without what only a judge needs.
+func Plain(spec scenario.Spec) scenario.Spec {
+	spec.Baseline, spec.Never, spec.Compare = nil, nil, scenario.Compare{Ignore: spec.Compare.Ignore}
+	return spec
+}
+
+// Describe returns a line for each step.
+func Describe(steps []scenario.Step) []string {
+	lines := make([]string, len(steps))
+	for i, step := range steps {
+		lines[i] = step.String()
+	}
+	return lines
+}
+
+// Digest is equal for specs that do the same.
+func Digest(spec scenario.Spec) string {
+	spec.Within.Duration = 0
+	spec.CRDs = slices.SortedFunc(slices.Values(spec.CRDs), func(a, b scenario.Object) int {
+		return strings.Compare(a.GetName(), b.GetName())
+	})
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(spec) // It was decoded from JSON.
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// InShard reports whether a run belongs to a shard. It looks only at the run's
+// ID, because each shard derives its faults from traces of its own.
+func (r Run) InShard(shard result.Shard, position int) bool {
+	if shard.Count < 2 {
+		return true
+	}
+	if r.Derived {
+		sum := sha256.Sum256([]byte(r.ID))
+		position = int(binary.BigEndian.Uint32(sum[:]) >> 1)
+	}
+	return position%shard.Count == shard.Index
+}
+
+func lateCRDs(steps []scenario.Step) (crds scenario.Objects) {
+	for _, step := range steps {
+		for _, obj := range step.Apply {
+			if keyOf(obj).IsCRD() {
+				crds = append(crds, obj)
+			}
+		}
+	}
+	return crds
+}
+
+// keyOf gives a manifest with no namespace and one in default the same key.
+func keyOf(obj scenario.Object) object.Key {
+	key := object.KeyOf(obj.Unstructured)
+	if key.Namespace == "default" {
+		key.Namespace = ""
+	}
+	return key
+}
+
+func sameObject(obj scenario.Object) func(scenario.Object) bool {
+	return func(other scenario.Object) bool { return keyOf(other) == keyOf(obj) }
+}
+
+func disturbs(step scenario.Step) bool {
+	return step.Fault != nil || step.Heal != nil || step.Stop != nil || step.Start != nil || step.Restart != nil ||
+		step.Pause != nil || step.Resume != nil || step.Failover != nil
+}
+
+// undisturbed returns the steps without their faults and restarts, and without
+// the expectations that may hold only because of those.
+func undisturbed(steps []scenario.Step) []scenario.Step {
+	if !slices.ContainsFunc(steps, disturbs) {
+		return steps
+	}
+	return slices.DeleteFunc(slices.Clone(steps), func(step scenario.Step) bool { return disturbs(step) || step.Expect != nil })
+}

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/state"
+)
+
+// Sweeper derives faulted runs from unfaulted ones. It tries each distinct point once, whichever run shows it first.
+type Sweeper struct {
+	// Noise tells which names are random, and so cannot be matched in another run.
+	Noise state.Noise
+	tried map[string]bool
+}
+
+// Base is an unfaulted run and what it showed.
+type Base struct {
+	Run
+	Seen *judge.Observation
+}
+
+// Sweep returns the runs of one family of faults.
+func (s *Sweeper) Sweep(base Base, family scenario.Sweep) []Run {
+	var runs []Run
+	steps := base.Spec.Steps
+	add := func(fault string, faulted []scenario.Step) {
+		runs = append(runs, Derive(base.Run, string(family), fault, faulted))
+	}
+	switch family {
+	case scenario.SweepRestart:
+		for i, step := range steps {
+			if changesInputs(step) && isRunning(steps[:i]) {
+				add(fmt.Sprintf("restart after step %d", i+1), insert(steps, i+1, scenario.Step{Restart: &scenario.Stop{Kill: true}}))
+			}
+		}
+	case scenario.SweepDown:
+		for i, step := range steps {
+			if changesInputs(step) && isRunning(steps[:i]) {
+				add(fmt.Sprintf("down during step %d", i+1), WhileDown(steps, i, i+1))
+			}
+		}
+	default:
+		for _, p := range s.points(base, family) {
+			if !s.tried[p.identity] {
+				if s.tried == nil {
+					s.tried = map[string]bool{}
+				}
+				s.tried[p.identity] = true
+				add(p.describe(len(steps)), p.strike(steps))
+			}
+		}
+	}
+	return runs
+}
+
+// Derive returns base with faulted steps, to be compared with its own.
+func Derive(base Run, family, fault string, steps []scenario.Step) Run {
+	run := base
+	run.ID, run.Family, run.Fault = base.ID+"/"+fault, family, fault
+	run.Derived, run.Patient, run.Leaves, run.SharesExpectations = true, false, nil, true
+	run.Spec.Steps, run.Spec.Baseline = steps, nil
+	if !base.Spec.Compare.HistoryDependent {
+		run.Spec.Baseline = &scenario.Baseline{Given: base.Spec.Given, Steps: base.Spec.Steps}
+	}
+	return run
+}
+
+// WhileDown returns the steps with the subject stopped over steps[from:to].
+func WhileDown(steps []scenario.Step, from, to int) []scenario.Step {
+	return insert(insert(steps, to, scenario.Step{Start: &scenario.Empty{}}), from, scenario.Step{Stop: &scenario.Stop{}})
+}
+
+// point is a place at which a fault can strike.
+type point struct {
+	// step is the number of the step during which it strikes; 0 stands for a start of the subject.
+	step  int
+	fault chaos.Fault
+	// identity is equal for points that test the same code.
+	identity string
+}
+
+func (p point) describe(steps int) string {
+	switch {
+	case p.step == 0:
+		return p.fault.String() + " at a restart"
+	case steps == 1:
+		return p.fault.String()
+	}
+	return fmt.Sprintf("%s from step %d", p.fault, p.step)
+}
+
+// strike arms the fault before its step, and heals it before anything is expected.
+func (p point) strike(steps []scenario.Step) []scenario.Step {
+	p.fault.Optional = true
+	arm := scenario.Step{Fault: &p.fault}
+	if p.step == 0 {
+		return insert(steps, len(steps), arm, scenario.Step{Restart: &scenario.Stop{}})
+	}
+	end := p.step
+	for p.fault.Type != chaos.Lookup && end < len(steps) && steps[end].Expect == nil {
+		end++
+	}
+	if end < len(steps) {
+		steps = insert(steps, end, scenario.Step{Heal: &scenario.Heal{}})
+	}
+	return insert(steps, p.step-1, arm)
+}
+
+func insert(steps []scenario.Step, at int, added ...scenario.Step) []scenario.Step {
+	return slices.Concat(steps[:at], added, steps[at:])
+}
+
+func changesInputs(step scenario.Step) bool { return len(touches(step)) > 0 }
+
+func isRunning(after []scenario.Step) bool {
+	running := true
+	for _, step := range after {
+		switch {
+		case step.Stop != nil, step.Pause != nil:
+			running = false
+		case step.Start != nil, step.Restart != nil, step.Resume != nil:
+			running = true
+		}
+	}
+	return running
+}

@@ -1,0 +1,161 @@
+package subject
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/webhook"
+)
+
+// Command launches a program, in any language, as the subject.
+type Command struct {
+	// Args are the program and its arguments, with their placeholders.
+	Args []string
+	// Env holds NAME=VALUE additions to the caller's environment. Values may hold placeholders.
+	Env []string
+}
+
+// Check returns an error if the program cannot be run.
+func (c Command) Check() error {
+	if _, err := exec.LookPath(c.Args[0]); err != nil {
+		return scenario.Source{}.Errorf("cannot run the subject: %w", err)
+	}
+	return nil
+}
+
+// Traits implements [Launcher].
+func (c Command) Traits() Traits {
+	traits := Traits{
+		Description: shellescape.QuoteCommand(c.Args),
+		Within:      10 * time.Second,
+		// Long enough to see the common requeue after 30 s.
+		Horizon: 33 * time.Second,
+	}
+	if !strings.Contains(strings.Join(slices.Concat(c.Args, c.Env), " "), "{webhookPort}") {
+		traits.WebhookPort = webhook.DefaultPort
+	}
+	return traits
+}
+
+// Supports implements [Launcher].
+func (Command) Supports(spec scenario.Spec) error {
+	if spec.Schedule != 0 {
+		return errors.New("a schedule cannot be imposed on a process; run this scenario through the Go API")
+	}
+	for _, step := range spec.Steps {
+		if step.Fault != nil && step.Fault.Match.From != "" {
+			return fmt.Errorf("a cached lookup cannot be failed in a process (%s); run this scenario through the Go API", step.Fault)
+		}
+	}
+	return nil
+}
+
+// New implements [Launcher].
+func (c Command) New(setting Setting) (Subject, error) {
+	dir, err := proc.TempDir("subject")
+	if err != nil {
+		return nil, err
+	}
+	p := &process{Setting: setting, command: c, dir: dir, began: time.Now()}
+	for i := range max(1, setting.Options.Replicas) {
+		p.replicas = append(p.replicas, &replica{name: "replica-" + strconv.Itoa(i+1)})
+	}
+	return p, nil
+}
+
+// spec lays out a replica's files afresh, as a new container would find them, and says how to start it.
+func (p *process) spec(r *replica) (proc.Spec, error) {
+	home := filepath.Join(p.dir, r.name)
+	tmp, kubeconfigPath := filepath.Join(home, "tmp"), filepath.Join(home, "kubeconfig")
+	// controller-runtime looks for its certificate here.
+	certDir := filepath.Join(tmp, "k8s-webhook-server", "serving-certs")
+	kubeconfig, err := p.Tap.Kubeconfig(r.name)
+	if err != nil {
+		return proc.Spec{}, err
+	}
+	files := map[string][]byte{kubeconfigPath: kubeconfig}
+	values := map[string]string{"kubeconfig": kubeconfigPath, "webhookCertDir": certDir}
+	if p.WebhookPort != 0 {
+		files[filepath.Join(certDir, "tls.crt")] = p.WebhookKeys.Certificate
+		files[filepath.Join(certDir, "tls.key")] = p.WebhookKeys.Key
+		if r == p.replicas[0] {
+			values["webhookPort"] = strconv.Itoa(p.WebhookPort)
+		}
+	}
+	if err := layOut(home, tmp, files); err != nil {
+		return proc.Spec{}, err
+	}
+	env := append(Environment(kubeconfigPath), "TMPDIR="+tmp)
+	for name, url := range p.Externals {
+		values["external:"+name] = url
+		env = append(env, "RECONVERGE_EXTERNAL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+url)
+	}
+	expanded, err := expand(slices.Concat(p.command.Args, p.command.Env), values)
+	if err != nil {
+		return proc.Spec{}, err
+	}
+	split := len(p.command.Args)
+	return proc.Spec{Command: expanded[:split], Env: append(env, expanded[split:]...)}, nil
+}
+
+// Environment returns the caller's environment with no way to any cluster but the given one.
+func Environment(kubeconfig string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "KUBERNETES_SERVICE_") || strings.HasPrefix(entry, "KUBERNETES_MASTER=")
+	})
+	return append(env, "KUBECONFIG="+kubeconfig)
+}
+
+func layOut(home, tmp string, files map[string][]byte) error {
+	if err := os.RemoveAll(home); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(tmp, 0o700); err != nil {
+		return err
+	}
+	for path, content := range files {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var placeholder = regexp.MustCompile(`\{(kubeconfig|port|webhookPort|webhookCertDir|external:[^{}]+)\}`)
+
+// expand fills in placeholders. Each port that has no value gets a free one.
+func expand(texts []string, values map[string]string) (expanded []string, err error) {
+	for _, text := range texts {
+		expanded = append(expanded, placeholder.ReplaceAllStringFunc(text, func(found string) string {
+			name := strings.Trim(found, "{}")
+			if value, ok := values[name]; ok {
+				return value
+			}
+			if strings.HasPrefix(name, "external:") {
+				err = scenario.Source{}.Errorf("the command has %s, but the scenario starts no such external system", found)
+				return found
+			}
+			port, portErr := proc.FreePort()
+			if portErr != nil {
+				err = fmt.Errorf("finding a free port: %w", portErr)
+			}
+			return strconv.Itoa(port)
+		}))
+	}
+	return expanded, err
+}

@@ -1,0 +1,202 @@
+package subject
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+// process is a subject that runs as one or more local processes behind the tap.
+type process struct {
+	Setting
+	command  Command
+	dir      string
+	began    time.Time
+	replicas []*replica
+
+	// mu guards each replica's child and killed, which Kill uses from the tap's goroutines.
+	mu     sync.Mutex
+	paused bool
+	start  startUp
+	// watchedAtRest are the kinds that a restarted subject is expected to watch again.
+	watchedAtRest []schema.GroupKind
+}
+
+// startUp follows the subject from its latest start to its first rest.
+type startUp struct {
+	at       time.Time
+	requests int
+	serving  bool
+	done     bool
+}
+
+type replica struct {
+	name  string
+	child *proc.Process
+	// killed says that a fault ended the child.
+	killed bool
+	panic  atomic.Pointer[string]
+}
+
+// Go prints one of these before the stack of a fatal panic.
+var fatalPanic = regexp.MustCompile(`^(panic|fatal error): `)
+
+func (p *process) Start(context.Context) error {
+	if len(p.running()) == 0 {
+		p.start = startUp{at: time.Now(), requests: p.Tap.Status().Requests}
+	}
+	p.Tap.Stir()
+	for _, r := range p.replicas {
+		if r.child == nil {
+			if err := p.launch(r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *process) launch(r *replica) error {
+	spec, err := p.spec(r)
+	if err != nil {
+		return err
+	}
+	r.panic.Store(nil)
+	spec.Output = func(line string) {
+		if fatalPanic.MatchString(line) {
+			r.panic.CompareAndSwap(nil, &line)
+		}
+		p.Recorder.Record(trace.Event{Type: trace.Output, Text: line})
+	}
+	p.note(r, "starts")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r.child, err = proc.Start(spec)
+	return err
+}
+
+func (p *process) Stop(ctx context.Context, kill bool) error {
+	grace, how := shutdownGrace, "is stopped"
+	if kill {
+		grace, how = 0, "is killed"
+	}
+	for _, r := range p.running() {
+		p.note(r, how)
+		r.child.Stop(grace)
+		p.forget(r)
+	}
+	p.paused = false
+	return p.expireLeases(ctx)
+}
+
+func (p *process) Kill(name string) {
+	if name == "" && len(p.replicas) > 1 {
+		name = p.Tap.Status().Leader
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, r := range p.replicas {
+		if r.child != nil && (name == "" || name == r.name) {
+			p.note(r, "is killed")
+			r.killed = true
+			r.child.Stop(0)
+		}
+	}
+}
+
+func (p *process) Pause() error {
+	for _, r := range p.running() {
+		r.child.Pause()
+	}
+	p.paused = true
+	return nil
+}
+
+func (p *process) Resume() error {
+	for _, r := range p.running() {
+		r.child.Resume()
+	}
+	p.paused = false
+	return nil
+}
+
+func (p *process) Elapsed() time.Duration { return time.Since(p.began) }
+
+func (p *process) Close() {
+	for _, r := range p.running() {
+		r.child.Stop(0)
+	}
+	_ = os.RemoveAll(p.dir) // What cannot go now goes with the temporary root.
+}
+
+// supervise starts again what a fault killed, and reports a replica that ended by itself.
+func (p *process) supervise(ctx context.Context) error {
+	for _, r := range p.running() {
+		select {
+		case <-r.child.Done():
+		default:
+			continue
+		}
+		child, led := r.child, p.Tap.Status().Leader == r.name
+		child.Stop(0)
+		killed := p.forget(r)
+		if led {
+			if err := p.succeed(ctx, r); err != nil {
+				return err
+			}
+		}
+		if !killed {
+			p.note(r, "ends: "+child.State())
+			return p.exit(r, child)
+		}
+		if err := p.Start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *process) exit(r *replica, child *proc.Process) *Exit {
+	exit := &Exit{State: child.State(), Output: child.Tail()}
+	if message := r.panic.Load(); message != nil {
+		exit.Panic = *message
+	} else if child.ExitCode() < 0 {
+		exit.Panic = child.State()
+	}
+	return exit
+}
+
+// forget drops a child that is gone, and says whether a fault killed it.
+func (p *process) forget(r *replica) (killed bool) {
+	p.Tap.Forget(r.name)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	killed, r.child, r.killed = r.killed, nil, false
+	return killed
+}
+
+func (p *process) running() []*replica {
+	var running []*replica
+	for _, r := range p.replicas {
+		if r.child != nil {
+			running = append(running, r)
+		}
+	}
+	return running
+}
+
+func (p *process) note(r *replica, what string) {
+	who := "the subject"
+	if len(p.replicas) > 1 {
+		who = r.name
+	}
+	p.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: who + " " + what})
+}

@@ -1,0 +1,189 @@
+package subject
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/tap"
+)
+
+// Every timeout of a process subject.
+const (
+	tick     = 10 * time.Millisecond
+	idleTick = 25 * time.Millisecond
+
+	// baseQuiet is the silence that counts as rest on an idle machine.
+	baseQuiet = 50 * time.Millisecond
+	// quietAfterWatch covers client-go's polling for a synced cache, every 100 ms and twice in a row.
+	quietAfterWatch = 250 * time.Millisecond
+	// quietAfterFailure covers the first rounds of a work queue's back-off.
+	quietAfterFailure = 200 * time.Millisecond
+	// quietBeforeWatches is how long a starting subject is given to open watches that it is expected to.
+	quietBeforeWatches = 1500 * time.Millisecond
+	// silentWork is how long CPU use alone, with no request, keeps a subject from rest.
+	silentWork = 2 * time.Second
+
+	// contactLimit is how long an idle subject may take to make its first request.
+	contactLimit = 20 * time.Second
+	// startLimit is how long a busy one may take: it may be compiling.
+	startLimit    = 10 * time.Minute
+	takeoverLimit = 30 * time.Second
+	shutdownGrace = 2 * time.Second
+)
+
+// Settle implements [Subject]. Rest is a window in which the wire is silent and
+// the processes neither use nor wait for a CPU, so it stretches with the machine's load.
+func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error) {
+	if err := p.awaitContact(ctx); err != nil {
+		return false, err
+	}
+	giveUp := time.Now().Add(limit)
+	window := p.newWindow()
+	silentSince := window.from
+	for time.Now().Before(giveUp) {
+		if err := sleep(ctx, tick); err != nil {
+			return false, err
+		}
+		collected, err := p.tend(ctx)
+		if err != nil {
+			return false, err
+		}
+		status := p.Tap.Status()
+		if collected || status.Busy && !p.paused || status.LastActivity.After(silentSince) || !p.contacted(status) {
+			window, silentSince = quietWindow{}, time.Now()
+			continue
+		}
+		if window.from.IsZero() {
+			window = p.newWindow()
+		}
+		// Counting ticks, not time, keeps a harness that was itself starved from mistaking that for silence.
+		if window.ticks++; time.Duration(window.ticks)*tick < baseQuiet || time.Since(silentSince) < p.quiet(status) {
+			continue
+		}
+		if p.worked(window) && time.Since(silentSince) < silentWork+20*status.Latency {
+			window = p.newWindow()
+			continue
+		}
+		if len(p.running()) > 0 {
+			p.start.done, p.watchedAtRest = true, status.Watching
+		}
+		return true, nil
+	}
+	return false, nil
+}
+
+// Idle implements [Subject].
+func (p *process) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
+		if err := sleep(ctx, min(idleTick, time.Until(until))); err != nil {
+			return err
+		}
+		if _, err := p.tend(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tend does the jobs of the kubelet and the controller manager.
+func (p *process) tend(ctx context.Context) (collected bool, err error) {
+	if err := p.supervise(ctx); err != nil {
+		return false, err
+	}
+	return p.Cluster.Collect(ctx)
+}
+
+// quiet is the silence that counts as rest, given what happened last.
+func (p *process) quiet(status tap.Status) time.Duration {
+	if len(p.running()) == 0 || p.paused {
+		return 0
+	}
+	quiet := max(baseQuiet, p.Options.Quiet.Duration)
+	if status.LastActivity.Sub(status.LastFailure) < quietAfterFailure {
+		quiet = max(quiet, quietAfterFailure)
+	}
+	if !p.start.done || status.LastActivity.Sub(status.LastWatchOpened) < quietAfterWatch {
+		quiet = max(quiet, quietAfterWatch)
+	}
+	if !p.start.done && (len(status.Watching) == 0 || len(status.Watching) < len(p.watchedAtRest)) {
+		quiet = max(quiet, quietBeforeWatches)
+	}
+	return quiet + 2*min(status.Latency, time.Second)
+}
+
+type quietWindow struct {
+	from  time.Time
+	busy  time.Duration
+	ticks int
+}
+
+func (p *process) newWindow() quietWindow {
+	busy, _ := p.load()
+	return quietWindow{from: time.Now(), busy: busy}
+}
+
+// worked reports whether the subject wanted a CPU for more than a tenth of the window, or wants one now.
+func (p *process) worked(window quietWindow) bool {
+	busy, runnable := p.load()
+	return runnable || busy-window.busy > time.Since(window.from)/10
+}
+
+func (p *process) load() (busy time.Duration, runnable bool) {
+	for _, r := range p.running() {
+		load := r.child.Load()
+		busy, runnable = busy+load.Busy, runnable || load.Runnable
+	}
+	return busy, runnable
+}
+
+// contacted reports whether a subject that was started has made a request since.
+func (p *process) contacted(status tap.Status) bool {
+	return len(p.running()) == 0 || p.paused || p.start.done || status.Requests > p.start.requests
+}
+
+// awaitContact waits for a new subject's first request and for its webhook server. That time is not its deadline's.
+func (p *process) awaitContact(ctx context.Context) error {
+	ready := func() bool { return p.contacted(p.Tap.Status()) && p.servesWebhooks() }
+	for !ready() {
+		window := p.newWindow()
+		if err := p.Idle(ctx, contactLimit, ready); err != nil {
+			return err
+		}
+		if ready() || p.worked(window) && time.Since(p.start.at) < startLimit {
+			continue
+		}
+		switch {
+		case p.Faults.Active():
+			return nil
+		case p.contacted(p.Tap.Status()):
+			return fmt.Errorf("%w %d; pass {webhookPort} to the flag that sets it", ErrNoWebhookServer, p.WebhookPort)
+		}
+		return fmt.Errorf("%w\n%s", ErrSilent, p.replicas[0].child.Tail())
+	}
+	return nil
+}
+
+func (p *process) servesWebhooks() bool {
+	if p.WebhookPort == 0 || p.start.done || p.start.serving || !slices.Contains(p.running(), p.replicas[0]) {
+		return true
+	}
+	conn, err := net.Dial("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(p.WebhookPort)))
+	if err == nil {
+		p.start.serving = true
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

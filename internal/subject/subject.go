@@ -1,0 +1,108 @@
+// Package subject starts and stops the controller under test, and tells when it is at rest.
+package subject
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/tap"
+	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/webhook"
+)
+
+// Launcher makes a fresh subject for each run.
+type Launcher interface {
+	// Traits describes the subjects that it makes.
+	Traits() Traits
+	// Supports returns an error that names what in a flat spec cannot be done to its subjects.
+	Supports(scenario.Spec) error
+	// New prepares a subject, and does not start it.
+	New(Setting) (Subject, error)
+}
+
+// Traits is what the rest of the harness must know of a kind of subject.
+type Traits struct {
+	// Description names the subject in reports. For a process it can be pasted into a shell.
+	Description string
+	// Within is the default deadline to converge.
+	Within time.Duration
+	// Horizon is the default time for which a failure is watched, to tell slow from stuck.
+	Horizon time.Duration
+	// Virtual says that the subject's time costs nothing to let pass.
+	Virtual bool
+	// WebhookPort is the port on which every copy serves webhooks, or 0 if each can be given its own.
+	WebhookPort int
+}
+
+// Setting is the world of one run.
+type Setting struct {
+	Cluster  *cluster.Cluster
+	Tap      *tap.Tap
+	Faults   *inject.Set
+	Recorder *trace.Recorder
+	Options  scenario.Subject
+	// Schedule seeds the order of watch events, where a subject lets it be chosen.
+	Schedule int64
+	// Externals gives the URL of each external system.
+	Externals map[string]string
+	// WebhookPort is where the subject is to serve webhooks, or 0 if the scenario has none.
+	WebhookPort int
+	WebhookKeys webhook.KeyPair
+}
+
+// Subject is the controller of one run. Only Kill and Elapsed may be called concurrently.
+type Subject interface {
+	// Start starts every replica that is not running.
+	Start(ctx context.Context) error
+	// Stop stops every replica.
+	Stop(ctx context.Context, kill bool) error
+	// Kill kills a replica on behalf of a fault. It is started again on the way to rest.
+	Kill(replica string)
+	Pause() error
+	Resume() error
+	// Failover kills the leader, and returns once another replica leads.
+	Failover(ctx context.Context) error
+	// Settle returns once the subject is at rest, or after limit. The error is an
+	// [*Exit] if a replica ended by itself.
+	Settle(ctx context.Context, limit time.Duration) (rested bool, err error)
+	// Idle lets time pass: for limit, or until wake returns true. Its errors are those of Settle.
+	Idle(ctx context.Context, limit time.Duration, wake func() bool) error
+	// Elapsed reads the subject's clock.
+	Elapsed() time.Duration
+	// Close stops the subject and removes all that it left.
+	Close()
+}
+
+// ErrSilent says that the subject runs but does not talk to the API server.
+var ErrSilent = errors.New("the subject made no request to the API server; does it read KUBECONFIG, or need {kubeconfig} in its arguments?")
+
+// ErrNoWebhookServer says that the scenario has webhooks, but the subject does not listen for them.
+var ErrNoWebhookServer = errors.New("the subject serves no webhooks on port")
+
+// Exit is the end of a replica that the harness did not ask for.
+type Exit struct {
+	// State is how it ended, such as "exit status 1".
+	State string
+	// Output is what it printed last.
+	Output string
+	// Panic is the message of its panic, if it had one.
+	Panic string
+}
+
+func (e *Exit) Error() string {
+	if strings.TrimSpace(e.Output) == "" {
+		return fmt.Sprintf("the subject ended (%s) and printed nothing", e.State)
+	}
+	return fmt.Sprintf("the subject ended (%s). Its last output:\n%s", e.State, e.Output)
+}
+
+// PortInUse reports whether the replica ended because another process held its port.
+func (e *Exit) PortInUse() bool {
+	return strings.Contains(strings.ToLower(e.Output), "address already in use")
+}

@@ -1,0 +1,82 @@
+// Package workload stands in for the kubelet and the workload controllers,
+// which a bare API server lacks: it says what status a ready workload has.
+package workload
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// Is reports whether the key is of a kind that the stand-in knows.
+func Is(key object.Key) bool {
+	switch key.QualifiedKind() {
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch":
+		return true
+	}
+	return false
+}
+
+// ReadyStatus returns the status to merge into obj, or nil if obj is no workload, or needs none.
+func ReadyStatus(obj *unstructured.Unstructured) map[string]any {
+	if !Is(object.KeyOf(obj)) || obj.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	if obj.GetKind() == "Job" {
+		return completedJob(obj)
+	}
+	if observed, _, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration"); observed == obj.GetGeneration() {
+		return nil
+	}
+	replicas := count(obj, "replicas")
+	status := map[string]any{"observedGeneration": obj.GetGeneration()}
+	set := func(value any, names ...string) {
+		for _, name := range names {
+			status[name] = value
+		}
+	}
+	switch obj.GetKind() {
+	case "Deployment":
+		set(replicas, "replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
+		set(conditions("Available", "MinimumReplicasAvailable", "Progressing", "NewReplicaSetAvailable"), "conditions")
+	case "StatefulSet":
+		set(replicas, "replicas", "currentReplicas", "updatedReplicas", "readyReplicas", "availableReplicas")
+		set(obj.GetName()+"-ready", "currentRevision", "updateRevision")
+	case "DaemonSet":
+		set(1, "desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable")
+	}
+	return status
+}
+
+func completedJob(job *unstructured.Unstructured) map[string]any {
+	suspended, _, _ := unstructured.NestedBool(job.Object, "spec", "suspend")
+	if suspended || len(object.Conditions(job)) > 0 {
+		return nil
+	}
+	return map[string]any{
+		"startTime": now(), "completionTime": now(), "succeeded": count(job, "completions"),
+		"conditions": conditions("SuccessCriteriaMet", "CompletionsReached", "Complete", "CompletionsReached"),
+	}
+}
+
+// count reads a number of the spec that defaults to one.
+func count(obj *unstructured.Unstructured, field string) int64 {
+	if n, found, _ := unstructured.NestedInt64(obj.Object, "spec", field); found {
+		return n
+	}
+	return 1
+}
+
+func conditions(typesAndReasons ...string) []any {
+	var all []any
+	for i := 0; i < len(typesAndReasons); i += 2 {
+		all = append(all, map[string]any{
+			"type": typesAndReasons[i], "status": "True", "reason": typesAndReasons[i+1], "lastTransitionTime": now(),
+		})
+	}
+	return all
+}
+
+func now() string { return time.Now().UTC().Format(time.RFC3339) }
