@@ -19,7 +19,15 @@ spec:
   sweep: [kill, error, hold, relist]
   steps:
     - apply: ../../fixtures/apikey/7-key.yaml
+    - expect:
+        - object: {kind: APIKey, namespace: consumer, name: demo-key}
+          condition: {type: Approved}
+        - object: {kind: Secret, namespace: kuadrant-system, name: devportal-consumer-demo-key-cfcc1ec5}
+          fields: {data: {api_key: Zmlyc3QtdmFsdWU=}} # first-value
     - apply: ../../fixtures/apikey-variants/secret-rotated.yaml
+    - expect:
+        - object: {kind: Secret, namespace: kuadrant-system, name: devportal-consumer-demo-key-cfcc1ec5}
+          fields: {data: {api_key: c2Vjb25kLXZhbHVl}} # second-value
     - delete: ../../fixtures/apikey/7-key.yaml
   expect:
     - object: {kind: Secret, name: "devportal-*"}
