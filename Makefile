@@ -1,0 +1,29 @@
+# Ginkgo's own limit is an hour, which a soak outlasts.
+GINKGO := -count=1 -v -timeout=0 -ginkgo.timeout=24h -ginkgo.silence-skips
+UNIT_PACKAGES = $(shell go list ./... | grep -v /scenarios)
+
+.PHONY: build test conformance soak lint generate clean
+
+build: ## The harness, the reference controller and the specimens
+	go build -o bin/ ./cmd/... ./fixtures/cmd/...
+
+test: build ## Every test but the conformance suite
+	go test -timeout=30m $(UNIT_PACKAGES)
+
+conformance: build ## Every scenario once; reports go to out/conformance
+	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='conformance$(if $(ONLY), && ($(ONLY)))'
+
+soak: build ## The conformance suite many times over, also on a busy machine
+	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='soak$(if $(ONLY), && ($(ONLY)))'
+
+lint: ## Needs golangci-lint on PATH
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Not formatted:"; echo "$$unformatted"; exit 1; }
+	go mod tidy -diff
+	go vet ./...
+	golangci-lint run ./...
+
+generate: ## CRDs, RBAC and the scenario schema
+	go generate ./...
+
+clean:
+	rm -rf bin out
