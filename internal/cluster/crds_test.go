@@ -20,15 +20,15 @@ func setCRDs(all ...*unstructured.Unstructured) {
 	Expect(c.SetCRDs(ctx, all)).To(Succeed())
 }
 
-// discovered counts the forms of discovery, of two, that show a kind.
-func discovered(kind string) (forms int) {
+// gadgetsDiscovered counts the forms of discovery, of two, that show the kind Gadget.
+func gadgetsDiscovered() (forms int) {
 	for _, legacy := range []bool{false, true} {
 		client := discovery.NewDiscoveryClientForConfigOrDie(c.Config())
 		client.UseLegacyDiscovery = legacy
 		lists, _ := client.ServerPreferredResources() // A group that is going may fail.
 		for _, list := range lists {
 			for _, resource := range list.APIResources {
-				if resource.Kind == kind {
+				if resource.Kind == "Gadget" {
 					forms++
 				}
 			}
@@ -47,12 +47,12 @@ var _ = Describe("CRDs", func() {
 	It("are added and removed without touching the rest", func() {
 		before := stored(widgetCRD)
 		setCRDs(widgetCRD, gadgetCRD)
-		Expect(discovered("Gadget")).To(Equal(2))
+		Expect(gadgetsDiscovered()).To(Equal(2))
 		apply(gadget, "example.com/hold")
 		Expect(synced()).To(HaveKey("Gadget/default/g"))
 
 		setCRDs(widgetCRD)
-		Expect(discovered("Gadget")).To(BeZero())
+		Expect(gadgetsDiscovered()).To(BeZero())
 		Expect(synced()).To(BeEmpty())
 		Expect(c.Resolve("Gadget")).Error().To(MatchError(cluster.ErrUnknownKind))
 		Expect(stored(widgetCRD)).To(Equal(before))
@@ -70,10 +70,10 @@ var _ = Describe("CRDs", func() {
 	It("can be applied and deleted as steps", func() {
 		changes := history(func() {})
 		Expect(c.Apply(ctx, gadgetCRD)).To(Succeed())
-		Expect(discovered("Gadget")).To(Equal(2))
+		Expect(gadgetsDiscovered()).To(Equal(2))
 		apply(gadget, "")
 		Expect(c.Delete(ctx, object.KeyOf(gadgetCRD), "")).To(Succeed())
-		Expect(discovered("Gadget")).To(BeZero())
+		Expect(gadgetsDiscovered()).To(BeZero())
 		Expect(synced()).To(BeEmpty())
 		Expect(changes()).To(HaveExactElements(HaveField("Old", BeNil()), HaveField("New", BeNil())))
 	})

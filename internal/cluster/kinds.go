@@ -26,7 +26,6 @@ var (
 	claimKind     = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	volumeKind    = schema.GroupKind{Kind: "PersistentVolume"}
 
-	crdResource       = schema.GroupVersionResource{Group: crdKind.Group, Version: "v1", Resource: "customresourcedefinitions"}
 	namespaceResource = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
 	eventResource     = schema.GroupVersionResource{Version: "v1", Resource: "events"}
 )

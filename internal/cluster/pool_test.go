@@ -40,7 +40,7 @@ var _ = Describe("Pool", func() {
 		first := must(pool.Acquire(ctx))
 		Expect(first.Apply(ctx, configMap("a"))).To(Succeed())
 		pool.Release(first)
-		Expect(must(pool.Acquire(ctx)) == first).To(BeTrue())
+		Expect(pool.Acquire(ctx)).To(BeIdenticalTo(first))
 		Expect(first.Snapshot()).To(BeEmpty())
 		Expect(servers.stops).To(HaveLen(1))
 

@@ -123,11 +123,10 @@ func must[T any](value T, err error) T {
 }
 
 // tell reports a direct write as the tap would.
-func tell(result *unstructured.Unstructured, err error) *unstructured.Unstructured {
+func tell(result *unstructured.Unstructured, err error) {
 	GinkgoHelper()
 	Expect(err).NotTo(HaveOccurred())
 	c.Wrote(object.KeyOf(result), must(strconv.ParseUint(result.GetResourceVersion(), 10, 64)))
-	return result
 }
 
 // history subscribes for the rest of the spec. A subscriber that dawdles keeps the mirror behind.

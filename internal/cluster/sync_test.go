@@ -47,7 +47,7 @@ var _ = Describe("Sync", func() {
 			var revision uint64
 			for _, change := range changes() {
 				Expect(change.Revision).To(BeNumerically(">", revision))
-				Expect(change.Old == replayed[change.Key().Path()]).To(BeTrue(), "a version was skipped")
+				Expect(change.Old).To(BeIdenticalTo(replayed[change.Key().Path()]), "a version was skipped")
 				if revision, replayed[change.Key().Path()] = change.Revision, change.New; change.New == nil {
 					delete(replayed, change.Key().Path())
 				}

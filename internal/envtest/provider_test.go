@@ -77,7 +77,7 @@ var _ = Describe("a server", Ordered, func() {
 		if dataDir == "" {
 			Skip("the control plane's binaries include a recent etcd")
 		}
-		Expect(os.Stat(dataDir)).To(HaveField("Mode().Perm()", os.FileMode(0o700)))
+		Expect(os.Stat(dataDir)).To(HaveField("Mode()", os.ModeDir|0o700))
 		provider.Close()
 		Expect(dataDir).NotTo(BeAnExistingFile())
 		Expect(tryList(cfg)).NotTo(Succeed())
