@@ -1,0 +1,21 @@
+apiVersion: reconverge.dev/v1alpha1
+kind: Scenario
+metadata:
+  name: lost-identity-restart
+  description: A widget keeps its identity when the controller is merely killed.
+spec:
+  crds: ../../fixtures/specimens/crds
+  externals:
+    - name: identity
+      command: [bin/specimen, identity-server, --listen, "127.0.0.1:{port}"]
+  within: 3s
+  horizon: 3s
+  given: ../../fixtures/specimens/manifests/lost-identity/widget.yaml
+  steps:
+    - restart: {kill: true}
+  expect:
+    - object: {kind: Widget, name: demo}
+      condition: {type: Ready}
+      cel: "'specimens.reconverge.dev/external-id' in self.metadata.annotations"
+    - external: {name: identity, path: /identities}
+      cel: size(self) == 1
