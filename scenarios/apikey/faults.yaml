@@ -14,10 +14,13 @@ spec:
     - ../../fixtures/apikey/2-route.yaml
     - ../../fixtures/apikey/3-authpolicy.yaml
     - ../../fixtures/apikey/4-planpolicy.yaml
-    - ../../fixtures/apikey/5-product.yaml
     - ../../fixtures/apikey/6-secret.yaml
   sweep: [kill, error, hold, relist]
   steps:
+    - apply: ../../fixtures/apikey/5-product.yaml
+    - expect:
+        - object: {kind: APIProduct, namespace: store, name: demo-api}
+          condition: {type: AuthPolicyDiscovered}
     - apply: ../../fixtures/apikey/7-key.yaml
     - expect:
         - object: {kind: APIKey, namespace: consumer, name: demo-key}
