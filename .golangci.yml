@@ -3,11 +3,36 @@ run:
   timeout: 20m
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, ginkgolinter, misspell, nolintlint, unconvert, unparam]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, ginkgolinter, misspell, nolintlint, unconvert, unparam]
   exclusions:
     generated: strict
     presets: [std-error-handling]
   settings:
+    depguard:
+      rules:
+        controller-stands-alone:
+          files: ["**/controller/**", "!$test"]
+          deny:
+            - pkg: github.com/reconverge/reconverge/internal
+            - pkg: github.com/reconverge/reconverge/harness
+            - pkg: github.com/reconverge/reconverge/chaos
+            - pkg: github.com/reconverge/reconverge/fixtures
+        harness-knows-no-subject:
+          files: ["**/harness/**", "**/chaos/**", "**/reports/**", "**/internal/**", "!**/controller/**", "!**/fixtures/**", "!$test"]
+          deny:
+            - pkg: github.com/reconverge/reconverge/controller
+            - pkg: github.com/reconverge/reconverge/fixtures
+        only-programs-link-etcd:
+          files: ["$all", "!**/cmd/**", "!**/internal/testenv/**", "!$test"]
+          deny:
+            - pkg: github.com/reconverge/reconverge/internal/etcd
+        planning-and-judging-are-pure:
+          files: ["**/internal/plan/**", "**/internal/judge/**", "**/internal/state/**", "**/reports/**", "!$test"]
+          deny:
+            - pkg: github.com/reconverge/reconverge/internal/cluster
+            - pkg: github.com/reconverge/reconverge/internal/execute
+            - pkg: github.com/reconverge/reconverge/internal/subject
+            - pkg: github.com/reconverge/reconverge/internal/tap
     staticcheck:
       dot-import-whitelist: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega, github.com/onsi/gomega/gstruct]
 formatters:

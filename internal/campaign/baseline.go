@@ -88,7 +88,7 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 		repeats = append(repeats, earlier)
 	}
 	if len(repeats) == 2 && isUsable(repeats[0]) && isUsable(repeats[1]) {
-		c.knowing(name, func(k *knowledge) { k.noise = k.noise.Learn(repeats[0].Truth(), repeats[1].Truth()) })
+		c.knowing(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(repeats[0].Truth(), repeats[1].Truth()), true })
 	}
 	b.offer(wanted, repeats[0], errs[0])
 	return repeats[0], errs[0]

@@ -88,12 +88,21 @@ func (c *campaign) try(ctx context.Context, run plan.Run, req request) (verdict,
 		if needs := depthBehind(v); needs >= wanted {
 			v, err = c.rejudge(ctx, v, wanted)
 		}
-		if err == nil && v.failure != nil && v.seen.Completed() && !v.seen.Waited && !v.failure.Proven && !v.seen.Relapsed && req.Pace == execute.Normal {
+		if err == nil && v.failure != nil && isPremature(v) {
 			req.Pace, req.planned = execute.Patient, false
 			v, err = c.attempt(ctx, run, req)
 		}
 	}
 	return v, err
+}
+
+// isPremature reports whether a run failed without having had the time, or while it waited for what turned out to be noise.
+func isPremature(v verdict) bool {
+	if !v.seen.Completed() || v.failure.Proven || v.seen.Relapsed {
+		return false
+	}
+	waitedForNoise := v.seen.Watched > 0 && len(v.seen.End.Misses) == 0 && len(v.failure.Compared) == 0
+	return !v.seen.Waited || waitedForNoise
 }
 
 // depthBehind says how well the baseline must be known for a failure to stand.
@@ -113,7 +122,7 @@ func (c *campaign) attempt(ctx context.Context, run plan.Run, req request) (v ve
 	// Expectations are goal enough to start with, so the first attempt need not wait for its baseline.
 	deferred := len(run.Spec.Expect) > 0 && req.planned && !run.Derived
 	if !deferred {
-		if req.Goal, err = c.goal(ctx, run, once); err != nil {
+		if req.Goal, err = c.goal(ctx, run, c.depthToStart(run)); err != nil {
 			return v, err
 		}
 	}
@@ -132,6 +141,16 @@ func (c *campaign) attempt(ctx context.Context, run plan.Run, req request) (v ve
 	return c.rejudge(ctx, v, once)
 }
 
+// depthToStart spares a scenario's first runs from waiting out the deadline for values that vary by themselves.
+func (c *campaign) depthToStart(run plan.Run) (wanted depth) {
+	c.knowing(run.Scenario, func(k *knowledge) {
+		if wanted = once; !k.repeated && len(run.Spec.Expect) == 0 {
+			wanted = twice
+		}
+	})
+	return wanted
+}
+
 func (c *campaign) rejudge(ctx context.Context, v verdict, wanted depth) (_ verdict, err error) {
 	if v.goal, err = c.goal(ctx, v.run, wanted); err != nil {
 		return v, err
@@ -143,4 +162,6 @@ func (c *campaign) rejudge(ctx context.Context, v verdict, wanted depth) (_ verd
 	return v, nil
 }
 
-func failsCachedLookup(step scenario.Step) bool { return step.Fault != nil && step.Fault.Match.From != "" }
+func failsCachedLookup(step scenario.Step) bool {
+	return step.Fault != nil && step.Fault.Match.From != ""
+}

@@ -25,6 +25,8 @@ var (
 // knowledge is what the runs of one scenario have shown of the subject.
 type knowledge struct {
 	noise state.Noise
+	// repeated says that noise has been learnt from a pair of runs.
+	repeated bool
 	// quiet is the silence that this subject needs to count as at rest.
 	quiet time.Duration
 	// passing is the trace of a run that passed.

@@ -20,20 +20,17 @@ const (
 	// etcd wants host:port even of a socket, and makes that the file's name.
 	clientSocket = "etcd:0"
 	peerSocket   = "peer:0"
-	// maxSocketPath is the limit of macOS. That of Linux is 4 more.
-	maxSocketPath = 103
 )
 
 func (p *Provider) startEtcd(ctx context.Context, assets, dir string) (url string, stop func(), err error) {
-	if len(filepath.Join(dir, clientSocket)) > maxSocketPath {
-		return "", nil, fmt.Errorf("the path %s is too long for etcd's socket: set TMPDIR to a shorter one", dir)
-	}
 	binary := filepath.Join(assets, "etcd")
 	switch {
 	case isRecentEtcd(ctx, binary):
 		return runEtcd(ctx, binary, dir)
 	case p.options.Etcd != nil:
 		return p.options.Etcd(dir)
+	case p.options.BuildEtcd:
+		return p.runBuiltEtcd(ctx, dir)
 	default:
 		return "", nil, fmt.Errorf("%s has no etcd %s or later: set KUBEBUILDER_ASSETS to a folder that has one", assets, oldestEtcd)
 	}
@@ -50,17 +47,20 @@ func isRecentEtcd(ctx context.Context, binary string) bool {
 }
 
 func runEtcd(ctx context.Context, binary, dir string) (url string, stop func(), err error) {
-	server, err := proc.Start(proc.Spec{Dir: dir, Command: []string{
+	return awaitEtcd(ctx, proc.Spec{Dir: dir, Command: []string{
 		binary, "--data-dir=data", "--unsafe-no-fsync", "--log-level=error",
 		"--listen-client-urls=unix://" + clientSocket, "--advertise-client-urls=unix://" + clientSocket,
 		"--listen-peer-urls=unix://" + peerSocket, "--initial-advertise-peer-urls=unix://" + peerSocket,
 		"--initial-cluster=default=unix://" + peerSocket,
 		"--heartbeat-interval=50", "--election-timeout=250", "--snapshot-count=1000",
-	}})
+	}}, filepath.Join(dir, clientSocket))
+}
+
+func awaitEtcd(ctx context.Context, spec proc.Spec, socket string) (url string, stop func(), err error) {
+	server, err := proc.Start(spec)
 	if err != nil {
 		return "", nil, err
 	}
-	socket := filepath.Join(dir, clientSocket)
 	if err := await(ctx, "etcd", server, func(context.Context) bool { return exists(socket) }); err != nil {
 		server.Stop(0)
 		return "", nil, err

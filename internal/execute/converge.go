@@ -91,7 +91,9 @@ func (r *run) look(ctx context.Context, want target) (moment judge.Moment, short
 	for _, expectation := range want.expectations {
 		var miss *expect.Miss
 		if expectation.External == nil {
-			miss = expect.Check(expectation, objects)
+			if miss = expect.Check(expectation, objects); miss != nil {
+				miss.Object = r.placed(miss.Object)
+			}
 		} else {
 			document, found, err := r.externals[expectation.External.Name].Read(ctx, expectation.External.Path)
 			if err != nil {

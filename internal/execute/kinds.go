@@ -74,13 +74,20 @@ func kindOf(ref scenario.Ref) string {
 }
 
 // keyOf returns the key that a manifest has once it is in the cluster.
-func (r *run) keyOf(obj *unstructured.Unstructured) object.Key {
-	key := object.KeyOf(obj)
-	if resource, err := r.cluster.Resolve(key.QualifiedKind()); err == nil && resource.Namespaced {
-		key.Namespace = cmp.Or(key.Namespace, "default")
-	} else if err == nil {
+func (r *run) keyOf(obj *unstructured.Unstructured) object.Key { return r.placed(object.KeyOf(obj)) }
+
+// placed completes a key as the user wrote it with its group and its default namespace.
+func (r *run) placed(key object.Key) object.Key {
+	resource, err := r.cluster.Resolve(key.QualifiedKind())
+	switch {
+	case err != nil:
+		return key
+	case !resource.Namespaced:
 		key.Namespace = ""
+	case key.Name != "":
+		key.Namespace = cmp.Or(key.Namespace, "default")
 	}
+	key.Group, key.Kind = resource.Group, resource.Kind
 	return key
 }
 

@@ -139,15 +139,10 @@ func touchesOnlyStatus(change object.Change) bool {
 
 // selectExisting waits for what a step names, since the subject may be about to create it.
 func (r *run) selectExisting(ctx context.Context, ref scenario.Ref, source scenario.Source) ([]object.Key, error) {
-	if resource, err := r.cluster.Resolve(kindOf(ref)); err == nil && ref.Name != "" && !strings.Contains(ref.Name, "*") {
-		named := &unstructured.Unstructured{}
-		named.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
-		named.SetNamespace(ref.Namespace)
-		named.SetName(ref.Name)
-		// CRDs and the server's own namespaces exist outside any snapshot.
-		if key := r.keyOf(named); key.IsCRD() || key.IsCore("Namespace") || r.existed(key) {
-			return []object.Key{key}, nil
-		}
+	// CRDs and the server's own namespaces exist outside any snapshot.
+	named := r.placed(object.Key{Kind: kindOf(ref), Namespace: ref.Namespace, Name: ref.Name})
+	if ref.Name != "" && !strings.Contains(ref.Name, "*") && (named.IsCRD() || named.IsCore("Namespace") || r.existed(named)) {
+		return []object.Key{named}, nil
 	}
 	if err := r.awaitObjects(ctx, func() bool { return len(r.selected(ref)) > 0 }); err != nil {
 		return nil, err

@@ -93,6 +93,9 @@ func circumstances(seen *judge.Observation, event trace.Event, fault chaos.Fault
 	if i := slices.IndexFunc(seen.Inputs, func(input judge.Input) bool { return input.Step == event.Step }); i >= 0 && event.Step > 0 {
 		trigger = seen.Inputs[i]
 	}
+	if fault.Type == chaos.Lookup && !mayBeInHandler(seen, event) {
+		return fmt.Sprint(trigger.Action == judge.Deleted)
+	}
 	if fault.Type == chaos.Lookup {
 		// A handler's lookup matters only where it finds something to do.
 		fruitful := slices.ContainsFunc(seen.Events, func(e trace.Event) bool { return e.Step == event.Step && e.IsWrite() })
@@ -105,4 +108,15 @@ func circumstances(seen *judge.Observation, event trace.Event, fault chaos.Fault
 		}
 	}
 	return fmt.Sprint(trigger.Action, outcome)
+}
+
+// mayBeInHandler reports whether an event handler may have made a lookup. On the
+// wire that shows only in its coming first, or after nothing but other lists.
+func mayBeInHandler(seen *judge.Observation, lookup trace.Event) bool {
+	if lookup.Origin != "" {
+		return lookup.Origin == string(chaos.FromHandler)
+	}
+	return !slices.ContainsFunc(seen.Events, func(e trace.Event) bool {
+		return e.Type == trace.Request && e.Origin == "" && e.Step == lookup.Step && e.At < lookup.At && (e.Verb != "list" || lookup.Verb != "list")
+	})
 }

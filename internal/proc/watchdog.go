@@ -26,6 +26,9 @@ for id in $groups; do kill -s KILL -- "-$id"; done
 rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
 `
 
+// maxTempParent leaves room for etcd's socket, whose whole path may be about 100 bytes long.
+const maxTempParent = 56
+
 type watchdog struct {
 	cmd   *exec.Cmd
 	input io.WriteCloser
@@ -45,6 +48,9 @@ func currentWatchdog() (*watchdog, error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err != nil {
 		return nil, err
+	}
+	if len(parent) > maxTempParent {
+		parent = "/tmp"
 	}
 	root, err := os.MkdirTemp(parent, "reconverge-")
 	if err != nil {

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/reports"
+)
+
+// asProgram makes the test binary act as the program, which saves linking it again.
+const asProgram = "RECONVERGE_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func TestProgram(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(5 * time.Minute)
+	RunSpecs(t, "The reconverge program")
+}
+
+var (
+	quirk string
+	// work is the program's folder, and temp its TMPDIR.
+	work, temp string
+)
+
+var _ = BeforeSuite(func() {
+	var err error
+	quirk, err = gexec.Build("github.com/reconverge/reconverge/fixtures/cmd/quirk")
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(gexec.CleanupBuildArtifacts)
+})
+
+var _ = BeforeEach(func() { work, temp = GinkgoT().TempDir(), GinkgoT().TempDir() })
+
+func start(args ...string) *gexec.Session {
+	GinkgoHelper()
+	self, err := os.Executable()
+	Expect(err).NotTo(HaveOccurred())
+	cmd := exec.Command(self, args...)
+	cmd.Dir = work
+	cmd.Env = append(os.Environ(), asProgram+"=1", "TMPDIR="+temp, "KUBECONFIG="+filepath.Join(work, "never-read"))
+	session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(func() { session.Kill().Wait() })
+	return session
+}
+
+// reconverge runs the program to its end, holds it to an exit status, and returns all that it printed.
+func reconverge(status int, args ...string) string {
+	GinkgoHelper()
+	session := start(args...).Wait()
+	Expect(session.ExitCode()).To(Equal(status))
+	Expect(os.ReadDir(temp)).To(BeEmpty())
+	return string(session.Out.Contents()) + string(session.Err.Contents())
+}
+
+func report(dir string) *result.Report {
+	GinkgoHelper()
+	read, err := reports.Read(filepath.Join(work, dir))
+	Expect(err).NotTo(HaveOccurred())
+	return read
+}
