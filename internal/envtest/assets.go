@@ -38,6 +38,8 @@ func Assets(ctx context.Context, log func(string)) (dir string, err error) {
 // source is somewhere to get the binaries from.
 type source struct {
 	folder, description string
+	// program is the binary that it is wanted for.
+	program string
 	// install fills prefix/bin. prefix does not exist yet.
 	install func(ctx context.Context, prefix string) error
 }
@@ -50,7 +52,7 @@ func cached(ctx context.Context, log func(string), from source) (string, error) 
 	}
 	prefix := filepath.Join(cache, "reconverge", from.folder+"-"+runtime.GOOS+"-"+runtime.GOARCH)
 	bin, marker := filepath.Join(prefix, "bin"), filepath.Join(prefix, "installed")
-	installed := func() bool { return exists(marker) && exists(filepath.Join(bin, apiServerName)) }
+	installed := func() bool { return exists(marker) && exists(filepath.Join(bin, from.program)) }
 	if installed() {
 		return bin, nil
 	}
@@ -74,7 +76,7 @@ func cached(ctx context.Context, log func(string), from source) (string, error) 
 		return "", err
 	}
 	if err := from.install(ctx, prefix); err != nil {
-		return "", fmt.Errorf("install %s (or set KUBEBUILDER_ASSETS to a folder that has %s): %w", from.description, apiServerName, err)
+		return "", fmt.Errorf("install %s (or set KUBEBUILDER_ASSETS to a folder that has %s): %w", from.description, from.program, err)
 	}
 	return bin, os.WriteFile(marker, nil, 0o644)
 }
@@ -100,5 +102,5 @@ func condaSource(micromamba string) source {
 		}
 		return nil
 	}
-	return source{"conda-" + condaVersion, "Kubernetes " + condaVersion + " from conda-forge", install}
+	return source{"conda-" + condaVersion, "Kubernetes " + condaVersion + " from conda-forge", apiServerName, install}
 }

@@ -24,7 +24,7 @@ func downloadSource(index string) source {
 			return ctx.Err()
 		}
 	}
-	return source{"envtest-" + downloadSeries, "envtest's Kubernetes " + downloadSeries, install}
+	return source{"envtest-" + downloadSeries, "envtest's Kubernetes " + downloadSeries, apiServerName, install}
 }
 
 // download uses controller-runtime's downloader, which only starting a control

@@ -18,6 +18,8 @@ type Options struct {
 	// Etcd starts an etcd in a private folder. It is used when the control
 	// plane's binaries include no recent one, and may be nil.
 	Etcd func(dir string) (url string, stop func(), err error)
+	// BuildEtcd has the go command build an etcd into the cache when there is no other.
+	BuildEtcd bool
 	// Log gets one-line notices of slow set-up. It may be nil.
 	Log func(string)
 }

@@ -147,6 +147,9 @@ func (e *exchange) note(reply *http.Response) {
 
 func (e *exchange) delay(length time.Duration) error {
 	e.markBusy()
+	if sleep := callerOf(e.http).Sleep; sleep != nil {
+		return sleep(length)
+	}
 	select {
 	case <-time.After(length):
 		return nil
@@ -188,7 +191,7 @@ func (e *exchange) context() context.Context {
 }
 
 func (e *exchange) record() {
-	event := trace.Event{Type: trace.Request, Code: e.code}
+	event := trace.Event{Type: trace.Request, Code: e.code, By: callerOf(e.http).Name}
 	switch {
 	case e.External != "":
 		event.External, event.Verb, event.Text = e.External, e.Method, e.Path

@@ -42,7 +42,9 @@ type watch struct {
 	unflushedInitial int
 	// flushed is the revision that the client would resume from.
 	flushed uint64
-	dues    []due
+	// received is the revision up to which all events have come from the server.
+	received uint64
+	dues     []due
 	// released is when a hold last ended.
 	released time.Time
 }
@@ -81,6 +83,9 @@ func (w *watch) enqueue(f frame) {
 	w.listing = w.listing && !f.endsList
 	w.queue = append(w.queue, f)
 	w.queuedBytes += len(f.bytes)
+	if !f.initial || f.endsList {
+		w.received = max(w.received, f.revision)
+	}
 	if f.initial {
 		w.unflushedInitial++
 	} else if f.isChange() {
@@ -96,9 +101,9 @@ func (w *watch) Read(p []byte) (int, error) {
 	for len(w.unread) == 0 {
 		w.acknowledge()
 		switch {
-		case len(w.queue) > 0 && (w.queue[0].initial || !w.isHeld(w.queue[0].revision) || !w.isOpen()):
+		case w.hasEvent():
 			w.dequeue()
-		case len(w.queue) == 0 && w.ending != nil:
+		case w.hasEnded():
 			w.unregister()
 			return 0, w.ending
 		default:
@@ -109,6 +114,12 @@ func (w *watch) Read(p []byte) (int, error) {
 	w.unread = w.unread[n:]
 	return n, nil
 }
+
+func (w *watch) hasEvent() bool {
+	return len(w.queue) > 0 && (w.queue[0].initial || !w.isHeld(w.queue[0].revision) || !w.isOpen())
+}
+
+func (w *watch) hasEnded() bool { return len(w.queue) == 0 && w.ending != nil }
 
 func (w *watch) dequeue() {
 	f := w.queue[0]

@@ -34,6 +34,13 @@ func (r *Recorder) SetStep(step int) {
 	r.step = step
 }
 
+// Step returns the number of the step under way.
+func (r *Recorder) Step() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.step
+}
+
 // Record adds an event, and fills in its time and step.
 func (r *Recorder) Record(event Event) {
 	r.mu.Lock()

@@ -49,8 +49,13 @@ type Event struct {
 	External string `json:"external,omitempty"`
 	// Origin is handler or reconcile for a lookup that the subject's cache answered.
 	Origin string `json:"origin,omitempty"`
-	Text   string `json:"text,omitempty"`
+	// By names the reconcile that made a request or a lookup, or that starts, where the subject runs inside the test.
+	By   string `json:"by,omitempty"`
+	Text string `json:"text,omitempty"`
 }
+
+// Reconcile is the Verb of a Lifecycle event that marks the start of a reconcile.
+const Reconcile = "reconcile"
 
 // IsWrite reports whether the event is a request that asks for a change.
 func (e Event) IsWrite() bool {

@@ -1,0 +1,166 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/tap"
+)
+
+const (
+	tick = 10 * time.Millisecond
+	// startLimit is how long a manager may take to start its controllers. That time is not its deadline's.
+	startLimit = 30 * time.Second
+)
+
+// realTime is a subject on the real clock, which may use sockets.
+type realTime struct {
+	*host
+	began time.Time
+	stirs atomic.Int64
+}
+
+func newRealTime(launcher *Launcher, setting subject.Setting) (_ *realTime, err error) {
+	r := &realTime{began: time.Now()}
+	r.host = &host{Setting: setting, launcher: launcher, world: r}
+	if setting.WebhookPort == 0 {
+		return r, nil
+	}
+	if r.certDir, err = proc.TempDir("webhook"); err != nil {
+		return nil, err
+	}
+	return r, errors.Join(
+		os.WriteFile(filepath.Join(r.certDir, "tls.crt"), setting.WebhookKeys.Certificate, 0o600),
+		os.WriteFile(filepath.Join(r.certDir, "tls.key"), setting.WebhookKeys.Key, 0o600))
+}
+
+func (r *realTime) send(_ *life, request *http.Request) (*http.Response, error) {
+	ctx := tap.WithCaller(request.Context(), tap.Caller{Name: reconcileIn(request.Context())})
+	return r.Tap.RoundTripper(clientName).RoundTrip(request.WithContext(ctx))
+}
+
+func (*realTime) admit(*life, string, string) {}
+func (*realTime) outside(f func())            { f() }
+func (*realTime) mark()                       {}
+func (r *realTime) stir()                     { r.stirs.Add(1) }
+
+func (r *realTime) Elapsed() time.Duration { return time.Since(r.began) }
+
+func (r *realTime) Start(context.Context) error {
+	r.start()
+	return nil
+}
+
+// Stop waits for a killed manager too, because the next one needs its ports.
+func (r *realTime) Stop(_ context.Context, kill bool) error {
+	l := r.current.Load()
+	defer awaitEnd(l)
+	return r.stop(kill, func(l *life) error { awaitEnd(l); return nil })
+}
+
+func awaitEnd(l *life) {
+	for ticks := shutdownGrace / tick; l != nil && ticks > 0 && !l.ended.Load(); ticks-- {
+		time.Sleep(tick)
+	}
+}
+
+func (r *realTime) Kill(string) {
+	if l := r.kill(); l != nil {
+		l.cancel()
+	}
+}
+
+func (*realTime) Pause() error  { return errors.New("a manager cannot be paused in real time") }
+func (*realTime) Resume() error { return nil }
+
+// Settle counts silence in ticks, so that a process that was starved does not mistake that for rest.
+func (r *realTime) Settle(ctx context.Context, limit time.Duration) (bool, error) {
+	r.recordAfresh()
+	if err := r.Idle(ctx, startLimit, r.hasStarted); err != nil {
+		return false, err
+	}
+	if l := r.current.Load(); l != nil && l.isElected() && !r.hasStarted() {
+		return false, fmt.Errorf("%w %d; register them in Setup", subject.ErrNoWebhookServer, r.WebhookPort)
+	}
+	var silence time.Duration
+	stirs, since := r.stirs.Load(), time.Now()
+	for giveUp := time.Now().Add(limit); time.Now().Before(giveUp); {
+		collected, err := r.tend(ctx)
+		if err != nil {
+			return false, err
+		}
+		l, status := r.current.Load(), r.Tap.Status()
+		if l == nil {
+			return true, nil
+		}
+		working := l.reconciling.Load() > 0 || l.handling.Load() > 0 || !l.isElected()
+		if collected || working || status.Busy || status.LastActivity.After(since) || stirs != r.stirs.Load() {
+			silence, stirs, since = 0, r.stirs.Load(), time.Now()
+		}
+		if silence += tick; silence > max(quiet, r.Options.Quiet.Duration)+2*min(status.Latency, time.Second) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (r *realTime) hasStarted() bool {
+	l := r.current.Load()
+	if l == nil || !l.isElected() {
+		return l == nil || r.Faults.Active()
+	}
+	// The manager has started its webhook server by now, if it has one, but that may not listen yet.
+	if r.WebhookPort == 0 || l.serving.Load() {
+		return true
+	}
+	conn, err := net.Dial("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(r.WebhookPort)))
+	if err == nil {
+		l.serving.Store(true)
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+// Idle implements [subject.Subject].
+func (r *realTime) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
+		if _, err := r.tend(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tend lets a tick pass, and does the jobs of the kubelet and the controller manager.
+func (r *realTime) tend(ctx context.Context) (collected bool, err error) {
+	select {
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	case <-time.After(tick):
+	}
+	if l := r.current.Load(); l != nil && l.dead.Load() {
+		l.cancel()
+		awaitEnd(l)
+	}
+	if _, err := r.supervise(); err != nil {
+		return false, err
+	}
+	return r.Cluster.Collect(ctx)
+}
+
+func (r *realTime) Close() {
+	_ = r.Stop(context.Background(), true)
+	if r.certDir != "" {
+		_ = os.RemoveAll(r.certDir) // What cannot go now goes with the temporary root.
+	}
+}

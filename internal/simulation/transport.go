@@ -1,0 +1,96 @@
+package simulation
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/tap"
+)
+
+// Clients hold a lock while they ask for these, and a goroutine that waits for a lock stops the clock.
+var discoveryPath = regexp.MustCompile(`^/(api(/[^/]+)?|apis(/[^/]+){0,2})$`)
+
+// send takes no virtual time, unless a fault delays the request.
+func (v *virtual) send(l *life, request *http.Request) (*http.Response, error) {
+	if !discoveryPath.MatchString(request.URL.Path) {
+		v.admitRequest(l, fmt.Sprintf("%s %s %s", request.Method, request.URL.Path, passID(request.Context())))
+	}
+	if err := l.refusal(request); err != nil {
+		return nil, err
+	}
+	defer v.stir()
+	var body []byte
+	if request.Body != nil {
+		var err error
+		if body, err = io.ReadAll(request.Body); err != nil {
+			return nil, err
+		}
+	}
+	f := &flight{}
+	caller := reconcileIn(request.Context())
+	v.outside(func() { f.launch(v.Tap.RoundTripper(clientName), request, body, caller) })
+	for f.delay > 0 {
+		err := v.waitOut(l, request, f.delay)
+		v.outside(func() { f.resume(err) })
+	}
+	if f.err != nil {
+		return nil, f.err
+	}
+	if from, ok := f.reply.Body.(tap.Stream); ok {
+		f.reply.Body = v.openStream(request.Context(), from)
+	}
+	f.reply.Request = request
+	return f.reply, nil
+}
+
+func (v *virtual) waitOut(l *life, request *http.Request, delay time.Duration) error {
+	v.delayed.Add(1)
+	defer v.delayed.Add(-1)
+	v.stir()
+	select {
+	case <-time.After(delay):
+	case <-request.Context().Done():
+	case <-l.ctx.Done():
+	}
+	return l.refusal(request)
+}
+
+// flight is a request outside the bubble. It stops at its end, or at a delay that the bubble is to wait out.
+type flight struct {
+	stopped chan struct{}
+	resumed chan error
+
+	delay time.Duration
+	reply *http.Response
+	err   error
+}
+
+func (f *flight) launch(to http.RoundTripper, original *http.Request, body []byte, caller string) {
+	f.stopped, f.resumed = make(chan struct{}), make(chan error)
+	request := original.Clone(tap.WithCaller(context.Background(), tap.Caller{Name: caller, Sleep: f.sleep}))
+	if request.Body != nil {
+		request.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	go func() {
+		f.reply, f.err = to.RoundTrip(request) //nolint:bodyclose // The subject does.
+		close(f.stopped)
+	}()
+	<-f.stopped
+}
+
+func (f *flight) sleep(delay time.Duration) error {
+	f.delay = delay
+	f.stopped <- struct{}{}
+	return <-f.resumed
+}
+
+func (f *flight) resume(err error) {
+	f.delay = 0
+	f.resumed <- err
+	<-f.stopped
+}

@@ -1,0 +1,32 @@
+package simulation_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconverge/reconverge/controller"
+	"github.com/reconverge/reconverge/fixtures/specimens/cachedlookup"
+	"github.com/reconverge/reconverge/harness"
+)
+
+var _ = Describe("informer lookup failure", Label("conformance"), func() {
+	const file = "informer-lookup-failure.yaml"
+
+	It("hangs the specimen, whose map function lists from an indexed cache", func() {
+		report := harness.Suite{Setup: cachedlookup.Faulty}.RunFiles(forgiving{GinkgoT()}, file)
+		Expect(report.Findings).To(ConsistOf(And(
+			HaveField("Class", "lost-trigger"),
+			HaveField("Object", "ConfigMap/default/app"),
+			HaveField("Message", ContainSubstring("list ConfigMap default from a handler")),
+			HaveField("Message", ContainSubstring("Only the resync mends it")),
+		)))
+	})
+
+	Context("with the specimen's twin", func() {
+		harness.Suite{Setup: cachedlookup.Mended}.Specs(file)
+	})
+
+	Context("with the reference controller", func() {
+		apiKeySuite(controller.Setup).Specs("informer-lookup-failure-apikey.yaml")
+	})
+})
