@@ -30,7 +30,7 @@ func withHeader(spec string) string {
 }
 
 func examples() (all []string) {
-	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(read("docs/scenarios.md")), -1) {
+	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(read("docs/scenarios.md"))+string(read("docs/faults.md")), -1) {
 		if !strings.HasPrefix(match[1], "apiVersion:") {
 			match[1] = withHeader(match[1])
 		}
@@ -75,12 +75,9 @@ var _ = Describe("the published schema", func() {
 		}
 	})
 
-	It("has no field without an example in the manual, those of faults aside", func() {
+	It("has no field without an example in the manual", func() {
 		text := strings.Join(examples(), "\n")
 		for name, definition := range published.Definitions {
-			if name == "Fault" || name == "Match" {
-				continue
-			}
 			for _, form := range append(definition.AnyOf, definition) {
 				for field := range form.Properties {
 					Expect(text).To(MatchRegexp(`\b%s:`, field), "%s.%s", name, field)
