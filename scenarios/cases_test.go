@@ -88,6 +88,7 @@ var cases = []testCase{
 	{part: faults, subject: *twinOf(specimens.StaleCache), scenario: "specimens/faults/watches"},
 	{part: faults, subject: *twinOf(specimens.LostIdentity), scenario: "specimens/faults/external"},
 	{part: faults, subject: *twinOf(specimens.StatusOnly), scenario: "specimens/faults/webhook-down"},
+	{part: faults, subject: converting, scenario: "specimens/faults/conversion"},
 
 	{
 		part: orderings, subject: variant(apikey.NoSecretWatch), twin: &reference, replay: true, deadline: 3 * time.Second,
@@ -113,6 +114,7 @@ type program struct {
 var (
 	reference  = program{"apikey-controller", []string{referenceProgram}}
 	replicated = program{"apikey-controller", []string{referenceProgram, "--leader-elect", "--leader-election-namespace", "apikey-system"}}
+	converting = program{"hot-loop-mended", append(twinOf(specimens.HotLoop).command, "--convert", "--webhook-port", "{webhookPort}")}
 )
 
 func variant(v apikey.Variant) program {
