@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/execute"
@@ -53,6 +54,8 @@ func (c *campaign) outcomeOf(run plan.Run, v verdict, err error) (result.Outcome
 		return result.Skipped, err.Error()
 	case errors.Is(err, errServerDied), errors.As(err, &notStarted):
 		return result.Inconclusive, err.Error()
+	case err != nil && run.Derived && strings.Contains(err.Error(), "failed calling webhook"):
+		return result.Skipped, "a step needs a webhook while the subject is down"
 	case err != nil && run.Derived:
 		return result.Skipped, "the steps cannot be taken: " + err.Error()
 	case errors.As(err, &badInput):

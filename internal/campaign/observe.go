@@ -113,7 +113,10 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	}
 	server, err := c.Pool.Acquire(ctx)
 	if err != nil {
-		c.abort(err)
+		// A repeat that is called off while it waits for a server ends nothing else.
+		if ctx.Err() == nil {
+			c.abort(err)
+		}
 		return nil, alone, err
 	}
 	defer c.Pool.Release(server)

@@ -30,33 +30,40 @@ func (i Input) String() string {
 func (t trial) blame(gaps []gap) blame {
 	culprit, found := t.culprit(gaps)
 	b := blame{cause: []string{gaps[0].object.Kind, "unfinished"}, hint: "Requeue, or return an error, whenever a pass leaves work undone."}
+	fault, struck := t.firstFault()
 	if found {
 		b = t.blameInput(culprit)
+		b.story = sentences(t.whatFollowed(culprit), b.story, t.exactStory(culprit))
 	}
-	if fault, struck := t.firstFault(); struck && (!found || t.watches(culprit.Object.GroupKind())) {
+	// Where the kind is not watched, the change would have been lost without the fault too.
+	if struck && (!found || t.watches(culprit.Object.GroupKind())) {
 		b.cause, b.hint = causeOfFault(fault)
-	}
-	if found {
-		b.story = sentences(b.story, t.exactStory(culprit))
+		if found {
+			b.story = t.whatFollowed(culprit)
+		}
 	}
 	b.story = sentences(b.story, t.faultStory())
 	return b
 }
 
+func (t trial) whatFollowed(culprit Input) string {
+	if t.wroteAfter(culprit.At) {
+		return culprit.String() + ", and the writes that followed did not put this right."
+	}
+	return culprit.String() + " and no write followed."
+}
+
 func (t trial) blameInput(culprit Input) blame {
 	kind := culprit.Object.Kind
-	b := blame{cause: []string{kind}, story: culprit.String() + " and no write followed."}
-	if t.wroteAfter(culprit.At) {
-		b.story = culprit.String() + ", and no write that followed was to this object."
-	}
+	b := blame{cause: []string{kind}}
 	switch {
 	case culprit.Object.IsCRD():
 		b.hint = "Watch CustomResourceDefinitions, or retry with a short, capped delay while a kind is missing."
 	case !t.watches(culprit.Object.GroupKind()):
-		b.story += fmt.Sprintf(" The subject does not watch the kind %s.", kind)
+		b.story = fmt.Sprintf("The subject does not watch the kind %s.", kind)
 		b.hint = fmt.Sprintf("Watch %s and map its events to the objects that depend on it, or requeue while waiting for it.", kind)
 	default:
-		b.story += fmt.Sprintf(" The subject does watch the kind %s, so a selector, a predicate or an event handler let the change go, or the watch only fills a cache.", kind)
+		b.story = fmt.Sprintf("The subject does watch the kind %s, so a selector, a predicate or an event handler let the change go, or the watch only fills a cache.", kind)
 		b.hint = fmt.Sprintf("Give the watch of %s a handler that queues the dependent objects, with no predicate that drops this change.", kind)
 	}
 	return b
@@ -92,6 +99,9 @@ func (t trial) suspicion(input Input, wrong gap) int {
 	}
 	if !t.any(func(e trace.Event) bool { return e.IsWrite() && e.At >= input.At && e.Step == input.Step }) {
 		score += 2
+	}
+	if t.any(func(e trace.Event) bool { return e.Type == trace.Fault && e.Step == input.Step }) {
+		score += 3
 	}
 	return score
 }

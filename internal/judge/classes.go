@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,7 +86,7 @@ func (t trial) crashed() *Failure {
 	what := fmt.Sprintf("ended (%s) with no fault active", t.Crash.State)
 	if t.Crash.Panic != "" {
 		what = "crashed: " + t.short(t.Crash.Panic)
-		failure.Cause = []string{"panic", strings.TrimSpace(variableParts.ReplaceAllString(t.short(t.Crash.Panic), ""))}
+		failure.Cause = []string{strings.TrimSpace(variableParts.ReplaceAllString(t.short(t.Crash.Panic), ""))}
 		failure.Proven = true
 	}
 	after := ""
@@ -94,13 +95,24 @@ func (t trial) crashed() *Failure {
 		failure.Object, after = last.Object, "Before that, "+last.String()+"."
 	}
 	failure.Message = sentences("The subject "+what+".", after, t.faultStory())
-	if output := strings.TrimSpace(t.mask.Replace(t.Crash.Output)); output != "" {
+	if output := t.mask.Replace(t.Crash.excerpt()); output != "" {
 		failure.Message += " Its last output:\n" + output
 	}
 	if t.hasStep(installsCRD) && t.Crash.Step <= t.lastStep(installsCRD) {
 		failure.Doubt = doubtLateCRD
 	}
 	return failure
+}
+
+// excerpt is the beginning of a panic's stack, or else the end of the output. The report has all of it.
+func (c *Crash) excerpt() string {
+	const maxLines = 16
+	lines := strings.Split(strings.TrimSpace(c.Output), "\n")
+	first := slices.Index(lines, c.Panic)
+	if first < 0 || c.Panic == "" {
+		first = max(0, len(lines)-maxLines)
+	}
+	return strings.Join(lines[first:min(len(lines), first+maxLines)], "\n")
 }
 
 func (t trial) breached() *Failure {
