@@ -14,8 +14,12 @@ import (
 	"github.com/reconverge/reconverge/internal/trace"
 )
 
-// maxQuiet bounds what is learnt from a subject's pauses: beyond it they are polling, not a pass.
-const maxQuiet = 4 * time.Second
+const (
+	// maxQuiet bounds what is learnt from a subject's pauses: beyond it they are polling, not a pass.
+	maxQuiet = 4 * time.Second
+	// longQuiet is the one beyond which a run spends most of its time waiting.
+	longQuiet = 500 * time.Millisecond
+)
 
 var (
 	errServerDied = errors.New("the API server died during the run, and was replaced")
@@ -135,6 +139,9 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 		if req.Waiting != nil {
 			req.Waiting(symptom)
 		}
+	}
+	if spec.Subject.Quiet.Duration > longQuiet {
+		options.Waiting("")
 	}
 	seen, err = execute.Run(ctx, server, spec, options)
 	if ctx.Err() != nil {

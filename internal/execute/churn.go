@@ -8,12 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/object"
 	"github.com/reconverge/reconverge/internal/state"
-	"github.com/reconverge/reconverge/internal/trace"
 )
 
 const (
@@ -98,7 +95,9 @@ func (r *run) examineChurn(ctx context.Context, from time.Duration) error {
 			r.seen.Heartbeats = append(r.seen.Heartbeats, place)
 		}
 	}
-	r.seen.Lag = r.lag(from)
+	if r.Pace == Patient {
+		r.seen.Lag = r.lag(from)
+	}
 	return nil
 }
 
@@ -126,7 +125,7 @@ func (r *run) wakesItself(ctx context.Context, changes churn) (bool, error) {
 		accepted, refused := r.writesTo(changes[0].Key().Kind, from, until)
 		resumed := len(r.history.since(until)) > 1
 		switch {
-		case accepted > int(window/gap)/10:
+		case accepted > int(window/gap)/10, refused > 0 && gap > churnLook:
 			return false, nil
 		case refused == 0:
 			return resumed, nil
@@ -165,33 +164,4 @@ func (c churn) loop() *judge.Loop {
 		return cmp.Or(count[b]-count[a], strings.Compare(a, b))
 	})
 	return &judge.Loop{Object: c[0].Key(), Fields: fields[:min(len(fields), maxFields)], PerSecond: 1 / c.meanGap().Seconds()}
-}
-
-// lag returns the longest silence of the subject that ended, after from, in a change of meaning.
-func (r *run) lag(from time.Duration) (longest time.Duration) {
-	noise := r.Goal.Noise.Ticking(r.seen.Heartbeats...)
-	var lastMeaningful time.Duration
-	for _, rec := range r.history.since(from) {
-		if len(noise.Diff(r.history.stateOf(present(rec.Old)), r.history.stateOf(present(rec.New)))) > 0 {
-			lastMeaningful = rec.at
-		}
-	}
-	var previous time.Duration
-	for _, e := range r.recorder.Events() {
-		if e.Type != trace.Request || e.At > lastMeaningful {
-			continue
-		}
-		if e.At >= from {
-			longest = max(longest, e.At-previous)
-		}
-		previous = e.At
-	}
-	return longest
-}
-
-func present(obj *unstructured.Unstructured) []*unstructured.Unstructured {
-	if obj == nil {
-		return nil
-	}
-	return []*unstructured.Unstructured{obj}
 }

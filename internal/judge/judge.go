@@ -94,6 +94,11 @@ func (t trial) partedFromBaseline() *Failure {
 	}
 	failure = t.wedged(t.gapsOfDifferences(after, t.Settled.State, t.goal.Baseline.Truth()), notMended)
 	failure.Message += " " + t.describeBaseline()
+	if truth := t.goal.Baseline.Truth(); t.baselineTookTheSameSteps() && len(Unready(truth)) > len(Unready(t.Settled.State)) {
+		// It is the baseline that went wrong, so tell it from there.
+		failure = t.wedged(t.gapsOfDifferences(t.goal.Noise.Diff(t.Settled.State, truth), truth, t.Settled.State), notMended)
+		failure.Message += " That is after the baseline's steps; the steps below end well with the same inputs."
+	}
 	failure.Doubt, failure.Compared = doubt, aliases(after)
 	return failure
 }
