@@ -47,7 +47,7 @@ var cases = []testCase{
 	},
 	{
 		part: faults, subject: specimen(specimens.MissingTarget), twin: twinOf(specimens.MissingTarget),
-		scenario: "specimens/missing-target-progress", class: result.Wedged, says: []string{"ConfigMap", "absent"},
+		scenario: "specimens/missing-target-progress", class: result.Wedged, says: []string{"ConfigMap default/demo", "absent"},
 	},
 	{
 		part: faults, subject: specimen(specimens.StatusOnly), twin: twinOf(specimens.StatusOnly), replay: true,
