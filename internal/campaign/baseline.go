@@ -34,7 +34,8 @@ type baseline struct {
 }
 
 func (c *campaign) baselineFor(name string, spec scenario.Spec) *baseline {
-	key := name + " " + plan.Digest(spec)
+	// What was seen before the subject's pauses were known may be unfinished, so the quiet is part of the key.
+	key := name + " " + plan.Digest(c.effective(name, spec))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.baselines[key] == nil {

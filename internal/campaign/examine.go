@@ -88,7 +88,7 @@ func (c *campaign) try(ctx context.Context, run plan.Run, req request) (verdict,
 		if err != nil || v.failure == nil || c.isConfirmed(v.failure) {
 			break
 		}
-		if needs := depthBehind(v); needs >= wanted {
+		if c.depthBehind(v) >= wanted {
 			v, err = c.rejudge(ctx, v, wanted)
 		}
 		if err == nil && v.failure != nil && isPremature(v) {
@@ -109,11 +109,13 @@ func isPremature(v verdict) bool {
 }
 
 // depthBehind says how well the baseline must be known for a failure to stand.
-func depthBehind(v verdict) depth {
+func (c *campaign) depthBehind(v verdict) depth {
+	var movesLate bool
+	c.knowing(v.run.Scenario, func(k *knowledge) { movesLate = k.movesLate })
 	switch f := v.failure; {
 	case v.goal.Baseline == nil || len(f.Compared) == 0:
 		return once
-	case f.Doubt != "" || f.Class == result.LostTrigger || f.Class == result.Slow:
+	case f.Doubt != "", f.IsStuck() && !movesLate:
 		return twice
 	}
 	return patiently

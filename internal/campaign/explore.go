@@ -42,18 +42,27 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 			patient.Wait()
 			c.giveUp(reference, first, errors.New(explainSilence(seen)))
 		default:
-			c.exploreFrom(ctx, plan.Base{Run: reference, Seen: seen})
-			patient.Wait()
+			c.exploreFrom(ctx, plan.Base{Run: reference, Seen: seen}, &patient)
 			c.warnIfUnready(ctx, reference)
 		}
 	})
 }
 
-func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base) {
+func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient *sync.WaitGroup) {
 	e := c.exploration
 	late := e.Late(reference.Seen)
+	var ordering sync.WaitGroup
+	orders := c.admit(slices.Concat(late, e.Orders(), e.Schedules(c.Schedules)))
+	ordering.Go(func() { c.work(ctx, orders) })
+
+	// Only the patient run can tell whether the quick ones saw all that the subject creates.
+	patient.Wait()
+	if seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice); isUsable(seen) {
+		reference.Seen = seen
+	}
 	changes := e.Changes(reference.Seen, c.noise(reference.Scenario, reference.Spec))
-	c.work(ctx, c.admit(slices.Concat(late, changes, e.Orders(), e.Schedules(c.Schedules))))
+	c.work(ctx, c.admit(changes))
+	ordering.Wait()
 
 	var faulted []plan.Run
 	changed := c.bases(ctx, changes)

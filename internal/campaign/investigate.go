@@ -161,8 +161,7 @@ func (c *campaign) verify(ctx context.Context, g *group, run plan.Run) {
 }
 
 func isSameFailure(first, again *judge.Failure) bool {
-	isStuck := func(f *judge.Failure) bool { return f.Class == result.LostTrigger || f.Class == result.Slow }
-	return again != nil && again.Doubt == "" && (again.Class == first.Class || isStuck(first) && isStuck(again))
+	return again != nil && again.Doubt == "" && (again.Class == first.Class || first.IsStuck() && again.IsStuck())
 }
 
 // doubt says why a group is only a note, or returns "".

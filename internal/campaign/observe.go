@@ -33,6 +33,8 @@ type knowledge struct {
 	repeated bool
 	// quiet is the silence that this subject needs to count as at rest.
 	quiet time.Duration
+	// movesLate says that the subject has gone on after seeming at rest, so that a quick baseline may be unfinished.
+	movesLate bool
 	// passing is the trace of a run that passed.
 	passing []trace.Event
 	started bool
@@ -155,6 +157,7 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 
 func (k *knowledge) learn(seen *judge.Observation) {
 	k.started, k.notStarted = true, nil
+	k.movesLate = k.movesLate || seen.MovedLate
 	if ticking := seen.Ticking(); len(ticking) > 0 {
 		k.noise = k.noise.Ticking(ticking...)
 	}

@@ -28,7 +28,7 @@ func (c *campaign) startRepeat(ctx context.Context, run plan.Run) *repeat {
 		defer close(r.done)
 		defer stop()
 		options := execute.Options{Pace: execute.Patient, Horizon: c.horizon(run.Spec), Missed: sync.OnceFunc(func() { close(r.missed) })}
-		if v, err := c.attempt(ctx, run, request{Options: options}); err == nil {
+		if v, err := c.try(ctx, run, request{Options: options}); err == nil {
 			r.verdict = v
 		}
 	})

@@ -21,6 +21,7 @@ var _ = Describe("Running a scenario", func() {
 		expectPassed(run(ctx, bothOrders, patient))
 	},
 		Entry("that sleeps inside a pass", "sleeps"),
+		Entry("that passes through another state in each pass", "announces"),
 		Entry("that polls in place of watching", "polls"),
 		Entry("that writes a heartbeat", "heartbeat"),
 		Entry("that makes random names and values", "random"),

@@ -95,8 +95,9 @@ func (r *run) examineChurn(ctx context.Context, from time.Duration) error {
 			r.seen.Heartbeats = append(r.seen.Heartbeats, place)
 		}
 	}
-	if r.Pace == Patient {
-		r.seen.Lag = r.lag(from)
+	revision := r.lastMeaningfulRevision(from)
+	if r.seen.MovedLate = revision != 0; r.seen.MovedLate && r.Pace == Patient {
+		r.seen.Lag = r.lag(from, revision)
 	}
 	return nil
 }

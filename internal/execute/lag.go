@@ -9,13 +9,9 @@ import (
 	"github.com/reconverge/reconverge/internal/trace"
 )
 
-// lag returns the longest pause inside a pass that ended, after from, in a change of meaning.
+// lag returns the longest pause inside a pass that ended, after from, in a change up to the revision last.
 // The wait between two polls is none: no event comes before it, and an earlier read is repeated after it.
-func (r *run) lag(from time.Duration) (longest time.Duration) {
-	last := r.lastMeaningfulRevision(from)
-	if last == 0 {
-		return 0
-	}
+func (r *run) lag(from time.Duration, last uint64) (longest time.Duration) {
 	var previous time.Duration
 	prompted, read := false, map[object.Key]bool{}
 	for _, e := range r.recorder.Events() {

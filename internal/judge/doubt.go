@@ -3,6 +3,7 @@ package judge
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
@@ -15,6 +16,7 @@ import (
 const (
 	doubtLateCRD    = "Many operators need their CRDs to be there when they start."
 	doubtWording    = "Only the reason of a condition differs, and reasons may rightly tell of what happened last."
+	doubtRecord     = "Only a counter, or a leftover in the status of a healthy object, differs, and those may rightly tell of the past."
 	doubtEdit       = "The controller may mean to leave edits of its objects alone."
 	doubtOneShot    = "The controller may mean to run this only once."
 	doubtKeepsLast  = "The controller may mean to keep its last good result when an input goes away or turns bad."
@@ -44,12 +46,26 @@ func (t trial) doubtAboutEndState(differences []state.Difference) string {
 		return doubtLateCRD
 	case all(differences, isReason):
 		return doubtWording
+	case all(differences, t.isRecordOfThePast):
+		return doubtRecord
 	case t.swapped(differences):
 		return doubtCompetitor
 	case t.hasStep(isDisruption) || t.baselineTookTheSameSteps():
 		return ""
 	}
 	return t.doubtAboutHistory(differences)
+}
+
+func (t trial) isRecordOfThePast(d state.Difference) bool {
+	if !d.InStatus() || slices.Contains(Unready(t.Settled.State), d.Object) {
+		return isReason(d)
+	}
+	isNumber := func(text string) bool { _, err := strconv.Atoi(text); return err == nil }
+	// A condition such as Degraded=False is often written only once it has been true.
+	cleared := slices.ContainsFunc(object.Conditions(t.goal.Baseline.Truth().Objects[d.Object]), func(c object.Condition) bool {
+		return c.Status == "False" && !isBadNews(c) && strings.HasPrefix(d.Field, "status.conditions["+c.Type+"]")
+	})
+	return isReason(d) && !d.Missing() || d.Extra() || d.Missing() && cleared || isNumber(d.Want) && isNumber(d.Got)
 }
 
 // doubtAboutHistory applies when the baseline never saw what this run deleted, edited or replaced.

@@ -32,11 +32,14 @@ type Failure struct {
 // share theirs, because only a longer look tells them apart.
 func (f *Failure) Signature() string {
 	class := f.Class
-	if class == result.Slow {
+	if f.IsStuck() {
 		class = result.LostTrigger
 	}
 	return fmt.Sprintf("%s %q %t", class, f.Cause, f.Doubt != "")
 }
+
+// IsStuck reports whether the subject can reach the right state, and did not in time.
+func (f *Failure) IsStuck() bool { return f.Class == result.LostTrigger || f.Class == result.Slow }
 
 // trial is one run before the judge.
 type trial struct {

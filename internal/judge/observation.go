@@ -50,6 +50,8 @@ type Observation struct {
 
 	// Heartbeats are the places that a timer keeps changing.
 	Heartbeats []state.Place
+	// MovedLate says that the subject changed something of meaning after it had seemed at rest.
+	MovedLate bool
 	// Lag is the longest silence after which a subject that seemed at rest went on to change something.
 	Lag time.Duration
 }
