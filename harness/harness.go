@@ -25,7 +25,8 @@ type Suite struct {
 	// for every start of the controller, by several runs at once, so it must
 	// make all its state afresh.
 	Setup func(manager.Manager) error
-	// Scheme holds the controller's kinds. Default: client-go's scheme.Scheme.
+	// Scheme holds the controller's kinds. All runs share it, so Setup must not add to it.
+	// Default: client-go's scheme.Scheme.
 	Scheme *runtime.Scheme
 	// Configure adjusts the options of each manager, such as its cache's selectors.
 	// The harness sets the loggers, listeners and base context, and turns leader election off.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/reconverge/reconverge/internal/subject"
 )
@@ -28,6 +29,8 @@ type life struct {
 	began  time.Time
 
 	dead, ended atomic.Bool
+	// webhooks is set before elected.
+	webhooks webhook.Server
 	// serving says that its webhook server has been seen to listen.
 	serving atomic.Bool
 	// exit is set before dead if the manager ended by itself.
@@ -74,6 +77,7 @@ func (l *life) newManager() (manager.Manager, error) {
 		l.launcher.Configure(&options)
 	}
 	l.impose(&options)
+	l.webhooks = options.WebhookServer
 	// Nothing can listen on port 0, so a client that drops the transport reaches nothing.
 	return manager.New(&rest.Config{Host: "http://127.0.0.1:0", Transport: l, QPS: -1}, options)
 }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -123,12 +121,8 @@ func (r *realTime) hasStarted() bool {
 	if r.WebhookPort == 0 || l.serving.Load() {
 		return true
 	}
-	conn, err := net.Dial("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(r.WebhookPort)))
-	if err == nil {
-		l.serving.Store(true)
-		_ = conn.Close()
-	}
-	return err == nil
+	l.serving.Store(l.webhooks.StartedChecker()(nil) == nil)
+	return l.serving.Load()
 }
 
 // Idle implements [subject.Subject].

@@ -9,8 +9,8 @@ import (
 	"github.com/reconverge/reconverge/harness"
 )
 
-var _ = Describe("informer lookup failure", Label("conformance"), func() {
-	const file = "informer-lookup-failure.yaml"
+var _ = Describe("informer lookup failure", Label("conformance", "simulation"), func() {
+	const file = "scenarios/simulation/informer-lookup-failure.yaml"
 
 	It("hangs the specimen, whose map function lists from an indexed cache", func() {
 		report := harness.Suite{Setup: cachedlookup.Faulty}.RunFiles(forgiving{GinkgoT()}, file)
@@ -27,6 +27,6 @@ var _ = Describe("informer lookup failure", Label("conformance"), func() {
 	})
 
 	Context("with the reference controller", func() {
-		apiKeySuite(controller.Setup).Specs("informer-lookup-failure-apikey.yaml")
+		apiKeySuite(controller.Setup).Specs("scenarios/simulation/informer-lookup-failure-apikey.yaml")
 	})
 })

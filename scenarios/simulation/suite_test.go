@@ -11,14 +11,28 @@ import (
 
 	"github.com/reconverge/reconverge/controller"
 	"github.com/reconverge/reconverge/harness"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/testenv"
 )
 
 func TestSimulation(t *testing.T) {
+	// Commands and scenarios are named as from the repository's root.
+	t.Chdir("../..")
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Simulation")
 }
 
-var _ = AfterSuite(harness.StopServers)
+var _ = AfterSuite(func() {
+	harness.StopServers()
+	processServers.Close()
+	proc.Cleanup()
+})
+
+// processServers serves the subjects that run as processes. It starts none until one does.
+var processServers = cluster.NewPool(testenv.Provider(), processJobs)
+
+const processJobs = 4
 
 // forgiving is a spec that expects findings, and so is not failed by them.
 type forgiving struct{ harness.T }

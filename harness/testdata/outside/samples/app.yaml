@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: token}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app}
+data: {secret: token}
