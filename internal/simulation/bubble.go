@@ -46,7 +46,7 @@ func (b *bubble) run() {
 	// A test's own T must not outlive it, as a bubble that hangs would make it, and a Ginkgo spec has none.
 	synctest.Test(new(testing.T), func(*testing.T) {
 		// The clock starts in the year 2000, and the server's timestamps do not.
-		time.Sleep(now.Round(0).Sub(time.Now()))
+		time.Sleep(time.Until(now.Round(0)))
 		b.began = time.Now()
 		for call := range b.calls {
 			call()

@@ -88,7 +88,7 @@ func codeOf(err error) int {
 	if err == nil {
 		return http.StatusOK
 	}
-	if status, ok := err.(apierrors.APIStatus); ok { //nolint:errorlint // The cache does not wrap these.
+	if status, ok := err.(apierrors.APIStatus); ok {
 		return int(status.Status().Code)
 	}
 	return http.StatusInternalServerError

@@ -6,7 +6,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/reconverge/reconverge/internal/etcd"
+	"github.com/reconverge/reconverge/internal/etcd" //nolint:depguard // This is a program.
 )
 
 func main() {
