@@ -51,6 +51,13 @@ func (e *encoder) value(v reflect.Value) *yaml.Node {
 			typed.Dir, e.err = dir, cmp.Or(e.err, err)
 		}
 		return e.fields(reflect.ValueOf(typed))
+	case Spec:
+		// CRDs are long, so they go after what a person reads.
+		rest, crds := typed, Spec{CRDs: typed.CRDs}
+		rest.CRDs = nil
+		n := e.fields(reflect.ValueOf(rest))
+		n.Content = append(n.Content, e.fields(reflect.ValueOf(crds)).Content...)
+		return n
 	case Ref, Condition, Document, Stop, Heal:
 		return inline(e.fields(v))
 	case []string, []Sweep:

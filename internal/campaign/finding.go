@@ -41,6 +41,11 @@ func identify(failure *judge.Failure) string {
 // replay returns the self-contained scenario that shows a failure again, and passes once it is mended.
 func (c *campaign) replay(v verdict, finding result.Finding) *scenario.Scenario {
 	spec := c.effective(v.run.Scenario, v.run.Spec)
+	spec.CRDs = slices.Clone(spec.CRDs)
+	for i, crd := range spec.CRDs {
+		spec.CRDs[i].Unstructured = crd.DeepCopy()
+		dropDescriptions(spec.CRDs[i].Object["spec"])
+	}
 	spec.Steps = slices.Clone(spec.Steps)
 	for i, step := range spec.Steps {
 		if step.Fault != nil {
@@ -67,6 +72,26 @@ func (c *campaign) replay(v verdict, finding result.Finding) *scenario.Scenario 
 	return &scenario.Scenario{
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Spec: spec,
 		Metadata: scenario.Metadata{Name: finding.ID, Description: description},
+	}
+}
+
+// dropDescriptions takes the prose out of a CRD's schema, where it is most of the bulk.
+func dropDescriptions(node any) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			dropDescriptions(item)
+		}
+	case map[string]any:
+		// A property that is itself named description has a schema there, not a string.
+		if _, isProse := node["description"].(string); isProse {
+			delete(node, "description")
+		}
+		for name, member := range node {
+			if _, isSchema := node["type"].(string); !isSchema || name != "default" && name != "enum" {
+				dropDescriptions(member)
+			}
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/reconverge/reconverge/internal/orders"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/trace"
 )
 
 // cause is the groups that turned out, once shrunk, to be one finding.
@@ -111,11 +112,17 @@ func (c *campaign) complete(cause *cause) result.Finding {
 	if baseline := cause.best.goal.Baseline; baseline != nil && isClean(baseline, cause.best.goal.Noise) {
 		finding.Passing = baseline.Events
 	}
+	finding.Failing, finding.Passing = fromFirstStart(finding.Failing), fromFirstStart(finding.Passing)
 	var err error
 	if finding.ReplayFile, err = c.replay(cause.best, finding).Marshal(); err != nil {
 		c.warnings = append(c.warnings, fmt.Sprintf("The replay file of %s could not be written: %v", finding.ID, err))
 	}
 	return finding
+}
+
+// fromFirstStart drops the placing of the given objects, which would only crowd a timeline.
+func fromFirstStart(events []trace.Event) []trace.Event {
+	return events[max(0, slices.IndexFunc(events, func(e trace.Event) bool { return e.Type == trace.Lifecycle })):]
 }
 
 // extent says how widely a finding showed and, among a scenario's orders, when.
