@@ -71,7 +71,7 @@ var _ = Describe("The program", func() {
 	DescribeTable("leaves no process or file behind", func(signal syscall.Signal) {
 		session := start("run", testobj.ScenarioFile("\n steps: [{wait: 10m}]"), "--jobs=1", "--",
 			"sh", "-c", `touch started; "$0" plain`, quirk, "{kubeconfig}")
-		Eventually(filepath.Join(work, "started")).Should(BeARegularFile())
+		Eventually(filepath.Join).WithArguments(work, "started").Should(BeARegularFile())
 		processes := func() ([]byte, error) { return exec.Command("ps", "-ww", "-A", "-o", "args").Output() }
 		Expect(processes()).To(ContainSubstring(temp))
 

@@ -76,6 +76,9 @@ func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient
 			faulted = append(faulted, sweeper.Sweep(base, family)...)
 		}
 	}
+	if c.overBudget() {
+		c.warn("The budget ran out before the faults were planned: no error, kill, stale watch or change while the subject is down was tried. More was left out than is listed.")
+	}
 	within := c.effective(reference.Scenario, reference.Spec).Within.Duration
 	c.work(ctx, c.admit(slices.Concat(faulted, e.LateCRDs(reference.Seen, within))))
 }
@@ -88,7 +91,6 @@ func (c *campaign) bases(ctx context.Context, runs []plan.Run) []plan.Base {
 	}
 	inParallel(c.Jobs, bases, func(base *plan.Base) {
 		if c.overBudget() {
-			c.warn("The budget ran out before all faults were planned, so more was left out than is listed.")
 			return
 		}
 		seen, _ := c.observed(ctx, base.Scenario, plan.Plain(base.Spec), once)

@@ -16,10 +16,15 @@ import (
 
 // describe returns as much of a finding as one failure tells.
 func (c *campaign) describe(v verdict) result.Finding {
-	id := identify(v.failure)
+	id, steps := identify(v.failure), plan.Describe(v.run.Spec.Steps)
+	for i, step := range v.run.Spec.Steps {
+		if step.Fault != nil && slices.Contains(v.seen.Unfired, *step.Fault) {
+			steps[i] += " (never fired)"
+		}
+	}
 	return result.Finding{
 		ID: id, Class: v.failure.Class, Object: v.failure.Object.Path(), Message: v.failure.Message, Hint: v.failure.Hint,
-		Replay: "replays/" + id + ".yaml", Scenario: v.run.Scenario, Steps: plan.Describe(v.run.Spec.Steps), Differences: v.failure.Differences,
+		Replay: "replays/" + id + ".yaml", Scenario: v.run.Scenario, Steps: steps, Differences: v.failure.Differences,
 	}
 }
 

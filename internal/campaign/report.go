@@ -103,7 +103,7 @@ func (c *campaign) complete(cause *cause) result.Finding {
 	paragraph, output, _ := strings.Cut(finding.Message, " Its last output:")
 	paragraph += " " + c.extent(cause)
 	if finding.Attempts > 0 {
-		paragraph += fmt.Sprintf(" It recurred in %d of %d repeats.", finding.Recurred, finding.Attempts)
+		paragraph += fmt.Sprintf(" It recurred in %d of %s.", finding.Recurred, counted(finding.Attempts, "repeat"))
 	}
 	if finding.Message = paragraph; output != "" {
 		finding.Message += " Its last output:" + output
@@ -142,10 +142,7 @@ func (c *campaign) extent(cause *cause) string {
 		}
 	}
 	if total < 2 || len(failing) == 0 {
-		if len(cause.entries) == 1 {
-			return "Seen in 1 run."
-		}
-		return fmt.Sprintf("Seen in %d runs.", len(cause.entries))
+		return "Seen in " + counted(len(cause.entries), "run") + "."
 	}
 	text := fmt.Sprintf("Fails in %d of %d orders", len(failing), total)
 	name := func(step scenario.Step) string { return strings.TrimPrefix(step.String(), "apply ") }
@@ -153,4 +150,11 @@ func (c *campaign) extent(cause *cause) string {
 		text += ": " + rule
 	}
 	return text + "."
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -22,7 +22,7 @@ const (
 	defaultOut = "reconverge-out"
 )
 
-var errNoSubject = errors.New("no subject: end the command line with -- and the command that starts your controller, or run reconverge init")
+var errNoSubject = errors.New("no subject: end the command line with -- and the command that starts your controller, or set command in " + project.FileName)
 
 // flags are those that run and explore share.
 type flags struct {

@@ -39,7 +39,7 @@ func (t trial) stuck(gaps []gap) *Failure {
 		failure.Class = result.Slow
 		failure.Message = sentences(gaps[0].symptom, blame.story,
 			fmt.Sprintf("It recovers by itself after %s, but the deadline is %s.", rounded(t.Late), rounded(t.Deadline)))
-		failure.Hint = "Watch what the controller waits for, or cap its back-off. If this pace is intended, raise the deadline with --within."
+		failure.Hint = "Watch what the controller waits for, or cap its back-off. If this pace is intended, raise the deadline (within)."
 	}
 	return failure
 }

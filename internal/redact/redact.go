@@ -51,7 +51,7 @@ func (v Values) add(value string) {
 		base64.StdEncoding.EncodeToString([]byte(value)),
 		string(quoted[1 : len(quoted)-1]),
 		strings.Trim(fmt.Sprintf("%q", value), `"`),
-		strings.Trim(fmt.Sprint([]byte(value)), "[]"),
+		strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]"),
 		fmt.Sprintf("%x", value),
 	}
 	// Output is recorded line by line.
