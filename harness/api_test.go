@@ -75,6 +75,10 @@ var _ = Describe("a suite", func() {
 	})
 })
 
+var _ = It("Specs ends the suite when a scenario does not load", func() {
+	Expect(func() { harness.Suite{}.Specs("testdata/missing.yaml") }).To(PanicWith(ContainSubstring("missing.yaml")))
+})
+
 var _ = Describe("typed objects", func() {
 	It("get their kind, and keep only a status that is set", func() {
 		converted := objects(&appsv1.StatefulSet{}, &appsv1.StatefulSet{Status: appsv1.StatefulSetStatus{Replicas: 1}})

@@ -15,12 +15,13 @@ var notInLabels = regexp.MustCompile(`[&|!,()/]`)
 
 // Specs adds a Ginkgo spec for each scenario in the files and folders. Call it
 // in a container. Each spec is named as its scenario, and has a label key:value
-// for each of the scenario's labels. A file that does not load is a failing spec.
+// for each of the scenario's labels. It panics if a file does not load, since
+// a label filter could hide a failing spec.
 func (s Suite) Specs(paths ...string) {
 	ginkgo.GinkgoHelper()
 	scenarios, err := scenario.Load(paths...)
 	if err != nil {
-		ginkgo.It("loads its scenarios", func() { ginkgo.Fail("reconverge: " + err.Error()) })
+		panic("reconverge: " + err.Error())
 	}
 	for _, one := range scenarios {
 		labels := ginkgo.Labels{}

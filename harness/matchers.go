@@ -78,7 +78,7 @@ func contentOf(actual any) (*unstructured.Unstructured, error) {
 	}
 	obj, ok := actual.(client.Object)
 	if !ok || value.Kind() != reflect.Pointer || value.IsNil() {
-		return nil, fmt.Errorf("HaveCondition needs a Kubernetes object, and got %T that is none", actual)
+		return nil, fmt.Errorf("HaveCondition needs a Kubernetes object, and got a %T that is nil or is none", actual)
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj.DeepCopyObject())
 	if err != nil {

@@ -151,7 +151,7 @@ func explainSilence(seen *judge.Observation) string {
 	case len(refused) > 0:
 		why = "The server refused its writes, as with " + refused[0] + "."
 	case len(watched) == 0:
-		why = "It watches nothing: it may be waiting for a CRD that --crds lacks, or for leadership."
+		why = "It watches nothing: it may be waiting for a CRD that is not installed, or have no controller set up."
 	case !overlap:
 		why = "It watches " + kinds + ", and the manifests hold none of those."
 	}

@@ -39,7 +39,7 @@ func (t trial) blame(gaps []gap) blame {
 	if struck && (!found || t.watches(culprit.Object.GroupKind())) {
 		b.cause, b.hint = causeOfFault(fault)
 		if found {
-			b.story = t.whatFollowed(culprit)
+			b.story = sentences(t.whatFollowed(culprit), t.exactStory(culprit))
 		}
 	}
 	b.story = sentences(b.story, t.faultStory())
@@ -63,8 +63,8 @@ func (t trial) blameInput(culprit Input) blame {
 		b.story = fmt.Sprintf("The subject does not watch the kind %s.", kind)
 		b.hint = fmt.Sprintf("Watch %s and map its events to the objects that depend on it, or requeue while waiting for it.", kind)
 	default:
-		b.story = fmt.Sprintf("The subject does watch the kind %s, so a selector, a predicate or an event handler let the change go, or the watch only fills a cache.", kind)
-		b.hint = fmt.Sprintf("Give the watch of %s a handler that queues the dependent objects, with no predicate that drops this change.", kind)
+		b.story = fmt.Sprintf("The kind %s is watched, but perhaps only to fill the cache that the subject reads from; if not, a selector, a predicate or a handler let the change go.", kind)
+		b.hint = fmt.Sprintf("Watch %s with a handler that queues the dependent objects (Owns or Watches), and with no predicate that drops this change.", kind)
 	}
 	return b
 }

@@ -24,6 +24,15 @@ func (t trial) notWithin() string {
 	return fmt.Sprintf("It does not recover within %.0f hours.", t.Watched.Hours())
 }
 
+// clockSkew warns of what virtual time cannot show truly: the server stamps objects with the real time.
+func (t trial) clockSkew() string {
+	createdLate := func(input Input) bool { return input.Action == Created && input.At > time.Minute }
+	if t.notWithin() == "" || !slices.ContainsFunc(t.Inputs, createdLate) {
+		return ""
+	}
+	return "Mind that an object created after a wait has a creationTimestamp in the subject's past: if the subject reckons with that, this may be no bug."
+}
+
 // stuck is the failure of a subject that can reach the right state, and did not in time.
 func (t trial) stuck(gaps []gap) *Failure {
 	blame := t.blame(gaps)
@@ -34,7 +43,7 @@ func (t trial) stuck(gaps []gap) *Failure {
 	}
 	if t.Late >= earliestResync {
 		failure.Message = sentences(gaps[0].symptom, blame.story,
-			fmt.Sprintf("Only the resync mends it, after 9 hours or more (here %s).", t.Late.Round(time.Minute)))
+			fmt.Sprintf("Only the resync mends it, after 9 hours or more (here %s; its first tick may be skipped).", t.Late.Round(time.Minute)))
 	} else if t.Late > 0 {
 		failure.Class = result.Slow
 		failure.Message = sentences(gaps[0].symptom, blame.story,
@@ -58,7 +67,7 @@ func (t trial) wedged(gaps []gap, verdict string) *Failure {
 	return &Failure{
 		Class: result.Wedged, Object: first.object, Differences: reported(gaps),
 		Cause: []string{first.object.Kind, first.aspect()}, Hint: hint,
-		Message: sentences(first.symptom, where, t.faultStory(), t.keepsFailing(), t.notWithin(), verdict),
+		Message: sentences(first.symptom, where, t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, t.clockSkew()),
 	}
 }
 
