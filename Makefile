@@ -11,7 +11,7 @@ test: build ## Every test but the conformance suite
 	go test -timeout=30m $(UNIT_PACKAGES)
 
 conformance: build ## Every scenario once; reports go to out/conformance
-	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='conformance$(if $(ONLY), && ($(ONLY)))'
+	go test ./scenarios/... $(GINKGO) -ginkgo.label-filter='conformance$(if $(ONLY), && ($(ONLY)))'
 
 soak: build ## The conformance suite many times over, also on a busy machine
 	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='soak$(if $(ONLY), && ($(ONLY)))'

@@ -6,8 +6,10 @@ import (
 	"os"
 	"testing"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/klog/v2"
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
@@ -25,6 +27,8 @@ func TestScenarios(t *testing.T) {
 	}
 	// Commands and scenarios are named as from the repository's root.
 	t.Chdir("..")
+	// client-go would log each watch that ends with its server.
+	klog.SetLogger(logr.Discard())
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Conformance")
 	fmt.Print(conformanceTable.String(), soakTable.String())
