@@ -27,3 +27,5 @@ generate: ## CRDs, RBAC and the scenario schema
 
 clean:
 	rm -rf bin out
+
+include $(wildcard make/*.mk)

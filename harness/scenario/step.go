@@ -40,11 +40,17 @@ type Step struct {
 	Resume *Empty `json:"resume,omitempty"`
 	// Failover kills the leading replica, expires its lease, and waits for another to lead.
 	Failover *Empty `json:"failover,omitempty"`
+	// Rollout replaces a Deployment's pods by a rolling restart, so that old and new overlap.
+	Rollout *Empty `json:"rollout,omitempty"`
+	// RestartNode restarts the nodes of a kind cluster, and with them the API server and every pod.
+	RestartNode *Empty `json:"restartNode,omitempty"`
 
 	// Fault arms a fault.
 	Fault *chaos.Fault `json:"fault,omitempty"`
 	// Heal ends faults.
 	Heal *Heal `json:"heal,omitempty"`
+	// Experiment has Chaos Mesh carry out an experiment, waits for it to end, and removes it.
+	Experiment *chaos.Experiment `json:"experiment,omitempty"`
 
 	// AnyOrder makes one run for each order of its steps.
 	AnyOrder []Step `json:"anyOrder,omitempty"`

@@ -61,6 +61,8 @@ func (r *run) take(ctx context.Context, step scenario.Step) error {
 	case step.Fault != nil:
 		r.faults.Arm(*step.Fault)
 		return nil
+	case step.Experiment != nil:
+		return r.experiment(ctx, step)
 	case step.Heal != nil:
 		return r.heal(ctx, step.Heal.Name)
 	}

@@ -1,0 +1,4 @@
+package chaos
+
+// Experiment is a Chaos Mesh experiment.
+type Experiment struct{}

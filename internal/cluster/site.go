@@ -1,0 +1,39 @@
+package cluster
+
+import (
+	"context"
+	"syscall"
+)
+
+// Site says what there is to a cluster beyond its API server. The zero value is a bare server that is the harness's alone.
+type Site struct {
+	// Full says that the cluster has nodes and controllers of its own.
+	Full bool
+	// Borrowed says that it is the user's, so that only what a run created may be changed or deleted.
+	Borrowed bool
+	// Nodes is nil where the harness cannot reach the machines.
+	Nodes Nodes
+}
+
+// Nodes acts on the machines of a cluster.
+type Nodes interface {
+	// Restart restarts every node. It returns once the API server answers at its old
+	// address, and the kubelets have reported since.
+	Restart(ctx context.Context) error
+	// Signal sends a signal to the processes of a container, named as a Pod's status names it.
+	Signal(ctx context.Context, node, containerID string, signal syscall.Signal) error
+}
+
+// SiteProvider is a [Provider] of more than bare API servers.
+type SiteProvider interface {
+	Provider
+	Site() Site
+}
+
+// SiteOf describes the clusters of a provider.
+func SiteOf(provider Provider) Site {
+	if p, ok := provider.(SiteProvider); ok {
+		return p.Site()
+	}
+	return Site{}
+}
