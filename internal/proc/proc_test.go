@@ -38,6 +38,7 @@ func actAsParent(t *testing.T) {
 	dir, err := proc.TempDir("files")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(os.WriteFile(filepath.Join(dir, "file"), nil, 0o600)).To(Succeed())
+	proc.AtExit("cp", filepath.Join(dir, "file"), os.Getenv(parentMode))
 	var children []*proc.Process
 	lines := make(chan string, 3)
 	for range cap(lines) {
@@ -155,8 +156,8 @@ var _ = Describe("cleaning up", func() {
 	})
 
 	It("happens when the parent's whole group gets SIGKILL", func() {
-		temp := GinkgoT().TempDir()
-		parent := start(proc.Spec{Command: []string{os.Args[0]}, Env: append(os.Environ(), parentMode+"=1", "TMPDIR="+temp)})
+		temp, lastWords := GinkgoT().TempDir(), filepath.Join(GinkgoT().TempDir(), "last words")
+		parent := start(proc.Spec{Command: []string{os.Args[0]}, Env: append(os.Environ(), parentMode+"="+lastWords, "TMPDIR="+temp)})
 		Eventually(parent.Tail).ShouldNot(BeEmpty())
 		words := strings.Fields(parent.Tail())
 		Expect(words).To(HaveLen(8))
@@ -169,11 +170,26 @@ var _ = Describe("cleaning up", func() {
 			}
 		}
 
+		Expect(lastWords).NotTo(BeAnExistingFile())
 		Expect(syscall.Kill(-parent.Pid(), syscall.SIGKILL)).To(Succeed())
 		for _, pid := range words[2:] {
 			Eventually(state).WithArguments(pid).Should(BeEmpty())
 		}
 		Eventually(os.ReadDir).WithArguments(temp).Should(BeEmpty())
+		Expect(lastWords).To(BeARegularFile())
+	})
+
+	It("runs the commands that were not cancelled, with the caller's environment and arguments as text", func() {
+		dir := GinkgoT().TempDir()
+		const text = "a 'b' $(c) \"d\"\n*"
+		GinkgoT().Setenv("FOLDER", dir)
+		proc.AtExit("sh", "-c", `printf %s "$1" >"$FOLDER/kept"`, "sh", text)
+		cancel := proc.AtExit("touch", filepath.Join(dir, "cancelled"))
+		cancel()
+		cancel()
+		proc.Cleanup()
+		Expect(os.ReadFile(filepath.Join(dir, "kept"))).To(BeEquivalentTo(text))
+		Expect(os.ReadDir(dir)).To(HaveLen(1))
 	})
 })
 

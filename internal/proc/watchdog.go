@@ -11,8 +11,9 @@ import (
 )
 
 // watchdogScript keeps a list of process groups. Its input ends when this
-// program does, however that comes about. Removal is tried again because a
-// dying process may still create a file, and may have left a folder read-only.
+// program does, however that comes about. Closing 3 sets off the commands of
+// AtExit, and 4 ends when they have. Removal is tried again because a dying
+// process may still create a file, and may have left a folder read-only.
 const watchdogScript = `
 trap '' HUP INT TERM
 groups=' '
@@ -23,6 +24,8 @@ while read -r verb id; do
 	esac
 done
 for id in $groups; do kill -s KILL -- "-$id"; done
+exec 3>&-
+read -r _ <&4
 rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
 `
 
@@ -33,6 +36,8 @@ type watchdog struct {
 	cmd   *exec.Cmd
 	input io.WriteCloser
 	root  string
+	// A command of AtExit waits for the end of cue, and holds busy open until it is done.
+	cue, busy *os.File
 }
 
 var (
@@ -56,19 +61,40 @@ func currentWatchdog() (*watchdog, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "reconverge-watchdog", root)
-	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	input, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
+	dog := &watchdog{root: root}
+	if err := dog.start(); err != nil {
+		dog.release()
 		os.Remove(root)
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
-	current = &watchdog{cmd: cmd, input: input, root: root}
+	current = dog
 	return current, nil
+}
+
+func (w *watchdog) start() (err error) {
+	var giveCue, awaitBusy *os.File
+	if w.cue, giveCue, err = os.Pipe(); err != nil {
+		return err
+	}
+	defer giveCue.Close()
+	if awaitBusy, w.busy, err = os.Pipe(); err != nil {
+		return err
+	}
+	defer awaitBusy.Close()
+
+	w.cmd = exec.Command("/bin/sh", "-c", watchdogScript, "reconverge-watchdog", w.root)
+	w.cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	w.cmd.ExtraFiles = []*os.File{giveCue, awaitBusy}
+	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if w.input, err = w.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	return w.cmd.Start()
+}
+
+func (w *watchdog) release() {
+	w.cue.Close()
+	w.busy.Close()
 }
 
 func startWatched(cmd *exec.Cmd) (*watchdog, error) {
@@ -98,12 +124,13 @@ func TempDir(prefix string) (string, error) {
 	return os.MkdirTemp(dog.root, prefix)
 }
 
-// Cleanup kills every process and removes every temporary folder now.
+// Cleanup kills every process, runs the commands of AtExit and removes every temporary folder now.
 func Cleanup() {
 	watchdogMu.Lock()
 	defer watchdogMu.Unlock()
 	if current != nil {
 		current.input.Close()
+		current.release()
 		_ = current.cmd.Wait()
 		current = nil
 	}
