@@ -47,6 +47,10 @@ func (s Step) String() string {
 		return "restart (killed)"
 	case s.Fault != nil:
 		return "fault: " + s.Fault.String()
+	case s.RestartNode != nil:
+		return "restart the nodes"
+	case s.Experiment != nil:
+		return "experiment: " + s.Experiment.String()
 	case s.Heal != nil:
 		return strings.TrimSpace("heal " + s.Heal.Name)
 	case len(s.AnyOrder) > 0:

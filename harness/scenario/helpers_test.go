@@ -32,6 +32,10 @@ func configMap(name string) string {
 	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}"
 }
 
+func meshObject(kind, spec string) string {
+	return "{apiVersion: chaos-mesh.org/v1alpha1, kind: " + kind + ", metadata: {name: a}, spec: " + spec + "}"
+}
+
 func mustLoad(text string) *scenario.Scenario {
 	GinkgoHelper()
 	write(files{"s.yaml": text})

@@ -1,6 +1,9 @@
 package scenario
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // The limits of one scenario. Those of one file are in package yamltree.
 const (
@@ -12,6 +15,7 @@ const (
 	// maxPlannedSteps bounds the steps of all orders together, which are held in memory.
 	maxPlannedSteps = 2_000_000
 	maxReplicas     = 20
+	maxExperiment   = time.Hour
 )
 
 var errTooManyObjects = fmt.Errorf("there are more objects than the limit of %d", maxObjects)

@@ -58,6 +58,10 @@ func (e *encoder) value(v reflect.Value) *yaml.Node {
 		n := e.fields(reflect.ValueOf(rest))
 		n.Content = append(n.Content, e.fields(reflect.ValueOf(crds)).Content...)
 		return n
+	case Experiment:
+		if len(typed.Manifest) == 0 {
+			return inline(e.fields(v))
+		}
 	case Ref, Condition, Document, Stop, Heal:
 		return inline(e.fields(v))
 	case []string, []Sweep:
@@ -100,7 +104,7 @@ func (e *encoder) fields(v reflect.Value) *yaml.Node {
 		if field.Kind() == reflect.Struct && value.Kind == yaml.MappingNode && len(value.Content) == 0 {
 			continue
 		}
-		if name == "apply" && field.Len() == 1 {
+		if (name == "apply" || name == "manifest") && field.Len() == 1 {
 			value = value.Content[0]
 		}
 		n.Content = append(n.Content, yamltree.Text(name), value)

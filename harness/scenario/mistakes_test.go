@@ -44,6 +44,24 @@ var _ = DescribeTable("A mistake is reported with its line", func(spec, words st
 	Entry(nil, "given:\n  metadata:\n    namespace: no", "this is a boolean; put it in quotes"),
 	Entry(nil, "crds:\n- "+configMap("a"), "put ConfigMap a under given"),
 
+	Entry(nil, "steps:\n- stop\n- restartNode", "restartNode needs a running or paused subject"),
+	Entry(nil, "steps:\n- pause\n- rollout", "rollout needs a running subject"),
+	Entry(nil, "steps:\n- stop\n- experiment: {type: podKill}", "experiment needs a running subject"),
+	Entry(nil, "steps:\n- experiment:", "exactly one of type and manifest"),
+	Entry(nil, "steps:\n- experiment: {type: podKill, manifest: "+meshObject("PodChaos", "{}")+"}", "exactly one of type and manifest"),
+	Entry(nil, "steps:\n- experiment: podKill", "write experiment: {type: podKill}"),
+	Entry(nil, "steps:\n- experiment:\n    type: pod-kill", `did you mean "podKill"?`),
+	Entry(nil, "steps:\n- experiment: {type: podKill, duration: 5s}", "takes no duration"),
+	Entry(nil, "steps:\n- experiment: {type: partition, duration: 0s}", "duration must be from 1s to 1h"),
+	Entry(nil, "steps:\n- experiment: {type: partition, latency: 1s}", "latency applies only"),
+	Entry(nil, "steps:\n- experiment: {type: partition, offset: 1s}", "offset applies only"),
+	Entry(nil, "steps:\n- experiment: {type: delay}", "needs a latency"),
+	Entry(nil, "steps:\n- experiment: {type: clockSkew}", "needs an offset"),
+	Entry(nil, "steps:\n- experiment: "+configMap("a"), "apiVersion is chaos-mesh.org/v1alpha1, not v1"),
+	Entry(nil, "steps:\n- experiment: "+meshObject("Schedule", "{}"), "a Schedule is not a single experiment"),
+	Entry(nil, "steps:\n- experiment: "+times(2, meshObject("PodChaos", "{}")), "this has 2 objects"),
+	Entry(nil, "steps:\n- experiment:\n    "+meshObject("TimeChaos", "{duration: 30}"), "spec.duration must be from 1s"),
+
 	Entry(nil, "steps:\n- name: a", "no action"),
 	Entry(nil, "steps:\n- {restart: {}, wait: 1s}", "this has wait and restart"),
 	Entry(nil, "steps:\n- apply:", "apply needs a path or an object"),
@@ -97,6 +115,7 @@ var _ = Describe("Validate", func() {
 		Expect(mustLoad(header + "  steps: " + steps).Validate()).To(Succeed())
 	},
 		Entry("a start among other steps", "[stop, {anyOrder: [start, {wait: 1s}]}, restart]"),
+		Entry("a node restart that ends a pause", "[pause, restartNode, rollout]"),
 		Entry("sequences that restore the state", "[{anyOrder: [{sequence: [stop, start]}, {sequence: [pause, resume]}, restart]}]"),
 	)
 

@@ -25,6 +25,8 @@ func (d *decoder) shorthand(n *yamltree.Node, v reflect.Value, name string) (don
 		return true, d.step(n, v)
 	case *Delete:
 		return true, d.deletion(n, target)
+	case *Experiment:
+		return true, d.experiment(n, target)
 	case *Baseline:
 		if n.IsNull() {
 			return true, n.Errorf("baseline has no value; give it steps, or write {} to compare with an empty cluster")
@@ -63,7 +65,7 @@ func conditionStatus(written string) string {
 // step also takes a bare word for an action without options.
 func (d *decoder) step(n *yamltree.Node, v reflect.Value) error {
 	if _, isText := n.Value.(string); isText {
-		bare := []string{"stop", "start", "restart", "pause", "resume", "failover", "heal", "ready"}
+		bare := []string{"stop", "start", "restart", "pause", "resume", "failover", "rollout", "restartNode", "heal", "ready"}
 		if !slices.Contains(bare, n.Text) {
 			return n.Errorf("a step must be a map such as `apply: file.yaml`, or one word; %s", spelling.Hint(n.Text, bare...))
 		}

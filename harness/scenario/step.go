@@ -50,7 +50,7 @@ type Step struct {
 	// Heal ends faults.
 	Heal *Heal `json:"heal,omitempty"`
 	// Experiment has Chaos Mesh carry out an experiment, waits for it to end, and removes it.
-	Experiment *chaos.Experiment `json:"experiment,omitempty"`
+	Experiment *Experiment `json:"experiment,omitempty"`
 
 	// AnyOrder makes one run for each order of its steps.
 	AnyOrder []Step `json:"anyOrder,omitempty"`

@@ -32,13 +32,13 @@ func transition(s Step) (from, to states) {
 		return running | paused, stopped
 	case s.Start != nil:
 		return stopped, running
-	case s.Restart != nil:
+	case s.Restart != nil, s.RestartNode != nil:
 		return running | paused, running
 	case s.Pause != nil:
 		return running, paused
 	case s.Resume != nil:
 		return paused, running
-	case s.Failover != nil:
+	case s.Failover != nil, s.Rollout != nil, s.Experiment != nil && s.Experiment.Type != "":
 		return running, running
 	}
 	return 0, 0

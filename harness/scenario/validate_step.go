@@ -103,6 +103,8 @@ func (v *validator) action(s *Step) {
 		if s.Fault.Name != "" {
 			v.faults = append(v.faults, s.Fault.Name)
 		}
+	case s.Experiment != nil:
+		v.experiment(s.Experiment)
 	case s.Heal != nil && s.Heal.Name != "":
 		v.require(len(v.faults) > 0, &s.Heal.Name, "no earlier fault is named %q", s.Heal.Name)
 		oneOf(v, &s.Heal.Name, "fault", v.faults...)

@@ -92,6 +92,7 @@ var _ = Describe("the published schema", func() {
 		Entry("no action", "steps: [{name: a}]"),
 		Entry("a duration without a unit", "within: '10'"),
 		Entry("an unknown fault", "steps: [{fault: {type: gremlin}}]"),
+		Entry("an unknown experiment", "steps: [{experiment: {type: gremlin}}]"),
 		Entry("an unknown sweep", "sweep: [all]"),
 		Entry("a condition without a type", "expect: [{object: {kind: A}, condition: {reason: B}}]"),
 	)

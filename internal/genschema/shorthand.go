@@ -7,6 +7,8 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 )
 
+const durationSyntax = `(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)`
+
 func anyOf(choices ...schema) schema { return schema{"anyOf": choices} }
 
 func enum(values ...any) func() schema {
@@ -19,6 +21,7 @@ var fieldSchemas = map[string]func() schema{
 	"scenario.Scenario.Kind":       enum(scenario.Kind),
 	"scenario.Condition.Status":    enum("True", "False", "Unknown", true, false),
 	"scenario.Delete.Propagation":  enum("Background", "Foreground", "Orphan"),
+	"scenario.Experiment.Offset":   func() schema { return schema{"type": "string", "pattern": "^[-+]?" + durationSyntax + "$"} },
 }
 
 // handWritten defines the types that a file does not write field by field.
@@ -31,13 +34,13 @@ func handWritten() schema {
 		"Manifests": manifests,
 		"Objects":   anyOf(ref("Manifests"), schema{"type": "array", "items": ref("Manifests")}),
 		"Duration": schema{
-			"type": "string", "pattern": `^(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)$`,
+			"type": "string", "pattern": "^" + durationSyntax + "$",
 			"description": "A duration such as 500ms, 30s or 1h30m.",
 		},
 	}
 }
 
-// addShorthands adds the short forms of a step and of a deletion, and the rule of one action.
+// addShorthands adds the short forms of a step, a deletion and an experiment, and the rule of one action.
 func (g generator) addShorthands() {
 	step := g.definitions["Step"].(schema)
 	properties := step["properties"].(schema)
@@ -49,7 +52,7 @@ func (g generator) addShorthands() {
 	}
 	step["oneOf"] = oneAction
 
-	bare := []string{"stop", "start", "restart", "pause", "resume", "failover", "heal", "ready"}
+	bare := []string{"stop", "start", "restart", "pause", "resume", "failover", "rollout", "restartNode", "heal", "ready"}
 	for _, name := range bare {
 		property := properties[name].(schema)
 		property["anyOf"] = []schema{{"$ref": property["$ref"]}, {"type": "null"}}
@@ -57,4 +60,5 @@ func (g generator) addShorthands() {
 	}
 	g.definitions["Step"] = anyOf(step, schema{"enum": bare})
 	g.definitions["Delete"] = anyOf(g.definitions["Delete"].(schema), ref("Ref"), ref("Objects"))
+	g.definitions["Experiment"] = anyOf(g.definitions["Experiment"].(schema), ref("Objects"))
 }
