@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -94,6 +95,25 @@ var _ = Describe("a process", func() {
 		Eventually(p.Done()).Should(BeClosed())
 		Eventually(state).WithArguments(p.Tail()).Should(BeEmpty())
 	})
+
+	DescribeTable("takes with it what left its group, and no other's", func(end func(*proc.Process)) {
+		if runtime.GOOS != "linux" {
+			Skip("strays are found through /proc")
+		}
+		spec := shell(`(setsid sh -c 'echo $$; exec sleep 600 >/dev/null 2>&1' &); sleep 600`, nil)
+		spec.KillStrays = true
+		p, other := start(spec), start(spec)
+		Eventually(p.Tail).ShouldNot(BeEmpty())
+		Eventually(other.Tail).ShouldNot(BeEmpty())
+		other.Stop(0)
+		Eventually(state).WithArguments(other.Tail()).Should(BeEmpty())
+		Expect(state(p.Tail())).NotTo(BeEmpty())
+		end(p)
+		Eventually(state).WithArguments(p.Tail()).Should(BeEmpty())
+	},
+		Entry("when it is stopped", func(p *proc.Process) { p.Stop(0) }),
+		Entry("on Cleanup", func(*proc.Process) { proc.Cleanup() }),
+	)
 
 	It("is killed if it ignores SIGTERM", func() {
 		p := start(shell(`trap '' TERM; sleep 600 & echo $!; wait`, nil))

@@ -22,11 +22,14 @@ type Spec struct {
 	Env []string
 	// Output, which may be nil, gets each line of stdout and stderr. Long lines are cut.
 	Output func(line string)
+	// KillStrays also ends, on Linux, the descendants that have left the process group. It adds a variable to Env.
+	KillStrays bool
 }
 
 // Process is a running or finished process, with all that it forked.
 type Process struct {
 	cmd      *exec.Cmd
+	mark     string
 	tail     tail
 	meter    meter
 	stopping atomic.Bool
@@ -50,12 +53,12 @@ func Start(spec Spec) (*Process, error) {
 	cmd.Dir, cmd.Env = spec.Dir, append([]string{}, spec.Env...)
 	cmd.Stdout, cmd.Stderr = writer, writer
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	dog, err := startWatched(cmd)
+	dog, mark, err := startWatched(cmd, spec.KillStrays)
 	if err != nil {
 		reader.Close()
 		return nil, err
 	}
-	p := &Process{cmd: cmd, kill: make(chan struct{}), done: make(chan struct{})}
+	p := &Process{cmd: cmd, mark: mark, kill: make(chan struct{}), done: make(chan struct{})}
 	go p.supervise(dog, reader, spec.Output)
 	return p, nil
 }
@@ -81,6 +84,9 @@ func (p *Process) supervise(dog *watchdog, output *os.File, emit func(string)) {
 		}
 	}
 	p.signal(syscall.SIGKILL)
+	if p.mark != "" {
+		killMarked(p.mark)
+	}
 	dog.forget(p.Pid())
 	_ = output.SetReadDeadline(time.Now().Add(drainLimit))
 	<-drained

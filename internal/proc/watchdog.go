@@ -24,6 +24,10 @@ while read -r verb id; do
 	esac
 done
 for id in $groups; do kill -s KILL -- "-$id"; done
+for file in $(grep -lsF "` + markName + `=$1/" /proc/[0-9]*/environ); do
+	id=${file#/proc/}
+	kill -s KILL "${id%/*}"
+done
 exec 3>&-
 read -r _ <&4
 rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
@@ -97,18 +101,21 @@ func (w *watchdog) release() {
 	w.busy.Close()
 }
 
-func startWatched(cmd *exec.Cmd) (*watchdog, error) {
+func startWatched(cmd *exec.Cmd, marked bool) (dog *watchdog, mark string, err error) {
 	watchdogMu.Lock()
 	defer watchdogMu.Unlock()
-	dog, err := currentWatchdog()
-	if err != nil {
-		return nil, err
+	if dog, err = currentWatchdog(); err != nil {
+		return nil, "", err
+	}
+	if marked {
+		mark = newMark(dog.root)
+		cmd.Env = append(cmd.Env, mark)
 	}
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	fmt.Fprintln(dog.input, "watch", cmd.Process.Pid)
-	return dog, nil
+	return dog, mark, nil
 }
 
 func (w *watchdog) forget(group int) { fmt.Fprintln(w.input, "forget", group) }
