@@ -5,6 +5,9 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"hash"
 	"runtime"
 	"slices"
 	"sync"
@@ -56,9 +59,11 @@ type campaign struct {
 	// exploration is set when failures are to be shrunk.
 	exploration *plan.Exploration
 
-	mu         sync.Mutex
-	planned    []*entry
-	positions  int
+	mu        sync.Mutex
+	planned   []*entry
+	positions int
+	// digest covers the runs that every shard plans alike.
+	digest     hash.Hash
 	scenarios  map[string]*knowledge
 	baselines  map[string]*baseline
 	groups     []*group
@@ -81,7 +86,7 @@ func conduct(parent context.Context, mode string, options Options, body func(con
 	defer abort(nil)
 	options.Jobs = cmp.Or(options.Jobs, DefaultJobs())
 	c := &campaign{
-		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort,
+		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{},
 	}
 	c.phase("starting an API server")
@@ -106,6 +111,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 		}
 		if !run.Derived {
 			c.positions++
+			fmt.Fprintln(c.digest, run.ID, plan.Describe(run.Spec.Steps))
 		}
 	}
 	c.planned = append(c.planned, entries...)

@@ -37,6 +37,7 @@ type knowledge struct {
 	movesLate bool
 	// passing is the trace of a run that passed.
 	passing []trace.Event
+	steady  execute.Steady
 	started bool
 	// notStarted is set while the subject has only ever failed to start.
 	notStarted error
@@ -81,12 +82,16 @@ func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec,
 	if port := c.Launcher.Traits().WebhookPort; port != 0 && execute.HasWebhooks(spec) && c.gate.narrow() {
 		c.warn(fmt.Sprintf("Runs go one at a time, because every subject serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
 	}
-	for {
+	for died := false; ; {
 		seen, alone, err := c.observeOnce(ctx, name, spec, req)
 		var notStarted *execute.NotStarted
 		switch {
 		case err == nil:
 			c.knowing(name, func(k *knowledge) { k.learn(seen) })
+		case errors.Is(err, errServerDied) && !req.planned && !died:
+			// Many runs may rest on a baseline, so it gets a second go.
+			died = true
+			continue
 		case !errors.As(err, &notStarted):
 		case notStarted.PortInUse && !alone:
 			c.gate.narrow()
@@ -133,6 +138,9 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	options.Launcher, options.Within, options.Goal.Noise = c.Launcher, spec.Within.Duration, c.noise(name, spec)
 	if c.Launcher.Traits().Virtual && options.Pace != execute.Hurried {
 		options.Horizon = c.horizon(spec)
+	}
+	if req.planned && options.Pace == execute.Normal {
+		c.knowing(name, func(k *knowledge) { options.Steady = &k.steady })
 	}
 	options.Waiting = func(symptom string) {
 		if !c.Launcher.Traits().Virtual {

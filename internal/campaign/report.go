@@ -28,6 +28,9 @@ func (c *campaign) report(mode string) *result.Report {
 		APIVersion: result.APIVersion, Mode: mode, Subject: c.Launcher.Traits().Description,
 		Seed: c.Seed, Shard: c.Shard, StartedAt: c.began.UTC(), Seconds: time.Since(c.began).Seconds(),
 	}
+	if c.Shard.Count > 1 {
+		report.Plan = fmt.Sprintf("%x", c.digest.Sum(nil)[:8])
+	}
 	unused := maps.Clone(c.Accept)
 	for _, cause := range c.causes() {
 		finding := c.complete(cause)

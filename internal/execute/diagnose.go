@@ -33,7 +33,7 @@ func (r *run) diagnose(ctx context.Context, want target, met bool, from time.Dur
 		return nil
 	}
 	if met {
-		return r.restartAtRest(ctx, want)
+		return r.restartUnlessSteady(ctx, want)
 	}
 	if r.now() < from+r.Horizon {
 		if late, err := r.await(ctx, want, from+r.Horizon); err != nil || late {
@@ -47,6 +47,20 @@ func (r *run) diagnose(ctx context.Context, want target, met bool, from time.Dur
 	}
 	_, err = r.await(ctx, want, r.now()+min(r.Within, mendLimit+2*r.spec.Subject.Quiet.Duration))
 	return r.takeSettled(ctx, want, err)
+}
+
+func (r *run) restartUnlessSteady(ctx context.Context, want target) error {
+	if r.Steady == nil || !r.endsInSight() {
+		return r.restartAtRest(ctx, want)
+	}
+	end := r.seen.End.State.Fingerprint()
+	if r.Steady.spares(end) {
+		return nil
+	}
+	changes := r.history.length()
+	err := r.restartAtRest(ctx, want)
+	r.Steady.note(end, err == nil && r.history.length() == changes)
+	return err
 }
 
 func (r *run) restartAtRest(ctx context.Context, want target) error {

@@ -43,6 +43,8 @@ type Options struct {
 	Within time.Duration
 	// Horizon is how long a subject that misses the deadline is watched before it is restarted.
 	Horizon time.Duration
+	// Steady, if set, lets a run go without its restart at rest if others have tried it on the same end state.
+	Steady *Steady
 	// Waiting, if set, is called when the run starts to wait and so needs no CPU, with what it waits for.
 	Waiting func(symptom string)
 	// Missed, if set, is called when the subject has missed the deadline.

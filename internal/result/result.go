@@ -22,6 +22,8 @@ type Report struct {
 	Shard     Shard     `json:"shard,omitzero"`
 	StartedAt time.Time `json:"startedAt"`
 	Seconds   float64   `json:"seconds"`
+	// Plan is equal in the shards of one plan. It is empty for a whole.
+	Plan string `json:"plan,omitempty"`
 	// Interrupted says that a signal or an error ended the invocation early.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Summary     Summary `json:"summary"`

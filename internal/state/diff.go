@@ -38,7 +38,10 @@ const present = "present"
 
 // Diff lists where got differs from want, noise aside.
 func (n Noise) Diff(want, got State) []Difference {
-	wantView, gotView := n.view(want), n.view(got)
+	return n.diffViews(n.view(want), n.view(got), want.Origin, got.Origin)
+}
+
+func (n Noise) diffViews(wantView, gotView view, want, got Origin) []Difference {
 	var differences []Difference
 	for _, alias := range union(wantView, gotView, object.Key.Compare) {
 		w, g := wantView[alias], gotView[alias]
@@ -53,10 +56,10 @@ func (n Noise) Diff(want, got State) []Difference {
 				d.Field, d.Got = Terminating, g.fields[Terminating]
 			}
 			differences = append(differences, d)
-		default:
+		case !maps.Equal(w.fields, g.fields):
 			for _, path := range union(w.fields, g.fields, strings.Compare) {
 				d.Field, d.Want, d.Got = path, shown(w.fields, path), shown(g.fields, path)
-				if d.Want != d.Got && !isIncidental(d, want.Origin, got.Origin) {
+				if d.Want != d.Got && !isIncidental(d, want, got) {
 					differences = append(differences, d)
 				}
 			}
@@ -68,10 +71,13 @@ func (n Noise) Diff(want, got State) []Difference {
 // Changes lists what changed between two moments of one run. There a random
 // value has no reason to differ, unless it is a record such as an instance's name.
 func (n Noise) Changes(before, after State) []Difference {
+	if maps.Equal(before.Objects, after.Objects) {
+		return nil
+	}
 	n.places = cloneOrNew(n.places)
 	maps.DeleteFunc(n.places, func(place Place, v variation) bool { return v != inTime && !place.InStatus() })
-	differences := n.Diff(before, after)
 	beforeView, afterView := n.view(before), n.view(after)
+	differences := n.diffViews(beforeView, afterView, before.Origin, after.Origin)
 	for _, alias := range union(beforeView, afterView, object.Key.Compare) {
 		old, current := beforeView[alias].obj, afterView[alias].obj
 		if old != nil && current != nil && old.GetUID() != current.GetUID() && !n.Ignores(object.KeyOf(current), Identity) {

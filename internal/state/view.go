@@ -78,10 +78,13 @@ func (n Noise) normalizer(s State) func(string) string {
 	}
 	identities := strings.NewReplacer(pairs...)
 	return func(text string) string {
-		if unixTime.MatchString(text) {
+		if len(text) >= len("1.7e+09") && unixTime.MatchString(text) {
 			return clockReading
 		}
-		return timestamp.ReplaceAllStringFunc(identities.Replace(text), func(found string) string {
+		if text = identities.Replace(text); strings.Count(text, ":") < 2 {
+			return text
+		}
+		return timestamp.ReplaceAllStringFunc(text, func(found string) string {
 			if slices.Contains(s.Origin.InputTimes, found) {
 				return found
 			}

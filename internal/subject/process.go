@@ -70,6 +70,7 @@ func (p *process) launch(r *replica) error {
 		return err
 	}
 	r.panic.Store(nil)
+	spec.KillStrays = true
 	spec.Output = func(line string) {
 		if fatalPanic.MatchString(line) {
 			r.panic.CompareAndSwap(nil, &line)

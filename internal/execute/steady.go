@@ -1,0 +1,64 @@
+package execute
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/state"
+)
+
+// restartSample is how often a state is restarted on before only one run in so many is. A race at start-up needs several tries.
+const restartSample = 8
+
+// Steady remembers the end states that a restart does not change. A restarted subject
+// knows nothing but the cluster, so runs that end alike need not each try it.
+// The zero value is ready for concurrent use.
+type Steady struct {
+	mu     sync.Mutex
+	states map[state.Fingerprint]*steadiness
+}
+
+type steadiness struct {
+	unchanged, arrivals int
+	changed             bool
+}
+
+func (s *Steady) with(end state.Fingerprint, use func(*steadiness)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.states == nil {
+		s.states = map[state.Fingerprint]*steadiness{}
+	}
+	if s.states[end] == nil {
+		s.states[end] = &steadiness{}
+	}
+	use(s.states[end])
+}
+
+// spares reports whether a run that has come to this end may go without its restart.
+func (s *Steady) spares(end state.Fingerprint) (spared bool) {
+	s.with(end, func(k *steadiness) {
+		k.arrivals++
+		spared = !k.changed && k.unchanged >= restartSample && k.arrivals%restartSample != 0
+	})
+	return spared
+}
+
+func (s *Steady) note(end state.Fingerprint, unchanged bool) {
+	s.with(end, func(k *steadiness) {
+		if unchanged {
+			k.unchanged++
+		} else {
+			k.changed = true
+		}
+	})
+}
+
+// endsInSight reports whether the end state shows all that a restarted subject could find.
+func (r *run) endsInSight() bool {
+	return len(r.spec.Externals) == 0 && r.tap != nil &&
+		!slices.ContainsFunc(r.spec.Steps, func(step scenario.Step) bool { return step.Exec != nil || step.Wait != nil }) &&
+		!slices.ContainsFunc(r.seen.Inputs, func(input judge.Input) bool { return input.Object.IsCRD() })
+}

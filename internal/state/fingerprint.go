@@ -1,0 +1,22 @@
+package state
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// Fingerprint is equal for states that differ only in times, UIDs and generated names. No other noise is excused.
+type Fingerprint [sha256.Size]byte
+
+// Fingerprint returns that of the state.
+func (s State) Fingerprint() Fingerprint {
+	hash, v := sha256.New(), Noise{}.view(s)
+	for _, alias := range slices.SortedFunc(maps.Keys(v), object.Key.Compare) {
+		fmt.Fprintf(hash, "%q %q\n", alias, map[string]string(v[alias].fields))
+	}
+	return Fingerprint(hash.Sum(nil))
+}
