@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,6 +33,9 @@ func (c *Cluster) Apply(ctx context.Context, given *unstructured.Unstructured) e
 	}
 	if err := c.ensureNamespace(ctx, obj.GetNamespace()); err != nil {
 		return err
+	}
+	if c.site.Full && r.groupKind() == podKind {
+		c.awaitDefaultAccount(ctx, obj.GetNamespace())
 	}
 	if err := c.apply(ctx, r, obj); err != nil {
 		return err
@@ -78,21 +82,6 @@ func apiPath(version schema.GroupVersion) string {
 	return "/apis/" + version.String()
 }
 
-func (c *Cluster) ensureNamespace(ctx context.Context, name string) error {
-	key := object.Key{Kind: namespaceKind.Kind, Name: name}
-	if name == "" || c.mirror.get(key) != nil {
-		return nil
-	}
-	namespace := &unstructured.Unstructured{}
-	namespace.SetGroupVersionKind(namespaceKind.WithVersion("v1"))
-	namespace.SetName(name)
-	result, err := c.dynamic.Resource(namespaceResource).Create(ctx, namespace, metav1.CreateOptions{})
-	if err := c.noteResult(key, result, err); err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("create namespace %s: %w", name, err)
-	}
-	return c.Sync(ctx) // As in Apply.
-}
-
 func (c *Cluster) apply(ctx context.Context, r Resource, obj *unstructured.Unstructured) error {
 	client := c.dynamic.Resource(r.GroupVersionResource).Namespace(obj.GetNamespace())
 	body := func(obj *unstructured.Unstructured) map[string]any {
@@ -114,6 +103,11 @@ func (c *Cluster) apply(ctx context.Context, r Resource, obj *unstructured.Unstr
 	}
 	previous := c.lastApplied(current.GetUID())
 	if !created {
+		if _, err := c.permit(ctx, object.KeyOf(current)); errors.Is(err, ErrNotOurs) {
+			return useAsItIs(obj, current, err)
+		} else if err != nil {
+			return err
+		}
 		if current, err = c.merge(ctx, client, current, body(previous), body(obj)); err != nil {
 			return err
 		}
@@ -148,8 +142,8 @@ func (c *Cluster) createOrGet(ctx context.Context, client dynamic.ResourceInterf
 			return current, false, err
 		}
 	}
-	current, err = client.Create(ctx, obj, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
-	if err = c.noteResult(key, current, err); !apierrors.IsAlreadyExists(err) {
+	current, err = c.create(ctx, client, obj, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	if !apierrors.IsAlreadyExists(err) {
 		return current, true, err
 	}
 	current, err = client.Get(ctx, key.Name, metav1.GetOptions{})

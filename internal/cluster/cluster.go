@@ -26,6 +26,7 @@ const (
 
 // Cluster is an administrator's connection to one API server. It is safe for concurrent use.
 type Cluster struct {
+	site      Site
 	config    *rest.Config
 	http      *http.Client
 	dynamic   dynamic.Interface
@@ -42,9 +43,14 @@ type Cluster struct {
 	installed map[string]installedCRD
 }
 
-// Connect takes the inventory to which Reset returns, and starts the mirror.
-// ctx bounds only that; the mirror runs until Close.
+// Connect is ConnectTo for a bare server.
 func Connect(ctx context.Context, config *rest.Config) (*Cluster, error) {
+	return ConnectTo(ctx, config, Site{})
+}
+
+// ConnectTo takes the inventory to which Reset returns, and starts the mirror.
+// ctx bounds only that; the mirror runs until Close.
+func ConnectTo(ctx context.Context, config *rest.Config, site Site) (*Cluster, error) {
 	c, err := newCluster(config)
 	if err != nil {
 		return nil, err
@@ -52,8 +58,13 @@ func Connect(ctx context.Context, config *rest.Config) (*Cluster, error) {
 	if err := c.kinds.discover(c.discovery); err != nil {
 		return nil, fmt.Errorf("discover the cluster's kinds: %w", err)
 	}
-	c.mirror = newMirror(c.dynamic, c.kinds)
-	if err := c.mirror.awaitLists(ctx); err != nil {
+	c.site, c.mirror = site, newMirror(c.dynamic, c.kinds, site)
+	if site.isBare() {
+		err = c.mirror.awaitLists(ctx, nil)
+	} else {
+		err = c.mirror.awaitListable(ctx)
+	}
+	if err != nil {
 		c.Close()
 		return nil, fmt.Errorf("take the cluster's inventory: %w", err)
 	}
@@ -92,6 +103,9 @@ func newCluster(config *rest.Config) (c *Cluster, err error) {
 // Close stops the mirror. It leaves the server as it is.
 func (c *Cluster) Close() { c.mirror.close() }
 
+// Site says what there is to the cluster beyond its API server.
+func (c *Cluster) Site() Site { return c.site }
+
 // Config returns a copy of the administrator's configuration, with no rate limit.
 func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
@@ -99,11 +113,14 @@ func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.config) }
 func (c *Cluster) Alive(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, aliveLimit)
 	defer cancel()
-	return c.discovery.RESTClient().Get().AbsPath("/api/v1/namespaces/default").Do(ctx).Error() == nil
+	return c.persist(ctx, aliveLimit, func() error {
+		return c.discovery.RESTClient().Get().AbsPath("/api/v1/namespaces/default").Do(ctx).Error()
+	}) == nil
 }
 
 // Snapshot returns the mirror's objects in key order, but for CRDs, Events, the
-// server's own bookkeeping and unchanged inventory. Nobody may modify them.
+// server's own bookkeeping, unchanged inventory, scaffolding, and what belongs
+// to the cluster's components or to other people. Nobody may modify them.
 func (c *Cluster) Snapshot() []*unstructured.Unstructured { return c.mirror.snapshot() }
 
 // Subscribe calls f with every later change to an object of the sort that

@@ -20,8 +20,9 @@ const (
 // collector remembers when there was last nothing to do.
 type collector struct {
 	mu        sync.Mutex
-	settledAt uint64    // The mirror's change count.
-	retryAt   time.Time // Set if something was refused then.
+	settledAt uint64             // The mirror's change count.
+	retryAt   time.Time          // Set if something was refused then.
+	due       map[task]time.Time // On a full cluster, what its controllers had to do then, and since when.
 }
 
 // chore is one write that a controller manager would make.
@@ -30,10 +31,16 @@ type chore func(context.Context) error
 // Collect syncs, and then does the work of the garbage collector, the namespace
 // controller and the volume protection controllers until none is left. A write
 // that the server refuses is no error: a later call tries it again.
+//
+// A full cluster has those controllers, so there Collect only syncs, and reports
+// a change for as long as they or the kubelet plainly have work due.
 func (c *Cluster) Collect(ctx context.Context) (changed bool, err error) {
 	state := &c.collector
 	state.mu.Lock()
 	defer state.mu.Unlock()
+	if c.site.Full {
+		return c.workIsDue(ctx)
+	}
 	for range maxPasses {
 		if err := c.Sync(ctx); err != nil {
 			return changed, err
@@ -56,9 +63,9 @@ func (c *Cluster) Collect(ctx context.Context) (changed bool, err error) {
 }
 
 func (c *Cluster) collectOnce(ctx context.Context) (wrote, refused bool, err error) {
-	all := c.mirror.snapshot()
-	for key, crd := range c.mirror.ofKind(crdKind) {
-		if c.mirror.original(key) == nil {
+	all := c.mirror.remains()
+	for _, crd := range c.mirror.ofKind(crdKind) {
+		if c.mirror.isRunsCRD(crd) {
 			all = append(all, crd)
 		}
 	}

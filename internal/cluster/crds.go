@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -41,8 +42,13 @@ func (c *Cluster) SetCRDs(ctx context.Context, crds []*unstructured.Unstructured
 		switch crd := wanted[key.Name]; {
 		case crd != nil && c.isInstalled(crd, current):
 			delete(wanted, key.Name)
-		case c.mirror.original(key) == nil:
-			unwanted = append(unwanted, current)
+		case c.mirror.isRunsCRD(current):
+			// One that other people have begun to use stays, unless it is in the way.
+			if err := c.checkUnused(ctx, current); err == nil {
+				unwanted = append(unwanted, current)
+			} else if crd != nil || !errors.Is(err, ErrNotOurs) {
+				return err
+			}
 		}
 	}
 	for _, crd := range wanted {
@@ -51,7 +57,10 @@ func (c *Cluster) SetCRDs(ctx context.Context, crds []*unstructured.Unstructured
 	if err := forEach(ctx, unwanted, c.uninstallCRD); err != nil {
 		return err
 	}
-	return forEach(ctx, absent, c.installCRD)
+	if err := forEach(ctx, absent, c.installCRD); err != nil || !c.site.Full {
+		return err
+	}
+	return c.awaitCollector(ctx, absent)
 }
 
 func (c *Cluster) isInstalled(crd, current *unstructured.Unstructured) bool {
@@ -101,6 +110,9 @@ func (c *Cluster) awaitCRD(ctx context.Context, name string) error {
 		if !crd.established() {
 			return false, nil
 		}
+		if c.site.Borrowed { // It may have several servers, which is what the delay is for.
+			return true, nil
+		}
 		return c.backdate(ctx, crd)
 	})
 	if err != nil {
@@ -109,7 +121,10 @@ func (c *Cluster) awaitCRD(ctx context.Context, name string) error {
 	if err := c.awaitDiscovery(ctx, crd, crd.served()); err != nil {
 		return err
 	}
-	return c.mirror.awaitLists(ctx)
+	if c.site.isBare() {
+		return c.mirror.awaitLists(ctx, nil)
+	}
+	return c.mirror.awaitLists(ctx, new(crd.groupKind()))
 }
 
 // backdate makes a CRD look long established. For its first five seconds the
@@ -153,6 +168,11 @@ func (c *Cluster) deleteCRD(ctx context.Context, key object.Key, options metav1.
 		return err
 	}
 	crd := c.mirror.get(key)
+	if crd != nil {
+		if err := c.checkUnused(ctx, crd); err != nil {
+			return err
+		}
+	}
 	if err := c.delete(ctx, key, options); err != nil || crd == nil {
 		return err
 	}

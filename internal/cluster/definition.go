@@ -61,7 +61,7 @@ func (m *mirror) followCRD(change object.Change) {
 	after, isServed := establishedResource(change.New)
 	switch {
 	case isServed && (!wasServed || change.Old.GetGeneration() != change.New.GetGeneration()):
-		m.kinds.add(served{after, true})
+		m.kinds.add(served{Resource: after, mirrored: true})
 		m.startFeed(after)
 	case wasServed && !isServed:
 		m.dropFeed(before, change.Revision)

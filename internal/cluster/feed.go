@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/reconverge/reconverge/internal/object"
@@ -72,7 +73,7 @@ func (m *mirror) runFeed(ctx context.Context, f *feed) {
 		if err == nil {
 			from, err = m.watch(ctx, f, from)
 		}
-		if _, refused := errors.AsType[*apierrors.StatusError](err); refused {
+		if _, refused := errors.AsType[*apierrors.StatusError](err); refused && !apierrors.IsTooManyRequests(err) {
 			from = "" // The revision is too old, or a change cannot be converted.
 		}
 		m.inTurn(func() { f.failures, f.err = f.failures+1, err })
@@ -97,7 +98,6 @@ func (m *mirror) list(ctx context.Context, f *feed) (resourceVersion string, err
 		unlisted := m.ofKind(f.groupKind())
 		for i := range list.Items {
 			obj := &list.Items[i]
-			obj.SetManagedFields(nil)
 			key := object.KeyOf(obj)
 			old := unlisted[key]
 			delete(unlisted, key)
@@ -129,7 +129,6 @@ func (m *mirror) watch(ctx context.Context, f *feed, from string) (string, error
 		if !ok || event.Type == watch.Error {
 			return from, apierrors.FromObject(event.Object)
 		}
-		obj.SetManagedFields(nil)
 		from = obj.GetResourceVersion()
 		m.inTurn(func() {
 			if ctx.Err() != nil {
@@ -147,12 +146,15 @@ func (m *mirror) watch(ctx context.Context, f *feed, from string) (string, error
 	return from, nil
 }
 
-// awaitLists returns once every feed has delivered its first list.
-func (m *mirror) awaitLists(ctx context.Context) error {
+// awaitLists returns once every feed, or only that of one kind, has delivered its first list.
+func (m *mirror) awaitLists(ctx context.Context, only *schema.GroupKind) error {
 	var failure error
 	err := m.await(ctx, func() bool {
 		all := true
-		for _, f := range m.feeds {
+		for kind, f := range m.feeds {
+			if only != nil && kind != *only {
+				continue
+			}
 			if !f.listed && f.failures >= listPatience {
 				failure = fmt.Errorf("list %s: %w", f.GroupResource(), f.err)
 				return true

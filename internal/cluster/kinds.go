@@ -85,6 +85,7 @@ type kinds struct {
 type served struct {
 	Resource
 	mirrored bool
+	unlisted error // Why it is not, if it should be.
 }
 
 func newKinds() *kinds {
@@ -117,7 +118,7 @@ func (k *kinds) addAll(version schema.GroupVersion, resources []metav1.APIResour
 		hasStatus := slices.ContainsFunc(resources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/status" })
 		resource := Resource{version.WithResource(r.Name), r.Kind, r.Namespaced, hasStatus}
 		watchable := slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch")
-		k.add(served{resource, watchable && !isUnmirrored(resource.groupKind())})
+		k.add(served{Resource: resource, mirrored: watchable && !isUnmirrored(resource.groupKind())})
 	}
 }
 

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"maps"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -37,11 +36,13 @@ type mirror struct {
 	byKind    map[schema.GroupKind]objects
 	inventory objects
 	visible   objects // What differs from the inventory.
+	hidden    objects // The run's scaffolding and byproducts.
+	ledger    ledger
 	deleted   map[types.UID]bool
 	changes   uint64
 }
 
-func newMirror(client dynamic.Interface, kinds *kinds) *mirror {
+func newMirror(client dynamic.Interface, kinds *kinds, site Site) *mirror {
 	m := &mirror{
 		client: client, kinds: kinds,
 		feeds:       map[schema.GroupKind]*feed{},
@@ -49,6 +50,8 @@ func newMirror(client dynamic.Interface, kinds *kinds) *mirror {
 		moved:       make(chan struct{}),
 		byKind:      map[schema.GroupKind]objects{},
 		visible:     objects{},
+		hidden:      objects{},
+		ledger:      newLedger(site),
 		deleted:     map[types.UID]bool{},
 	}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
@@ -100,30 +103,54 @@ func (m *mirror) record(key object.Key, obj *unstructured.Unstructured, revision
 	if change.Latest() == nil {
 		return
 	}
-	inScope := m.store(key, change)
+	inScope, news := m.store(key, change)
 	if key.GroupKind() == crdKind {
 		m.followCRD(change)
 	}
 	if inScope {
-		for notify := range m.subscribers {
-			(*notify)(change)
-		}
+		m.notify(change)
+	}
+	if news {
+		m.rejudge()
 	}
 }
 
-func (m *mirror) store(key object.Key, change object.Change) (inScope bool) {
+func (m *mirror) notify(change object.Change) {
+	for notify := range m.subscribers {
+		(*notify)(change)
+	}
+}
+
+func (m *mirror) store(key object.Key, change object.Change) (inScope, news bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.changes++
 	if change.New == nil {
+		uid := change.Old.GetUID()
 		delete(m.byKind[key.GroupKind()], key)
-		m.deleted[change.Old.GetUID()] = true
+		delete(m.ledger.origins, uid)
+		delete(m.ledger.strangers, uid)
+		delete(m.ledger.leftovers, uid)
+		m.deleted[uid] = true
 	} else {
+		news = m.enter(key, change.New)
+		change.New.SetManagedFields(nil)
 		m.byKind[key.GroupKind()][key] = change.New
 	}
+	return m.place(key, change), news
+}
 
+// place files a change under visible or hidden, or neither. The caller holds mu.
+func (m *mirror) place(key object.Key, change object.Change) (inScope bool) {
 	original := m.inventory[key]
 	if key.GroupKind() == crdKind || isServersOwn(key, change.Latest()) || original != nil && key.IsBookkeeping() {
+		return false
+	}
+	delete(m.hidden, key)
+	if r := m.ledger.roleOf(change.Latest().GetUID()); !r.isShown() {
+		if r != theirs && change.New != nil {
+			m.hidden[key] = change.New
+		}
 		return false
 	}
 	_, wasVisible := m.visible[key]
@@ -140,70 +167,15 @@ func (m *mirror) takeInventory() {
 	defer m.mu.Unlock()
 	m.inventory, m.visible = m.visible, objects{}
 	maps.Copy(m.inventory, m.byKind[crdKind])
+	m.ledger.opened = true
+	if !m.ledger.site.isBare() {
+		m.openLedger()
+	}
 }
 
 func (m *mirror) subscribe(f func(object.Change)) (cancel func()) {
 	m.inTurn(func() { m.subscribers[&f] = struct{}{} })
 	return func() { m.inTurn(func() { delete(m.subscribers, &f) }) }
-}
-
-func (m *mirror) get(key object.Key) *unstructured.Unstructured {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.byKind[key.GroupKind()][key]
-}
-
-func (m *mirror) ofKind(kind schema.GroupKind) objects {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return maps.Clone(m.byKind[kind])
-}
-
-// original returns the object as it was at the start, if it was there.
-func (m *mirror) original(key object.Key) *unstructured.Unstructured {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.inventory[key]
-}
-
-func (m *mirror) snapshot() []*unstructured.Unstructured {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	all := make([]*unstructured.Unstructured, 0, len(m.visible))
-	for _, key := range slices.SortedFunc(maps.Keys(m.visible), object.Key.Compare) {
-		all = append(all, m.visible[key])
-	}
-	return all
-}
-
-// missing returns the inventory's objects that are gone.
-func (m *mirror) missing() (gone []*unstructured.Unstructured) {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	for key, obj := range m.inventory {
-		if kind := key.GroupKind(); kind != crdKind && !key.IsBookkeeping() && m.byKind[kind][key] == nil {
-			gone = append(gone, obj)
-		}
-	}
-	return gone
-}
-
-func (m *mirror) changeCount() uint64 {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.changes
-}
-
-func (m *mirror) sawDeleted(uid types.UID) bool {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.deleted[uid]
-}
-
-func (m *mirror) forgetDeleted() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	clear(m.deleted)
 }
 
 // revisionOf is 0 for a resourceVersion that is not etcd's.

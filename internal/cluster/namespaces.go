@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -49,4 +51,26 @@ func (c *Cluster) finalizeNamespace(ctx context.Context, namespace *unstructured
 
 func (c *Cluster) deleteEvents(ctx context.Context, namespace string) error {
 	return c.metadata.Resource(eventResource).Namespace(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+}
+
+func (c *Cluster) ensureNamespace(ctx context.Context, name string) error {
+	key := object.Key{Kind: namespaceKind.Kind, Name: name}
+	if name == "" || c.mirror.get(key) != nil {
+		return nil
+	}
+	namespace := &unstructured.Unstructured{}
+	namespace.SetGroupVersionKind(namespaceKind.WithVersion("v1"))
+	namespace.SetName(name)
+	if _, err := c.create(ctx, c.dynamic.Resource(namespaceResource), namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("create namespace %s: %w", name, err)
+	}
+	return c.Sync(ctx) // As in Apply.
+}
+
+// awaitDefaultAccount gives the controller manager a moment in a new namespace, where admission refuses Pods until it has been.
+func (c *Cluster) awaitDefaultAccount(ctx context.Context, namespace string) {
+	ctx, cancel := context.WithTimeout(ctx, controllerPatience)
+	defer cancel()
+	account := object.Key{Kind: "ServiceAccount", Namespace: namespace, Name: "default"}
+	_ = c.mirror.await(ctx, func() bool { return c.mirror.get(account) != nil }) // If it matters, the server will say so.
 }

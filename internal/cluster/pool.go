@@ -12,6 +12,9 @@ import (
 // maxStarting is low because a starting server takes a whole core from the runs.
 const maxStarting = 2
 
+// maxRelapses is how often in a row a cluster that cannot be replaced may be found unclean after a reset.
+const maxRelapses = 10
+
 var errPoolClosed = errors.New("the pool of clusters is closed")
 
 // Provider starts API servers.
@@ -23,6 +26,7 @@ type Provider interface {
 // Pool lends out clean clusters, each to one run at a time.
 type Pool struct {
 	provider Provider
+	site     Site
 	max      int
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -34,6 +38,8 @@ type Pool struct {
 	waiters   []chan loan
 	starting  int
 	resetting int
+	failure   error // Why a cluster that cannot be replaced is of no more use.
+	leftovers []string
 }
 
 type loan struct {
@@ -43,14 +49,30 @@ type loan struct {
 
 // NewPool returns a pool of at most size servers. It starts them as they are needed.
 func NewPool(provider Provider, size int) *Pool {
-	p := &Pool{provider: provider, max: max(1, size), servers: map[*Cluster]func(){}}
+	p := &Pool{provider: provider, site: SiteOf(provider), max: max(1, size), servers: map[*Cluster]func(){}}
+	if p.site.Borrowed {
+		p.max = 1 // There is only the one.
+	}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
 }
 
+// Site describes the pool's clusters.
+func (p *Pool) Site() Site { return p.site }
+
+// Leftovers has, after Close, a sentence for each thing that the runs have left in a cluster, or may have.
+func (p *Pool) Leftovers() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.leftovers)
+}
+
 // Acquire waits for a clean, live cluster, which the caller must Release.
 func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
-	for {
+	for tries := 0; ; tries++ {
+		if tries == maxRelapses && !p.site.isBare() {
+			return nil, errors.New("the cluster does not stay clean: something keeps writing to it")
+		}
 		c, err := p.next(ctx)
 		if err != nil {
 			return nil, err
@@ -89,7 +111,8 @@ func (p *Pool) withdraw(waiter chan loan) {
 	}
 }
 
-// Release resets a cluster in the background. One that is dead or will not come clean is replaced.
+// Release resets a cluster in the background. One that is dead or will not come clean is replaced
+// if it is a bare server. Otherwise Acquire fails from then on.
 func (p *Pool) Release(c *Cluster) {
 	p.update(func() {
 		if p.ctx.Err() == nil {
@@ -99,15 +122,24 @@ func (p *Pool) Release(c *Cluster) {
 	})
 }
 
-// Close stops every server, those on loan too.
+// Close stops every server, those on loan too. A full or borrowed cluster is cleaned first.
 func (p *Pool) Close() {
 	p.update(p.cancel)
 	p.work.Wait()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var stopping sync.WaitGroup
-	for _, stop := range p.servers {
-		stopping.Go(stop)
+	var noting sync.Mutex
+	for c, stop := range p.servers {
+		stopping.Go(func() {
+			defer stop()
+			if !p.site.isBare() {
+				left := c.vacate(context.Background(), p.failure == nil)
+				noting.Lock()
+				defer noting.Unlock()
+				p.leftovers = append(p.leftovers, left...)
+			}
+		})
 	}
 	stopping.Wait()
 	clear(p.servers)
@@ -120,6 +152,9 @@ func (p *Pool) update(change func()) {
 	change()
 	if p.ctx.Err() != nil {
 		return
+	}
+	for len(p.waiters) > 0 && p.failure != nil {
+		p.serve(loan{err: p.failure})
 	}
 	for len(p.waiters) > 0 && len(p.free) > 0 {
 		last := len(p.free) - 1 // The latest used is likeliest to have the right CRDs.
@@ -154,7 +189,7 @@ func (p *Pool) connect() (*Cluster, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	c, err := Connect(p.ctx, cfg)
+	c, err := ConnectTo(p.ctx, cfg, p.site)
 	if err != nil {
 		stop()
 		return nil, nil, err
@@ -163,8 +198,20 @@ func (p *Pool) connect() (*Cluster, func(), error) {
 }
 
 func (p *Pool) reset(c *Cluster) {
-	if c.Alive(p.ctx) && c.Reset(p.ctx) == nil {
+	err := errors.New("the cluster no longer answers")
+	if c.Alive(p.ctx) {
+		err = c.Reset(p.ctx)
+	}
+	if err == nil {
 		p.update(func() { p.resetting, p.free = p.resetting-1, append(p.free, c) })
+		return
+	}
+	if !p.site.isBare() {
+		p.update(func() {
+			if p.resetting--; p.ctx.Err() == nil { // Close finishes a reset that it has cut short.
+				p.failure = err
+			}
+		})
 		return
 	}
 	p.mu.Lock()

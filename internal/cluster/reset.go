@@ -22,16 +22,27 @@ const (
 )
 
 // Reset returns the cluster to its start-up inventory, but leaves the CRDs. The subject must have stopped.
+// On a borrowed cluster it only removes what the run created.
 func (c *Cluster) Reset(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, resetLimit)
 	defer cancel()
-	var err error
+	reset := c.resetBare
+	if !c.site.isBare() {
+		reset = c.sweep
+	}
+	if err := reset(ctx); err != nil {
+		return fmt.Errorf("reset the cluster: %w", err)
+	}
+	c.mirror.closeRun()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.applied)
+	return nil
+}
+
+func (c *Cluster) resetBare(ctx context.Context) (err error) {
 	for round, delay := 0, firstRetry; round < resetRounds; round++ {
 		if err = c.resetOnce(ctx, err != nil); err == nil && c.isClean() {
-			c.mirror.forgetDeleted()
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			clear(c.applied)
 			return nil
 		}
 		if err != nil {
@@ -41,17 +52,17 @@ func (c *Cluster) Reset(ctx context.Context) error {
 			delay = min(2*delay, lastRetry)
 		}
 	}
-	if left := append(c.mirror.snapshot(), c.mirror.missing()...); err == nil && len(left) > 0 {
+	if left := append(c.mirror.remains(), c.mirror.missing()...); err == nil && len(left) > 0 {
 		err = fmt.Errorf("%d objects still differ from the start, such as %s", len(left), object.KeyOf(left[0]))
 	}
 	if err == nil {
 		err = errors.New("something keeps writing to it")
 	}
-	return fmt.Errorf("reset the cluster: %w", err)
+	return err
 }
 
 func (c *Cluster) isClean() bool {
-	return len(c.mirror.snapshot()) == 0 && len(c.mirror.missing()) == 0
+	return len(c.mirror.remains()) == 0 && len(c.mirror.missing()) == 0
 }
 
 func (c *Cluster) resetOnce(ctx context.Context, failedBefore bool) error {
@@ -63,7 +74,7 @@ func (c *Cluster) resetOnce(ctx context.Context, failedBefore bool) error {
 	}
 	// Admission would stand in the way of the rest, and namespaces must be empty.
 	var admission, ordinary, namespaces []*unstructured.Unstructured
-	for _, obj := range c.mirror.snapshot() {
+	for _, obj := range c.mirror.remains() {
 		switch key := object.KeyOf(obj); {
 		case key.Group == "admissionregistration.k8s.io":
 			admission = append(admission, obj)
@@ -127,7 +138,7 @@ func (c *Cluster) purge(ctx context.Context, obj *unstructured.Unstructured) (er
 		err = c.patch(ctx, key, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}, "")
 	}
 	if err == nil {
-		err = c.deleteExactly(ctx, obj, metav1.DeletePropagationBackground)
+		err = c.deleteNow(ctx, obj, metav1.DeletePropagationBackground)
 	}
 	if err == nil && key.GroupKind() == namespaceKind {
 		bare := &unstructured.Unstructured{Object: content(obj)}
@@ -163,7 +174,7 @@ func (c *Cluster) deleteAllEvents(ctx context.Context) error {
 // differs, so SetCRDs installs it afresh.
 func (c *Cluster) disableConversion(ctx context.Context, all bool) error {
 	for key, crd := range c.mirror.ofKind(crdKind) {
-		if field[string](crd.Object, "spec", "conversion", "strategy") != "Webhook" || c.mirror.original(key) != nil {
+		if field[string](crd.Object, "spec", "conversion", "strategy") != "Webhook" || !c.mirror.isRunsCRD(crd) || c.othersObjectOf(crd) != nil {
 			continue
 		}
 		r, _ := definition{crd}.resource()

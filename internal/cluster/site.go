@@ -15,6 +15,8 @@ type Site struct {
 	Nodes Nodes
 }
 
+func (s Site) isBare() bool { return !s.Full && !s.Borrowed }
+
 // Nodes acts on the machines of a cluster.
 type Nodes interface {
 	// Restart restarts every node. It returns once the API server answers at its old

@@ -34,6 +34,7 @@ type writeLog struct {
 type written struct {
 	revision uint64 // The highest known.
 	unknown  bool   // Some write's revision is not known.
+	guessed  bool   // It is only that anything may have changed.
 }
 
 func (l *writeLog) add(kind schema.GroupKind, w written) {
@@ -43,7 +44,7 @@ func (l *writeLog) add(kind schema.GroupKind, w written) {
 		l.pending = map[schema.GroupKind]written{}
 	}
 	old := l.pending[kind]
-	l.pending[kind] = written{max(old.revision, w.revision), old.unknown || w.unknown}
+	l.pending[kind] = written{revision: max(old.revision, w.revision), unknown: old.unknown || w.unknown}
 }
 
 func (l *writeLog) take() map[schema.GroupKind]written {
@@ -59,7 +60,10 @@ func (l *writeLog) take() map[schema.GroupKind]written {
 // empty key means that anything may have changed.
 func (c *Cluster) Wrote(key object.Key, revision uint64) {
 	if !isUnmirrored(key.GroupKind()) {
-		c.writes.add(key.GroupKind(), written{revision, revision == 0})
+		c.writes.add(key.GroupKind(), written{revision: revision, unknown: revision == 0})
+	}
+	if c.site.Borrowed {
+		c.mirror.noteWrite(key, revision)
 	}
 }
 
@@ -76,7 +80,7 @@ func (c *Cluster) Sync(ctx context.Context) error {
 	if len(pending) == 0 {
 		return nil
 	}
-	err := c.catchUp(ctx, maps.Clone(pending))
+	err := c.persist(ctx, outagePatience, func() error { return c.catchUp(ctx, maps.Clone(pending)) })
 	if err != nil {
 		for kind, w := range pending {
 			c.writes.add(kind, w)
@@ -100,7 +104,8 @@ func (c *Cluster) catchUp(ctx context.Context, pending map[schema.GroupKind]writ
 	}
 	if _, everything := pending[schema.GroupKind{}]; everything {
 		for _, s := range c.kinds.all() {
-			pending[s.groupKind()] = written{pending[s.groupKind()].revision, true}
+			w, told := pending[s.groupKind()]
+			pending[s.groupKind()] = written{revision: w.revision, unknown: true, guessed: !told}
 		}
 	}
 	delete(pending, crdKind)
@@ -120,7 +125,11 @@ func (c *Cluster) catchUpKind(ctx context.Context, kind schema.GroupKind, w writ
 		return nil
 	}
 	for {
-		if same, err := c.matchServer(ctx, kind); same || err != nil {
+		same, err := c.matchServer(ctx, kind)
+		if w.guessed && !c.site.isBare() && isAddOnsFailure(kind, err) {
+			return nil
+		}
+		if same || err != nil {
 			return err
 		}
 	}
@@ -136,8 +145,11 @@ func (c *Cluster) matchServer(ctx context.Context, kind schema.GroupKind) (bool,
 		return false, ctx.Err() // Its CRD has just gone.
 	}
 	list, err := c.metadata.Resource(r.GroupVersionResource).List(ctx, metav1.ListOptions{})
-	if apierrors.IsNotFound(err) { // Its CRD is going or changing, and the feed will follow.
+	if apierrors.IsNotFound(err) && (c.site.isBare() || c.mirror.crdOf(kind) != nil) { // Its CRD is going or changing, and the feed will follow.
 		return false, sleep(ctx, firstRetry)
+	}
+	if apierrors.IsNotFound(err) && !(object.Key{Group: kind.Group}).IsBuiltIn() { // Its add-on has been removed.
+		return true, nil
 	}
 	if err != nil {
 		return false, fmt.Errorf("list %s: %w", r.GroupResource(), err)
@@ -181,7 +193,7 @@ func (m *mirror) anyTerminating(kind schema.GroupKind) bool {
 	m.turn.Lock()
 	defer m.turn.Unlock()
 	for _, obj := range m.ofKind(kind) {
-		if isTerminating(obj) {
+		if isTerminating(obj) && m.roleOf(obj) != theirs {
 			return true
 		}
 	}

@@ -16,6 +16,9 @@ import (
 // Patch patches an object or, unless subresource is empty, that part of it. Unknown fields are an error.
 func (c *Cluster) Patch(ctx context.Context, key object.Key, patchType types.PatchType, data []byte, subresource string) error {
 	options := metav1.PatchOptions{FieldManager: userAgent, FieldValidation: metav1.FieldValidationStrict}
+	if _, err := c.permit(ctx, key); err != nil {
+		return err
+	}
 	if err := c.patch(ctx, key, patchType, data, options, subresource); err != nil {
 		return err
 	}
@@ -26,9 +29,16 @@ func (c *Cluster) Patch(ctx context.Context, key object.Key, patchType types.Pat
 }
 
 // Delete asks for an object's deletion, by default in the background. It does
-// not wait for finalizers. A Pod gets no grace period, as no kubelet may be there to end it.
+// not wait for finalizers. A Pod gets a grace period only where a kubelet is there to end it.
 func (c *Cluster) Delete(ctx context.Context, key object.Key, propagation metav1.DeletionPropagation) error {
 	options := metav1.DeleteOptions{PropagationPolicy: new(cmp.Or(propagation, metav1.DeletePropagationBackground))}
+	uid, err := c.permit(ctx, key)
+	if err != nil {
+		return err
+	}
+	if uid != nil {
+		options.Preconditions = &metav1.Preconditions{UID: uid}
+	}
 	if key.GroupKind() == crdKind {
 		return c.deleteCRD(ctx, crdKey(key.Name), options)
 	}
@@ -51,7 +61,7 @@ func (c *Cluster) delete(ctx context.Context, key object.Key, options metav1.Del
 	if err != nil {
 		return err
 	}
-	if key.GroupKind() == podKind {
+	if key.GroupKind() == podKind && !c.site.Full {
 		options.GracePeriodSeconds = new(int64(0))
 	}
 	defer c.Wrote(key, 0)
@@ -63,6 +73,15 @@ func (c *Cluster) deleteExactly(ctx context.Context, obj *unstructured.Unstructu
 	return c.delete(ctx, object.KeyOf(obj), metav1.DeleteOptions{
 		PropagationPolicy: &propagation,
 		Preconditions:     metav1.NewUIDPreconditions(string(obj.GetUID())),
+	})
+}
+
+// deleteNow is deleteExactly with no grace period.
+func (c *Cluster) deleteNow(ctx context.Context, obj *unstructured.Unstructured, propagation metav1.DeletionPropagation) error {
+	return c.delete(ctx, object.KeyOf(obj), metav1.DeleteOptions{
+		PropagationPolicy:  &propagation,
+		Preconditions:      metav1.NewUIDPreconditions(string(obj.GetUID())),
+		GracePeriodSeconds: new(int64(0)),
 	})
 }
 
