@@ -1,0 +1,81 @@
+package kind
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+)
+
+const (
+	// engineVariable is the one by which kind's own command is told the engine.
+	engineVariable = "KIND_EXPERIMENTAL_PROVIDER"
+	engineLimit    = time.Minute
+)
+
+// Engine is the command of a container engine.
+type Engine string
+
+// The engines, in order of preference.
+const (
+	Docker Engine = "docker"
+	Podman Engine = "podman"
+)
+
+// FindEngine returns the first engine that answers. kind's own detection
+// settles for a Docker client that has no daemon.
+func FindEngine(ctx context.Context) (Engine, error) {
+	engines := []Engine{Docker, Podman}
+	if chosen := Engine(os.Getenv(engineVariable)); slices.Contains(engines, chosen) {
+		engines = []Engine{chosen}
+	} else if chosen != "" {
+		return "", fmt.Errorf("%s is %q: use docker or podman", engineVariable, chosen)
+	}
+	var reasons []string
+	for _, engine := range engines {
+		limited, cancel := context.WithTimeout(ctx, engineLimit)
+		_, err := engine.run(limited, "ps", "--quiet")
+		cancel()
+		if err == nil {
+			return engine, nil
+		}
+		reasons = append(reasons, err.Error())
+	}
+	return "", fmt.Errorf("kind needs Docker or podman, and none answers:\n  %s", strings.Join(reasons, "\n  "))
+}
+
+func (e Engine) provider() *kindcluster.Provider {
+	if e == Podman {
+		return kindcluster.NewProvider(kindcluster.ProviderWithPodman())
+	}
+	return kindcluster.NewProvider(kindcluster.ProviderWithDocker())
+}
+
+// run returns the output of one of the engine's commands.
+func (e Engine) run(ctx context.Context, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, string(e), args...)
+	var stderr bytes.Buffer
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return "", commandError(cmd.Args, err, stderr.String())
+	}
+	return string(out), nil
+}
+
+// removal is a shell command that removes a node for those who do not have kind's command.
+func (e Engine) removal(node string) string {
+	node = shellescape.Quote(node)
+	command := fmt.Sprintf("%s rm --force --volumes %s", e, node)
+	if e == Podman { // There kind gives the node a named volume, which --volumes leaves.
+		command = fmt.Sprintf("podman kill %[2]s; %[1]s; podman volume prune --force --filter label=%[2]s", command, node)
+	}
+	return command
+}
