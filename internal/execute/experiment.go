@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"errors"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -10,13 +11,13 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 )
 
-// Experimenter carries out Chaos Mesh experiments.
+// Experimenter carries out Chaos Mesh experiments. A [*scenario.Error] from it blames the scenario.
 type Experimenter interface {
 	// Check refuses an experiment that could not be carried out, and changes nothing.
 	Check(ctx context.Context, trial Trial) error
-	// Run returns once the experiment has been injected, has ended and is removed. It
-	// removes it also when it fails or ctx ends. A [*scenario.Error] blames the scenario.
-	Run(ctx context.Context, trial Trial) error
+	// Run returns once the experiment has been injected, has ended and is removed, and
+	// says what it struck. It removes it also when it fails or ctx ends.
+	Run(ctx context.Context, trial Trial) (targets string, err error)
 }
 
 // Trial is an experiment and its surroundings.
@@ -29,6 +30,8 @@ type Trial struct {
 	Selector  *metav1.LabelSelector
 	// Note records progress in the run's trace.
 	Note func(text string)
+	// Wait lets time pass while the run watches the subject.
+	Wait func(ctx context.Context, span time.Duration) error
 }
 
 func (r *run) experiment(context.Context, scenario.Step) error { return errors.ErrUnsupported }
