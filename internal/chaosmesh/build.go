@@ -37,7 +37,7 @@ func build(trial execute.Trial, apiServer []string) (experiment, error) {
 		return experiment{}, err
 	}
 	obj := &unstructured.Unstructured{Object: map[string]any{"spec": fields}}
-	obj.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+	obj.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(kind))
 	obj.SetNamespace(trial.Namespace)
 	obj.SetGenerateName("reconverge-" + strings.ToLower(string(trial.Type)) + "-")
 	return withDuration(obj, trial.Duration.Duration)
