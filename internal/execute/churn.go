@@ -22,6 +22,8 @@ const (
 	hurriedLook = time.Second
 	// loopPace is the gap between writes below which no timer is a plausible cause.
 	loopPace = 100 * time.Millisecond
+	// untappedLoop is how many such writes in a row make a loop where there is no tap.
+	untappedLoop = 50
 )
 
 // churn is the changes of one object, or of objects with one generated name.
@@ -107,6 +109,10 @@ func (r *run) examineChurn(ctx context.Context, from time.Duration) error {
 func (r *run) wakesItself(ctx context.Context, changes churn) (bool, error) {
 	const tries = 3
 	gap := changes.meanGap()
+	if r.tap == nil {
+		// No experiment is possible, so only a pace that no timer explains counts, and only if it has not stopped.
+		return gap < loopPace && r.now()-changes[len(changes)-1].at < churnLook && len(changes) >= untappedLoop, nil
+	}
 	for range tries {
 		r.note("watch events are held back, to see whether the writes stop")
 		thaw := r.tap.Freeze()

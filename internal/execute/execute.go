@@ -37,8 +37,10 @@ const (
 // Options says how to carry out a run.
 type Options struct {
 	Launcher subject.Launcher
-	Goal     judge.Goal
-	Pace     Pace
+	// Experiments carries out experiment steps. Default: they are refused.
+	Experiments Experimenter
+	Goal        judge.Goal
+	Pace        Pace
 	// Within is the deadline to converge.
 	Within time.Duration
 	// Horizon is how long a subject that misses the deadline is watched before it is restarted.
@@ -65,12 +67,14 @@ var errEnded = errors.New("the run has ended")
 
 type run struct {
 	Options
-	spec      scenario.Spec
-	cluster   *cluster.Cluster
-	recorder  *trace.Recorder
-	faults    *inject.Set
+	spec     scenario.Spec
+	cluster  *cluster.Cluster
+	recorder *trace.Recorder
+	faults   *inject.Set
+	subject  subject.Subject
+	// Exactly one of tap and deployed is set.
 	tap       *tap.Tap
-	subject   subject.Subject
+	deployed  subject.Deployed
 	externals map[string]*external.System
 	// redirect points webhooks at the subject. It is nil in a scenario with none.
 	redirect redirector
@@ -87,7 +91,11 @@ type run struct {
 // Run carries out a flat spec. An error means that the run cannot be judged; a
 // [*scenario.Error] that the spec is to blame.
 func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options Options) (*judge.Observation, error) {
-	r := &run{Options: options, spec: spec, cluster: on, seen: &judge.Observation{Deadline: options.Within}}
+	if err := Supports(options.Launcher, on.Site(), spec); err != nil {
+		return nil, err
+	}
+	r := &run{Options: options, spec: spec, cluster: on}
+	r.seen = &judge.Observation{Deadline: options.Within, Untapped: options.Launcher.Traits().Untapped}
 	r.recorder = trace.NewRecorder(r.now)
 	r.faults = inject.New(r.recorder)
 	r.history = newHistory(r.recorder, r.now)
@@ -113,7 +121,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 // complete adds to the observation what is read off the records.
 func (r *run) complete(mask *strings.Replacer) {
 	r.seen.Secrets = r.history.knownSecrets()
-	r.seen.Fired, r.seen.Unfired = r.faults.Fired(), r.faults.Unfired()
+	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
 	r.seen.Events = r.recorder.Events()
 	r.noticeRecoveredPanic()
 	for i, event := range r.seen.Events {

@@ -2,7 +2,7 @@ package execute
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,4 +34,40 @@ type Trial struct {
 	Wait func(ctx context.Context, span time.Duration) error
 }
 
-func (r *run) experiment(context.Context, scenario.Step) error { return errors.ErrUnsupported }
+// checkExperiments refuses, before the subject starts, the experiments that cannot be carried out here.
+func (r *run) checkExperiments(ctx context.Context) error {
+	return each(ctx, r.spec.Steps, func(ctx context.Context, step scenario.Step) error {
+		if step.Experiment == nil {
+			return nil
+		}
+		switch trial := r.trial(step); {
+		case r.Experiments == nil:
+			return step.Source.Errorf("the Go API carries out no Chaos Mesh experiment; run this scenario with the reconverge command")
+		case !r.cluster.Site().Full:
+			return step.Source.Errorf("an experiment needs a cluster with nodes, in which Chaos Mesh is installed; " +
+				"name one with --cluster kind --cluster-name NAME, as docs/chaos-mesh.md shows")
+		case trial.Type != "" && trial.Selector == nil:
+			return step.Source.Errorf("a %s strikes the subject's pods, and a process has none; "+
+				"deploy the subject with --deploy, or use a restart or a fault step", trial.Type)
+		default:
+			return r.Experiments.Check(ctx, trial)
+		}
+	})
+}
+
+func (r *run) experiment(ctx context.Context, step scenario.Step) error {
+	defer r.excuse()()
+	targets, err := r.Experiments.Run(ctx, r.trial(step))
+	if err == nil {
+		r.seen.Fired = append(r.seen.Fired, fmt.Sprintf("%s on %s at step %d", step.Experiment, targets, r.step))
+	}
+	return err
+}
+
+func (r *run) trial(step scenario.Step) Trial {
+	namespace, selector, _ := r.subjectPods()
+	return Trial{
+		Experiment: *step.Experiment, Source: step.Source, Config: r.cluster.Config(), Namespace: namespace, Selector: selector,
+		Note: r.note, Wait: func(ctx context.Context, span time.Duration) error { return r.idle(ctx, span, never) },
+	}
+}

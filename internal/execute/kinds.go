@@ -93,7 +93,8 @@ func (r *run) placed(key object.Key) object.Key {
 
 // blameInput turns the server's refusal into the user's mistake, and leaves any other error as it is.
 func blameInput(source scenario.Source, what string, err error) error {
-	refused := errors.Is(err, cluster.ErrUnknownKind) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+	refused := errors.Is(err, cluster.ErrUnknownKind) || errors.Is(err, cluster.ErrNotOurs) ||
+		apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
 		apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) ||
 		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsUnsupportedMediaType(err)
 	if refused {

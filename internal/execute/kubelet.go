@@ -20,7 +20,9 @@ type kubelet struct {
 	paused, wasPaused bool
 	everRested        bool
 	startedAt         time.Time
-	startedAtStep     int
+	// disturbedAt is when a fault from outside the tap was last at work.
+	disturbedAt   time.Time
+	startedAtStep int
 }
 
 const (
@@ -42,11 +44,16 @@ func (r *run) start(ctx context.Context) error {
 
 func (r *run) stop(ctx context.Context, kill bool) error {
 	r.up, r.fallen, r.paused = false, false, false
-	return r.subject.Stop(ctx, kill)
+	return r.account(r.subject.Stop(ctx, kill))
 }
 
 func (r *run) restart(ctx context.Context, kill bool) error {
-	if err := r.stop(ctx, kill); err != nil {
+	if r.deployed != nil {
+		r.paused = false
+		if err := r.account(r.deployed.Restart(ctx, kill)); err != nil {
+			return err
+		}
+	} else if err := r.stop(ctx, kill); err != nil {
 		return err
 	}
 	return r.start(ctx)
@@ -76,7 +83,7 @@ func (r *run) settle(ctx context.Context) error {
 			continue
 		}
 		r.everRested = r.everRested || r.up && !r.fallen
-		if r.spec.Workloads != scenario.WorkloadsReady {
+		if r.spec.Workloads != scenario.WorkloadsReady || r.cluster.Site().Full {
 			return nil
 		}
 		// Readiness comes only at rest, so that no other event can hide a missing watch.
@@ -111,11 +118,11 @@ func (r *run) idle(ctx context.Context, limit time.Duration, wake func() bool) e
 func (r *run) account(err error) error {
 	var exit *subject.Exit
 	switch {
-	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer):
+	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer), errors.Is(err, subject.ErrNotReady) && !r.everRested:
 		return &NotStarted{Reason: err.Error()}
 	case !errors.As(err, &exit):
 		return err
-	case exit.PortInUse():
+	case exit.PortInUse() && r.deployed == nil:
 		return &NotStarted{Reason: exit.Error(), PortInUse: true}
 	case exit.Panic == "" && r.faultExcusesExit():
 		r.fallen = true
@@ -129,11 +136,15 @@ func (r *run) account(err error) error {
 }
 
 func (r *run) faultExcusesExit() bool {
-	return r.faults.LastFired().After(r.startedAt) || r.wasPaused || r.awaitsCRD(r.startedAtStep)
+	return r.faults.LastFired().After(r.startedAt) || r.disturbedAt.After(r.startedAt) || r.wasPaused || r.awaitsCRD(r.startedAtStep)
 }
 
 // gotToWork tells a controller that crashed from a command that was never going to run.
 func (r *run) gotToWork(exit *subject.Exit) bool {
+	if r.seen.Untapped {
+		// Until it has led or rested, nothing tells its work from that of the cluster's own controllers.
+		return r.everRested || r.faultExcusesExit() || exit.Led
+	}
 	return r.everRested || r.faultExcusesExit() || slices.ContainsFunc(r.recorder.Events(), func(e trace.Event) bool {
 		return e.Type == trace.Request && e.Succeeded() && (e.Verb == "watch" || e.IsWrite() || exit.Panic != "")
 	})

@@ -16,6 +16,14 @@ func (r *run) lag(from time.Duration, last uint64) (longest time.Duration) {
 	prompted, read := false, map[object.Key]bool{}
 	for _, e := range r.recorder.Events() {
 		switch {
+		case r.seen.Untapped && e.Type == trace.Change:
+			// With no requests to go by, any pause between two changes may be one.
+			if e.At >= from {
+				longest = max(longest, e.At-previous)
+			}
+			if previous = e.At; e.Revision >= last {
+				return longest
+			}
 		case e.Type == trace.Watch || e.Verb == "watch":
 			prompted = true
 		case e.Type == trace.Request && e.Origin == "":

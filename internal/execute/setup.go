@@ -3,6 +3,7 @@ package execute
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,14 +31,16 @@ func HasWebhooks(spec scenario.Spec) bool {
 
 func (r *run) setUp(ctx context.Context) error {
 	setting := subject.Setting{Cluster: r.cluster, Faults: r.faults, Recorder: r.recorder, Options: r.spec.Subject, Schedule: r.spec.Schedule}
-	for _, action := range []func(context.Context, *subject.Setting) error{
-		r.openTap, r.startExternals, r.openWebhookGate, r.prepareSubject,
-	} {
+	actions := []func(context.Context, *subject.Setting) error{r.openTap, r.startExternals, r.openWebhookGate, r.prepareSubject}
+	if r.seen.Untapped {
+		actions = actions[len(actions)-1:]
+	}
+	for _, action := range actions {
 		if err := action(ctx, &setting); err != nil {
 			return err
 		}
 	}
-	for _, action := range []func(context.Context) error{r.installCRDs, r.checkKinds, r.placeGiven} {
+	for _, action := range []func(context.Context) error{r.installCRDs, r.checkExperiments, r.checkKinds, r.installSubject, r.placeGiven} {
 		if err := action(ctx); err != nil {
 			return err
 		}
@@ -102,7 +105,28 @@ func (r *run) prepareSubject(_ context.Context, setting *subject.Setting) (err e
 		return err
 	}
 	r.closers = append(r.closers, r.subject.Close)
+	if deployed, ok := r.subject.(subject.Deployed); ok {
+		r.deployed, r.spec = deployed, deployed.Adapt(r.spec)
+	}
 	return nil
+}
+
+func (r *run) installSubject(ctx context.Context) error {
+	if r.deployed == nil {
+		return nil
+	}
+	manifests := r.deployed.Manifests()
+	for _, obj := range manifests {
+		r.history.learnInput("", obj.Object)
+	}
+	err := r.deployed.Install(ctx)
+	if _, located := errors.AsType[*scenario.Error](err); err == nil || located || errors.Is(err, subject.ErrNotReady) {
+		return r.account(err)
+	}
+	named := slices.DeleteFunc(slices.Clone(manifests), func(obj scenario.Object) bool {
+		return !strings.Contains(err.Error(), r.keyOf(obj.Unstructured).String()+":")
+	})
+	return blameInput(sourceNamedIn(err, named), "cannot deploy the subject", err)
 }
 
 func (r *run) installCRDs(ctx context.Context) error {
@@ -114,7 +138,9 @@ func (r *run) installCRDs(ctx context.Context) error {
 		return blameInput(sourceNamedIn(err, r.spec.CRDs), "cannot install a CRD", err)
 	}
 	r.closers = append(r.closers, r.cluster.Subscribe(func(change object.Change) {
-		r.tap.Changed(change)
+		if r.tap != nil {
+			r.tap.Changed(change)
+		}
 		r.history.add(change)
 	}))
 	return nil
@@ -139,7 +165,7 @@ func sourceNamedIn(err error, objects scenario.Objects) scenario.Source {
 // placeGiven puts the given objects in the cluster. Where there are webhooks,
 // the subject has to be up for a moment to admit them.
 func (r *run) placeGiven(ctx context.Context) error {
-	needsSubject := r.redirect != nil
+	needsSubject := HasWebhooks(r.spec)
 	var admitted scenario.Objects
 	for _, obj := range r.spec.Given {
 		if needsSubject && !isGroundwork(object.KeyOf(obj.Unstructured)) {

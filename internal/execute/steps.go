@@ -7,7 +7,7 @@ import (
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/trace"
 )
 
@@ -36,7 +36,9 @@ func (r *run) takeSteps(ctx context.Context) error {
 func (r *run) beginStep(number int) {
 	r.step = number
 	r.recorder.SetStep(number)
-	r.tap.Stir()
+	if r.tap != nil {
+		r.tap.Stir()
+	}
 }
 
 func (r *run) take(ctx context.Context, step scenario.Step) error {
@@ -86,6 +88,10 @@ func (r *run) control(ctx context.Context, step scenario.Step) error {
 		return r.subject.Resume()
 	case step.Failover != nil:
 		return r.account(r.subject.Failover(ctx))
+	case step.Rollout != nil:
+		return r.account(r.deployed.Rollout(ctx))
+	case step.RestartNode != nil:
+		return r.restartNode(ctx)
 	}
 	return fmt.Errorf("step %d, %s, cannot be taken in a single run", r.step, step)
 }
@@ -115,9 +121,7 @@ func (r *run) heal(ctx context.Context, name string) error {
 
 // awaitsCRD reports whether a step since the given one installs a CRD.
 func (r *run) awaitsCRD(since int) bool {
-	return slices.ContainsFunc(r.spec.Steps[min(since, len(r.spec.Steps)):], func(step scenario.Step) bool {
-		return slices.ContainsFunc(step.Apply, func(obj scenario.Object) bool { return object.KeyOf(obj.Unstructured).IsCRD() })
-	})
+	return slices.ContainsFunc(r.spec.Steps[min(since, len(r.spec.Steps)):], judge.InstallsCRD)
 }
 
 func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {

@@ -47,7 +47,12 @@ func (t trial) blame(gaps []gap) blame {
 }
 
 func (t trial) whatFollowed(culprit Input) string {
-	if t.wroteAfter(culprit.At) {
+	switch wrote := t.wrote(func(e trace.Event) bool { return e.At >= culprit.At }); {
+	case t.Untapped && wrote:
+		return culprit.String() + ", and the changes that followed did not put this right."
+	case t.Untapped:
+		return culprit.String() + " and nothing else changed after it."
+	case wrote:
 		return culprit.String() + ", and the writes that followed did not put this right."
 	}
 	return culprit.String() + " and no write followed."
@@ -59,6 +64,9 @@ func (t trial) blameInput(culprit Input) blame {
 	switch {
 	case culprit.Object.IsCRD():
 		b.hint = "Watch CustomResourceDefinitions, or retry with a short, capped delay while a kind is missing."
+	case t.Untapped:
+		b.story = fmt.Sprintf("With no tap it cannot be seen whether the subject watches the kind %s; run it as a process to find out.", kind)
+		b.hint = fmt.Sprintf("Watch %s with a handler that queues the objects that depend on it, or requeue while waiting for it.", kind)
 	case !t.watches(culprit.Object.GroupKind()):
 		b.story = fmt.Sprintf("The subject does not watch the kind %s.", kind)
 		b.hint = fmt.Sprintf("Watch %s and map its events to the objects that depend on it, or requeue while waiting for it.", kind)
@@ -87,17 +95,17 @@ func (t trial) culprit(gaps []gap) (best Input, found bool) {
 func (t trial) suspicion(input Input, wrong gap) int {
 	kind := input.Object.GroupKind()
 	reads := slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Request && e.Object.GroupKind() == kind })
-	if !reads && !input.Object.IsCRD() {
+	if !reads && !t.Untapped && !input.Object.IsCRD() {
 		return 0
 	}
 	score := 1
-	if !t.watches(kind) {
+	if !t.Untapped && !t.watches(kind) {
 		score += 4
 	}
 	if input.Object == wrong.object || state.Mentions(t.End.State.Objects[wrong.object], input.Object.Name) {
 		score += 3
 	}
-	if !t.any(func(e trace.Event) bool { return e.IsWrite() && e.At >= input.At && e.Step == input.Step }) {
+	if !t.wrote(func(e trace.Event) bool { return e.At >= input.At && e.Step == input.Step }) {
 		score += 2
 	}
 	if t.any(func(e trace.Event) bool { return e.Type == trace.Fault && e.Step == input.Step }) {
@@ -107,16 +115,12 @@ func (t trial) suspicion(input Input, wrong gap) int {
 }
 
 func (t trial) lastWriteTo(wrong gap) (at time.Duration) {
-	for _, e := range t.Events {
-		if e.At <= t.End.At && e.IsWrite() && (e.Succeeded() || e.Revision != 0) && e.Object == wrong.object {
+	for _, e := range t.Writes() {
+		if e.At <= t.End.At && (e.Succeeded() || e.Revision != 0) && e.Object == wrong.object {
 			at = e.At
 		}
 	}
 	return at
-}
-
-func (t trial) wroteAfter(at time.Duration) bool {
-	return t.any(func(e trace.Event) bool { return e.IsWrite() && e.At >= at })
 }
 
 func (t trial) watches(kind schema.GroupKind) bool {

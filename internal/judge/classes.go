@@ -104,10 +104,8 @@ func (t trial) crashed() *Failure {
 		failure.Object, after = last.Object, "Before that, "+last.String()+"."
 	}
 	failure.Message = sentences("The subject "+what+".", after, t.faultStory())
-	if output := t.mask.Replace(t.Crash.excerpt()); output != "" {
-		failure.Message += " Its last output:\n" + output
-	}
-	if t.hasStep(installsCRD) && t.Crash.Step <= t.lastStep(installsCRD) {
+	failure.Output = t.mask.Replace(t.Crash.excerpt())
+	if t.hasStep(InstallsCRD) && t.Crash.Step <= t.lastStep(InstallsCRD) {
 		failure.Doubt = doubtLateCRD
 	}
 	return failure
@@ -143,17 +141,20 @@ func (t trial) looped() *Failure {
 	if fields := strings.Join(t.Loop.Fields, ", "); fields != "" {
 		what = "has " + fields + " rewritten"
 	}
+	proof := "The writes stop while the subject's watch events are held back, so its own writes are what wakes it."
+	if t.Untapped {
+		proof = "That is too fast for a timer, so most likely the subject's own writes are what wakes it."
+	}
 	return &Failure{
 		Class: result.HotLoop, Object: t.Loop.Object, Cause: []string{t.Loop.Object.Kind},
-		Message: fmt.Sprintf("%s %s %.0f times a second, without end. The writes stop while the subject's watch events are held back, so its own writes are what wakes it.",
-			t.Loop.Object, what, t.Loop.PerSecond),
-		Hint: "Write only when something of meaning changed, and keep clock readings and counters out of every pass.",
+		Message: fmt.Sprintf("%s %s %.0f times a second, without end. %s", t.Loop.Object, what, t.Loop.PerSecond, proof),
+		Hint:    "Write only when something of meaning changed, and keep clock readings and counters out of every pass.",
 	}
 }
 
 func (t trial) describeBaseline() string {
 	switch {
-	case t.hasStep(isDisruption):
+	case t.hasStep(Disturbs):
 		return "The same steps, undisturbed, end otherwise."
 	case t.hasStep(func(step scenario.Step) bool { return step.Delete != nil || step.Patch != nil }) || t.changesAnInput():
 		return "Another way to the same inputs ends otherwise."

@@ -6,10 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/object"
 	"github.com/reconverge/reconverge/internal/state"
-	"github.com/reconverge/reconverge/internal/trace"
 )
 
 // Why a difference may be by design.
@@ -28,7 +26,7 @@ const (
 // doubtAboutRestart says why what a restart mended may be by design, or returns "".
 func (t trial) doubtAboutRestart(mended []state.Difference) string {
 	switch {
-	case t.hasStep(installsCRD):
+	case t.hasStep(InstallsCRD):
 		return doubtLateCRD
 	case all(mended, isReason) && len(Unready(t.End.State)) == 0:
 		return doubtWording
@@ -42,7 +40,7 @@ func (t trial) doubtAboutEndState(differences []state.Difference) string {
 		return ""
 	}
 	switch {
-	case t.hasStep(installsCRD):
+	case t.hasStep(InstallsCRD):
 		return doubtLateCRD
 	case all(differences, isReason):
 		return doubtWording
@@ -50,7 +48,7 @@ func (t trial) doubtAboutEndState(differences []state.Difference) string {
 		return doubtRecord
 	case t.swapped(differences):
 		return doubtCompetitor
-	case t.hasStep(isDisruption) || t.baselineTookTheSameSteps():
+	case t.hasStep(Disturbs) || t.baselineTookTheSameSteps():
 		return ""
 	}
 	return t.doubtAboutHistory(differences)
@@ -165,20 +163,8 @@ func (t trial) changesAnInput() bool {
 	return slices.ContainsFunc(t.Inputs, func(input Input) bool { return input.Action == Changed || input.Action == StatusChanged })
 }
 
-func (t trial) wroteTo(key object.Key) bool {
-	return t.any(func(e trace.Event) bool { return e.IsWrite() && e.Object == key })
-}
-
 func isReason(d state.Difference) bool {
 	return strings.HasPrefix(d.Field, "status.") && strings.HasSuffix(d.Field, ".reason")
-}
-
-func installsCRD(step scenario.Step) bool {
-	return slices.ContainsFunc(step.Apply, func(obj scenario.Object) bool { return object.KeyOf(obj.Unstructured).IsCRD() })
-}
-
-func isDisruption(step scenario.Step) bool {
-	return step.Fault != nil || step.Stop != nil || step.Restart != nil || step.Pause != nil || step.Failover != nil
 }
 
 func all(differences []state.Difference, match func(state.Difference) bool) bool {

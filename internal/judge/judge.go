@@ -19,6 +19,8 @@ type Failure struct {
 	// Cause is the same for failures that have one cause, in any run and any invocation.
 	Cause         []string
 	Message, Hint string
+	// Output is what a subject that crashed printed last.
+	Output string
 	// Doubt says why the failure may be by design. A doubtful failure is only a note.
 	Doubt       string
 	Differences []result.Difference
@@ -36,6 +38,15 @@ func (f *Failure) Signature() string {
 		class = result.LostTrigger
 	}
 	return fmt.Sprintf("%s %q %t", class, f.Cause, f.Doubt != "")
+}
+
+// Tell returns the message, then more sentences, then any output.
+func (f *Failure) Tell(more ...string) string {
+	text := sentences(append([]string{f.Message}, more...)...)
+	if f.Output != "" {
+		text += " Its last output:\n" + f.Output
+	}
+	return text
 }
 
 // IsStuck reports whether the subject can reach the right state, and did not in time.

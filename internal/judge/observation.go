@@ -16,8 +16,10 @@ import (
 
 // Observation is all that one run showed.
 type Observation struct {
-	Events  []trace.Event
-	Secrets redact.Values
+	// Untapped says that Events has no requests or watch events, because nothing could record them.
+	Untapped bool
+	Events   []trace.Event
+	Secrets  redact.Values
 	// Inputs are the changes that the harness made.
 	Inputs []Input
 	// Lives are the creations and deletions of objects, up to End.

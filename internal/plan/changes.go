@@ -76,11 +76,11 @@ func (e *Exploration) Changes(reference *judge.Observation, noise state.Noise) [
 // tampering deletes and edits what the subject created.
 func (e *Exploration) tampering(reference *judge.Observation, noise state.Noise) []Run {
 	var runs []Run
-	end := reference.Truth()
+	end, writes := reference.Truth(), reference.Writes()
 	taken, perKind := map[object.Key]bool{}, map[string]int{}
 	for _, key := range end.Keys() {
 		alias := noise.Alias(end.Objects[key])
-		created := slices.ContainsFunc(reference.Events, func(event trace.Event) bool { return event.IsWrite() && event.Object == key })
+		created := slices.ContainsFunc(writes, func(event trace.Event) bool { return event.Object == key })
 		isInput := slices.ContainsFunc(reference.Inputs, func(input judge.Input) bool { return input.Object == key && input.Action == judge.Created })
 		if !created || isInput || key.IsCore("Namespace") || taken[alias] || perKind[key.Kind] == childrenPerKind {
 			continue

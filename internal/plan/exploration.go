@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/object"
 	"github.com/reconverge/reconverge/internal/webhook"
 )
@@ -103,7 +104,7 @@ func (e *Exploration) run(order string, given scenario.Objects, steps ...scenari
 
 // baselineOf returns the same steps undisturbed or, if they are, a clean cluster that gets only their final inputs.
 func (e *Exploration) baselineOf(spec scenario.Spec) *scenario.Baseline {
-	if slices.ContainsFunc(spec.Steps, disturbs) {
+	if slices.ContainsFunc(spec.Steps, judge.Disturbs) {
 		return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(spec.Steps)}
 	}
 	final := slices.Clone(spec.Given)

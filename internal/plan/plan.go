@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/object"
 	"github.com/reconverge/reconverge/internal/result"
 )
@@ -91,7 +92,7 @@ func (r Run) InShard(shard result.Shard, position int) bool {
 func lateCRDs(steps []scenario.Step) (crds scenario.Objects) {
 	for _, step := range steps {
 		for _, obj := range step.Apply {
-			if keyOf(obj).IsCRD() {
+			if judge.IsCRD(obj) {
 				crds = append(crds, obj)
 			}
 		}
@@ -112,16 +113,11 @@ func sameObject(obj scenario.Object) func(scenario.Object) bool {
 	return func(other scenario.Object) bool { return keyOf(other) == keyOf(obj) }
 }
 
-func disturbs(step scenario.Step) bool {
-	return step.Fault != nil || step.Heal != nil || step.Stop != nil || step.Start != nil || step.Restart != nil ||
-		step.Pause != nil || step.Resume != nil || step.Failover != nil
-}
-
 // undisturbed returns the steps without their faults and restarts, and without
 // the expectations that may hold only because of those.
 func undisturbed(steps []scenario.Step) []scenario.Step {
-	if !slices.ContainsFunc(steps, disturbs) {
+	if !slices.ContainsFunc(steps, judge.Disturbs) {
 		return steps
 	}
-	return slices.DeleteFunc(slices.Clone(steps), func(step scenario.Step) bool { return disturbs(step) || step.Expect != nil })
+	return slices.DeleteFunc(slices.Clone(steps), func(step scenario.Step) bool { return judge.Disturbs(step) || step.Expect != nil })
 }

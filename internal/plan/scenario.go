@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/orders"
 )
 
@@ -43,7 +44,7 @@ func implicitBaseline(spec scenario.Spec, order, written orders.Order, first boo
 		written, first = order, true
 	}
 	// A run that is its own baseline still gains a goal from it: the state that a restart leads to.
-	if first && len(spec.Expect) > 0 && !slices.ContainsFunc(order.Steps, disturbs) {
+	if first && len(spec.Expect) > 0 && !slices.ContainsFunc(order.Steps, judge.Disturbs) {
 		return nil
 	}
 	return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(written.Steps)}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
 )
 
 // Shrink returns the simplest run that it finds to fail still. It drops faults,
@@ -22,11 +23,11 @@ func (e *Exploration) Shrink(run Run, fails func(candidate Run, stepsChanged boo
 		run = candidate
 		return true
 	}
-	if slices.ContainsFunc(run.Spec.Steps, disturbs) {
+	if slices.ContainsFunc(run.Spec.Steps, judge.Disturbs) {
 		try(run.Spec.Given, undisturbed(run.Spec.Steps))
 	}
 	for i := len(run.Spec.Steps) - 1; i >= 0; i-- {
-		if step := run.Spec.Steps[i]; len(run.Spec.Steps) > 1 && (!disturbs(step) || step.Heal != nil) && !installsCRD(step) {
+		if step := run.Spec.Steps[i]; len(run.Spec.Steps) > 1 && (!judge.Disturbs(step) || step.Heal != nil) && !installsCRD(step) {
 			try(run.Spec.Given, slices.Delete(slices.Clone(run.Spec.Steps), i, i+1))
 		}
 	}

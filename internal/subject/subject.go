@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/inject"
@@ -38,6 +40,8 @@ type Traits struct {
 	Virtual bool
 	// WebhookPort is the port on which every copy serves webhooks, or 0 if each can be given its own.
 	WebhookPort int
+	// Untapped says that the subject talks to the API server directly. It is then a [Deployed], and its Setting has no Tap.
+	Untapped bool
 }
 
 // Setting is the world of one run.
@@ -79,6 +83,30 @@ type Subject interface {
 	Close()
 }
 
+// Deployed is a subject that runs in the cluster's pods.
+type Deployed interface {
+	Subject
+	// Adapt returns spec with the CRDs and webhooks of the subject's manifests, and without the given objects that those bring.
+	Adapt(spec scenario.Spec) scenario.Spec
+	// Manifests returns the rest of them.
+	Manifests() scenario.Objects
+	// Install puts those in the cluster, and does not start the subject.
+	Install(ctx context.Context) error
+	// Pods selects the subject's pods.
+	Pods() (namespace string, selector *metav1.LabelSelector)
+	// Restart deletes the pods, or kills their containers, and leaves it to the cluster to replace them.
+	Restart(ctx context.Context, kill bool) error
+	// Rollout has the pods replaced by the Deployment's own strategy.
+	Rollout(ctx context.Context) error
+	// RestartNodes restarts the cluster's machines. The caller excuses it.
+	RestartNodes(ctx context.Context) error
+	// Excuse announces a fault from outside. From now until the first rest after end, only a panic is an [*Exit].
+	Excuse() (end func())
+}
+
+// ErrNotReady says that a Deployment's pods do not come up, or do not go.
+var ErrNotReady = errors.New("is held up")
+
 // ErrSilent says that the subject runs but does not talk to the API server.
 var ErrSilent = errors.New("the subject made no request to the API server; does it read KUBECONFIG, or need {kubeconfig} in its arguments?")
 
@@ -93,6 +121,8 @@ type Exit struct {
 	Output string
 	// Panic is the message of its panic, if it had one.
 	Panic string
+	// Led says that it had been elected, where no tap shows its requests.
+	Led bool
 }
 
 func (e *Exit) Error() string {
@@ -101,6 +131,9 @@ func (e *Exit) Error() string {
 	}
 	return fmt.Sprintf("the subject ended (%s). Its last output:\n%s", e.State, e.Output)
 }
+
+// IsFatalPanic reports whether a line of output is the one that Go prints before the stack of a fatal panic.
+func IsFatalPanic(line string) bool { return fatalPanic.MatchString(line) }
 
 // PortInUse reports whether the replica ended because another process held its port.
 func (e *Exit) PortInUse() bool {

@@ -1,0 +1,112 @@
+package deployed
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/trace"
+)
+
+const (
+	maxLineBytes = 16 << 10
+	// searchedLines is how far back from a container's end a panic is looked for, and tailLines how much is shown.
+	searchedLines = 2000
+	tailLines     = 40
+)
+
+// logs copies what the subject's containers print into the trace.
+type logs struct {
+	client   kubernetes.Interface
+	recorder *trace.Recorder
+	ctx      context.Context
+	cancel   context.CancelFunc
+	copying  sync.WaitGroup
+	followed map[string]bool
+	lines    atomic.Int64
+}
+
+func newLogs(client kubernetes.Interface, recorder *trace.Recorder) *logs {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &logs{client: client, recorder: recorder, ctx: ctx, cancel: cancel, followed: map[string]bool{}}
+}
+
+// follow starts to copy the output of a pod's running container, and reports whether that is a new one.
+func (l *logs) follow(p pod) bool {
+	if l.followed[p.main.ContainerID] {
+		return false
+	}
+	l.followed[p.main.ContainerID] = true
+	l.copying.Go(func() {
+		if err := l.read(l.ctx, p, corev1.PodLogOptions{Follow: true}, l.record); err != nil && l.ctx.Err() == nil {
+			l.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the log of pod " + p.Name + " cannot be read: " + err.Error()})
+		}
+	})
+	return true
+}
+
+// last returns the end of an ended container's output, and the message of its panic if it had one.
+func (l *logs) last(ctx context.Context, p pod, containerID string) (output, panicked string) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var lines []string
+	options := corev1.PodLogOptions{Previous: p.running(), TailLines: new(int64(searchedLines))}
+	err := l.read(ctx, p, options, func(line string) {
+		if !l.followed[containerID] {
+			l.record(line)
+		}
+		if panicked == "" && subject.IsFatalPanic(line) {
+			panicked, lines = line, lines[max(0, len(lines)-tailLines/4):]
+		}
+		if panicked == "" || len(lines) < tailLines {
+			lines = append(lines, line)
+		}
+	})
+	if err != nil {
+		return "Its log cannot be read: " + err.Error(), ""
+	}
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n"), panicked
+}
+
+func (l *logs) read(ctx context.Context, p pod, options corev1.PodLogOptions, emit func(string)) error {
+	options.Container = p.main.Name
+	stream, err := l.client.CoreV1().Pods(p.Namespace).GetLogs(p.Name, &options).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	readLines(stream, emit)
+	return nil
+}
+
+func readLines(r io.Reader, emit func(string)) {
+	lines := bufio.NewReaderSize(r, maxLineBytes)
+	for skipping := false; ; {
+		line, more, err := lines.ReadLine()
+		if err != nil {
+			return
+		}
+		if !skipping {
+			emit(string(line))
+		}
+		skipping = more
+	}
+}
+
+func (l *logs) record(line string) {
+	l.lines.Add(1)
+	l.recorder.Record(trace.Event{Type: trace.Output, Text: line})
+}
+
+func (l *logs) close() {
+	l.cancel()
+	l.copying.Wait()
+}

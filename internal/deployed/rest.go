@@ -1,0 +1,97 @@
+package deployed
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/object"
+)
+
+// Every timeout of a Deployment.
+const (
+	tick     = 200 * time.Millisecond
+	idleTick = 25 * time.Millisecond
+
+	// hold is the time without a change that counts as rest.
+	hold = time.Second
+	// holdAfterStart also gives a new leader the time to fill its caches.
+	holdAfterStart = 2 * time.Second
+	// startUpChatter is how long the output of a subject that has just started keeps it from rest.
+	startUpChatter = 5 * time.Second
+	// routineChanges is how often one object may change before that is taken for a heartbeat or a loop, which never end.
+	routineChanges = 8
+
+	// startLimit is how long pods may take to become ready or to go, pulling of images included.
+	startLimit = 4 * time.Minute
+	// lastingLimit is how long they may be held up by something that seldom goes away.
+	lastingLimit = 15 * time.Second
+	// electionLimit is how long ready pods may be without a leader.
+	electionLimit = time.Minute
+	closeLimit    = time.Minute
+)
+
+// Settle implements [subject.Subject]. Rest is ready pods, a leader, and then a window in which nothing changes.
+func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, error) {
+	var changed atomic.Bool
+	count := map[object.Key]int{}
+	defer d.Cluster.Subscribe(func(change object.Change) {
+		if key := change.Key(); !key.IsBookkeeping() && count[key] < routineChanges {
+			count[key]++
+			changed.Store(true)
+		}
+	})()
+
+	var giveUp, chatterEnds time.Time
+	window, lines := hold, d.logs.lines.Load()
+	// Counting looks, not time, stretches the window when the API server or the harness is starved.
+	for looks := 0; time.Duration(looks)*tick < max(window, d.Options.Quiet.Duration); looks++ {
+		if d.starting && d.isExpectedToWork() {
+			if err := d.awaitStart(ctx); err != nil {
+				return false, err
+			}
+			looks, window, giveUp, chatterEnds = 0, holdAfterStart, time.Time{}, time.Now().Add(startUpChatter)
+		}
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(limit + d.Options.Quiet.Duration)
+		} else if time.Now().After(giveUp) {
+			return false, nil
+		}
+		if err := d.Idle(ctx, tick, func() bool { return false }); err != nil {
+			return false, err
+		}
+		before := lines
+		lines = d.logs.lines.Load()
+		if changed.Swap(false) || d.starting && d.isExpectedToWork() || lines != before && time.Now().Before(chatterEnds) {
+			looks = -1
+		}
+	}
+	d.shaken = d.shaken && !d.isExpectedToWork()
+	return true, nil
+}
+
+func (d *deployment) isExpectedToWork() bool { return d.up && !d.paused && d.faults == 0 }
+
+// Idle implements [subject.Subject].
+func (d *deployment) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
+		if err := sleep(ctx, min(idleTick, time.Until(until))); err != nil {
+			return err
+		}
+		if time.Since(d.lookedAt) >= tick {
+			if err := d.look(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

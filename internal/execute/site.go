@@ -1,0 +1,79 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+// Supports returns an error that names what in spec cannot be done to the launcher's subjects on the site.
+func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) error {
+	if err := supportsSteps(launcher.Traits(), site, spec.Steps); err != nil {
+		return err
+	}
+	return launcher.Supports(spec)
+}
+
+func supportsSteps(traits subject.Traits, site cluster.Site, steps []scenario.Step) error {
+	for _, step := range steps {
+		switch {
+		case step.Rollout != nil && !traits.Untapped:
+			return step.Source.Errorf("the step rollout needs a subject that runs as a Deployment (--deploy)")
+		case step.RestartNode != nil && site.Nodes == nil:
+			return step.Source.Errorf("the step restartNode needs a kind cluster (--cluster kind)")
+		case step.Ready != nil && site.Full:
+			return step.Source.Errorf("the step ready is not available on a cluster with nodes, whose own controllers say when a workload is ready")
+		}
+		if err := supportsSteps(traits, site, slices.Concat(step.AnyOrder, step.Sequence)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// subjectPods selects the subject's pods, if it has any.
+func (r *run) subjectPods() (namespace string, selector *metav1.LabelSelector, ok bool) {
+	if r.deployed == nil {
+		return "", nil, false
+	}
+	namespace, selector = r.deployed.Pods()
+	return namespace, selector, true
+}
+
+// excuse announces a fault from outside the tap, which lasts until end. The subject may
+// lose pods, or end in order, because of it; the next rest waits until it is back.
+func (r *run) excuse() (end func()) {
+	endOfPods := func() {}
+	if r.deployed != nil {
+		endOfPods = r.deployed.Excuse()
+	}
+	r.disturbedAt = time.Now()
+	return func() {
+		r.disturbedAt = time.Now()
+		endOfPods()
+	}
+}
+
+// restartNode is to a process an outage of the API server, and to a Deployment the end of its containers too.
+func (r *run) restartNode(ctx context.Context) error {
+	defer r.excuse()()
+	restart := r.cluster.Site().Nodes.Restart
+	if r.deployed != nil {
+		restart, r.paused = r.deployed.RestartNodes, false
+	}
+	if err := r.account(restart(ctx)); err != nil {
+		return err
+	}
+	r.note("the nodes are back")
+	r.seen.Fired = append(r.seen.Fired, fmt.Sprintf("a restart of the nodes at step %d", r.step))
+	r.cluster.Wrote(object.Key{}, 0)
+	return r.cluster.Sync(ctx)
+}
