@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -32,6 +33,8 @@ type Run struct {
 	Patient bool
 	// SharesExpectations says that the baseline, too, must meet the scenario's expectations to be of use.
 	SharesExpectations bool
+	// point is equal for the runs that strike one place, whichever base showed it.
+	point string
 }
 
 // BaselineSpec returns the spec that carries out the run's baseline.
@@ -76,14 +79,14 @@ func Digest(spec scenario.Spec) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// InShard reports whether a run belongs to a shard. It looks only at the run's
-// ID, because each shard derives its faults from traces of its own.
+// InShard reports whether a run belongs to a shard. A derived run goes by what
+// it does and not by its position, because each shard derives from traces of its own.
 func (r Run) InShard(shard result.Shard, position int) bool {
 	if shard.Count < 2 {
 		return true
 	}
 	if r.Derived {
-		sum := sha256.Sum256([]byte(r.ID))
+		sum := sha256.Sum256([]byte(cmp.Or(r.point, r.ID)))
 		position = int(binary.BigEndian.Uint32(sum[:]) >> 1)
 	}
 	return position%shard.Count == shard.Index

@@ -51,6 +51,7 @@ func (s *Sweeper) Sweep(base Base, family scenario.Sweep) []Run {
 				}
 				s.tried[p.identity] = true
 				add(p.describe(len(steps)), p.strike(steps))
+				runs[len(runs)-1].point = p.identity
 			}
 		}
 	}
