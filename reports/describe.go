@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -59,7 +60,11 @@ func replayCommand(r *result.Report, f result.Finding, dir string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	return "reconverge run " + shellescape.Quote(name) + " -- " + cmp.Or(r.Subject, "COMMAND")
+	command := "reconverge run " + shellescape.QuoteCommand(append([]string{name}, r.ReplayFlags...))
+	if slices.Contains(r.ReplayFlags, "--deploy") {
+		return command
+	}
+	return command + " -- " + cmp.Or(r.Subject, "COMMAND")
 }
 
 // evidence says how often a finding showed.

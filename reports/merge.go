@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/result"
@@ -20,7 +21,8 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 	}
 	first := parts[0]
 	merged := &result.Report{
-		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, Seed: first.Seed, StartedAt: first.StartedAt,
+		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, ReplayFlags: first.ReplayFlags,
+		Seed: first.Seed, StartedAt: first.StartedAt,
 	}
 	var findings, accepted, notes []result.Finding
 	var runs, leftOut []result.Run
@@ -43,6 +45,11 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 	// What one shard is sure of is a finding, even if another had doubts.
 	byID := map[string]*result.Finding{}
 	sure, allowed, doubtful := mergeFindings(byID, findings), mergeFindings(byID, accepted), mergeFindings(byID, notes)
+	if len(parts) > 1 {
+		for _, f := range byID {
+			f.Message = withTotal(f)
+		}
+	}
 	merged.Findings, merged.Accepted, merged.Notes = surestFirst(sure), surestFirst(allowed), surestFirst(doubtful)
 
 	for _, run := range mergeRuns(append(runs, leftOut...), len(runs)) {
@@ -72,6 +79,8 @@ func checkShards(parts []*result.Report) error {
 			return fmt.Errorf("the reports have different seeds, %d and %d; give every shard the same --seed", first.Seed, part.Seed)
 		case max(part.Shard.Count, 1) != count:
 			return fmt.Errorf("the reports have different shard counts, %d and %d", count, max(part.Shard.Count, 1))
+		case part.Plan != first.Plan:
+			return errors.New("the reports are of different plans; give every shard the same inputs, in the same order")
 		case index < 0 || index >= count:
 			return fmt.Errorf("shard %d/%d is out of range", index, count)
 		case present[index]:
@@ -109,6 +118,15 @@ func mergeFindings(byID map[string]*result.Finding, findings []result.Finding) [
 		known.Runs, known.Recurred, known.Attempts = runs, recurred, attempts
 	}
 	return added
+}
+
+// withTotal returns a message, whose counts are one shard's, with that of all. A crash's output stays last.
+func withTotal(f *result.Finding) string {
+	at := strings.Index(f.Message, " Its last output:")
+	if at < 0 {
+		at = len(f.Message)
+	}
+	return f.Message[:at] + " Those counts are one shard's; all shards together saw it in " + plural(len(f.Runs), "run") + "." + f.Message[at:]
 }
 
 func surestFirst(findings []*result.Finding) []result.Finding {

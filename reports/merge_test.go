@@ -45,12 +45,16 @@ var _ = Describe("Merge", func() {
 		}
 		a.Notes = []result.Finding{{ID: "y", Reason: "in doubt", Runs: []string{"c"}}}
 		b.Findings = []result.Finding{
-			{ID: "x", Steps: []string{"1"}, Runs: []string{"b"}, Recurred: 3, Attempts: 3, ReplayFile: []byte("short")},
+			{ID: "x", Message: "Seen in 1 run. Its last output: bye", Steps: []string{"1"}, Runs: []string{"b"}, Recurred: 3, Attempts: 3, ReplayFile: []byte("short")},
 			{ID: "y", Steps: []string{"1"}, Runs: []string{"d"}, Recurred: 3, Attempts: 3},
 		}
 		merged, err := reports.Merge([]*result.Report{b, a})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(merged.Notes).To(BeEmpty())
+		Expect(merged.Findings[1].Message).To(Equal("Seen in 1 run. Those counts are one shard's; all shards together saw it in 2 runs. Its last output: bye"))
+		for i := range merged.Findings {
+			merged.Findings[i].Message = ""
+		}
 		Expect(merged.Findings).To(Equal([]result.Finding{
 			{ID: "y", Steps: []string{"1"}, Runs: []string{"d", "c"}, Recurred: 3, Attempts: 3},
 			{ID: "x", Steps: []string{"1"}, Runs: []string{"a", "b"}, Recurred: 5, Attempts: 6, ReplayFile: []byte("short")},
@@ -81,6 +85,7 @@ var _ = Describe("Merge", func() {
 		Entry(nil, "out of range", shard(0, 2), shard(2, 2)),
 		Entry(nil, "shard counts", shard(0, 2), shard(1, 3)),
 		Entry(nil, "seeds", shard(0, 2), &result.Report{Mode: "explore"}),
+		Entry(nil, "plans", shard(0, 2), &result.Report{Mode: "explore", Seed: 7, Shard: result.Shard{Index: 1, Count: 2}, Plan: "other"}),
 		Entry(nil, "modes", shard(0, 2), &result.Report{Mode: "run"}),
 	)
 })

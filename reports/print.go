@@ -57,11 +57,7 @@ func (p printer) details(r *result.Report, f result.Finding, dir string) {
 		p.paragraph(bold, "  Hint: ", f.Hint)
 	}
 	if f.Replay != "" && dir != "" {
-		label := "Replay"
-		if seen := evidence(f); seen != "" {
-			label += " (" + seen + ")"
-		}
-		p.line("  ", p.paint(bold, label+":"))
+		p.line("  ", p.paint(bold, "Replay:"))
 		p.line("    ", oneLine(replayCommand(r, f, dir)))
 	}
 }

@@ -41,7 +41,7 @@ var _ = Describe("Print", func() {
       status.conditions[Ready].reason: want Configured, got TokenMissing
   Hint: Watch Secrets and map each to the Widgets that name it, or return an error so that the pass
         is retried.
-  Replay (seen in 1 run, recurred in 3 of 3 repeats):
+  Replay:
     reconverge run out/replays/token-late.yaml -- ./manager
 
 INCONCLUSIVE 1 run
@@ -74,6 +74,14 @@ FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left ou
 		Expect(err).NotTo(HaveOccurred())
 		Expect(strings.Split(string(words), "\n")).To(HaveExactElements("reconverge", "run", `./-it's $HOME */replays/token-late.yaml`,
 			"--", "./bin/manager", "--health-probe-bind-address", "127.0.0.1:{port}", ""))
+	})
+
+	It("leads a replay to the same cluster and deployment", func() {
+		r := sample()
+		r.ReplayFlags = []string{"--deploy", "my config"}
+		var out strings.Builder
+		reports.Print(&out, r, "out")
+		Expect(out.String()).To(ContainSubstring(".yaml --deploy 'my config'\n"))
 	})
 
 	It("lets no text steer the terminal", func() {

@@ -24,6 +24,8 @@ type Report struct {
 	Seconds   float64   `json:"seconds"`
 	// Plan is equal in the shards of one plan. It is empty for a whole.
 	Plan string `json:"plan,omitempty"`
+	// ReplayFlags are the arguments that lead a replay to the same cluster and deployment.
+	ReplayFlags []string `json:"replayFlags,omitempty"`
 	// Interrupted says that a signal or an error ended the invocation early.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Summary     Summary `json:"summary"`
