@@ -10,6 +10,7 @@ import (
 const (
 	maxEvents      = 50_000
 	maxOutputLines = 2_000
+	maxOutputBytes = 1 << 20
 )
 
 // Recorder collects the events of one run. It is safe for concurrent use.
@@ -20,6 +21,8 @@ type Recorder struct {
 	step   int
 	events []Event
 	output []Event
+	// outputBytes is the length of the texts in output.
+	outputBytes int
 }
 
 // NewRecorder returns a recorder that stamps events with clock.
@@ -46,11 +49,20 @@ func (r *Recorder) Record(event Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	event.At, event.Step = r.clock(), r.step
-	if event.Type == Output {
-		r.output = appendBounded(r.output, event, maxOutputLines)
-	} else {
-		r.events = appendBounded(r.events, event, maxEvents)
+	if event.Type != Output {
+		if len(r.events) >= maxEvents {
+			r.events, _ = thin(r.events)
+		}
+		r.events = append(r.events, event)
+		return
 	}
+	// Lines are dropped and not cut, because part of a Secret's value would not be masked.
+	for len(r.output) >= maxOutputLines || r.outputBytes > maxOutputBytes {
+		var freed int
+		r.output, freed = thin(r.output)
+		r.outputBytes -= freed
+	}
+	r.output, r.outputBytes = append(r.output, event), r.outputBytes+len(event.Text)
 }
 
 // Events returns what was recorded so far, in order.
@@ -62,10 +74,12 @@ func (r *Recorder) Events() []Event {
 	return all
 }
 
-// appendBounded drops from the middle: the beginning shows the cause, and the end the symptom.
-func appendBounded(events []Event, event Event, limit int) []Event {
-	if len(events) >= limit {
-		events = slices.Delete(events, limit/2, limit*3/4)
+// thin drops from the middle: the beginning shows the cause, and the end the symptom.
+func thin(events []Event) (kept []Event, freedBytes int) {
+	from := len(events) / 2
+	to := max(from+1, len(events)*3/4)
+	for _, event := range events[from:to] {
+		freedBytes += len(event.Text)
 	}
-	return append(events, event)
+	return slices.Delete(events, from, to), freedBytes
 }
