@@ -16,7 +16,7 @@ const (
 	ownModule     = "github.com/reconverge/reconverge"
 	builtEtcdName = "etcd"
 	// builtEtcdFolder is to be renamed when a cached build will no longer do.
-	builtEtcdFolder = "etcd-3.7"
+	builtEtcdFolder = "etcd-3.7-2"
 )
 
 // runBuiltEtcd gives a test binary this module's etcd without linking it.
@@ -25,7 +25,7 @@ func (p *Provider) runBuiltEtcd(ctx context.Context, dir string) (url string, st
 	if err != nil {
 		return "", nil, err
 	}
-	return awaitEtcd(ctx, proc.Spec{Command: []string{filepath.Join(bin, builtEtcdName), dir}}, filepath.Join(dir, "etcd"))
+	return awaitEtcd(ctx, proc.Spec{Command: []string{filepath.Join(bin, builtEtcdName), dir}, Env: []string{"GOGC=400", "GOMAXPROCS=1"}}, filepath.Join(dir, "etcd"))
 }
 
 // buildEtcd builds in this module's own folder, because the go.sum of a module that imports it need not cover etcd.

@@ -2,6 +2,7 @@
 package etcd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -9,12 +10,16 @@ import (
 	"sync"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/wal"
-	"go.uber.org/zap"
+	"google.golang.org/grpc"
 )
 
-const startLimit = 2 * time.Minute
+const (
+	startLimit = 2 * time.Minute
+	window     = 4 << 20
+)
 
 func init() {
 	// Each server reserves two segments on disk, of 64 MB by default.
@@ -32,11 +37,17 @@ func Start(dir string) (endpoint string, stop func(), err error) {
 	cfg.ListenPeerUrls = nil
 	cfg.EnableGRPCGateway = false
 	cfg.UnsafeNoFsync = true
-	cfg.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
+	cfg.ZapLoggerBuilder = embed.NewZapLoggerBuilder(newLogger(dir))
 	// A lone member need not wait long to elect itself, nor keep a log for followers.
 	cfg.TickMs, cfg.ElectionMs = 50, 250
 	cfg.SnapshotCount, cfg.SnapshotCatchUpEntries = 1000, 100
 	cfg.MaxSnapFiles, cfg.MaxWalFiles = 1, 1
+	cfg.BackendBatchInterval = 2 * time.Second
+	cfg.GRPCAdditionalServerOptions = []grpc.ServerOption{
+		grpc.ChainUnaryInterceptor(readLocally),
+		// Workers keep their grown stacks, and fixed windows spare a ping for each request.
+		grpc.NumStreamWorkers(4), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
+	}
 
 	server, err := embed.StartEtcd(cfg)
 	if err != nil {
@@ -52,4 +63,12 @@ func Start(dir string) (endpoint string, stop func(), err error) {
 	}
 	server.Close()
 	return "", nil, err
+}
+
+// readLocally skips a read's round through raft. A lone member answers a write only once it has applied it, so the read is as fresh.
+func readLocally(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	if read, ok := request.(*etcdserverpb.RangeRequest); ok {
+		read.Serializable = true
+	}
+	return handle(ctx, request)
 }

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/trace"
@@ -105,6 +107,9 @@ func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
 	e.record()
 	if after != nil {
 		after.Fire(e.Call)
+	}
+	if created := e.tap.options.Created; created != nil && e.stores() && e.Subresource == "" && status == http.StatusCreated {
+		created(e.Object, types.UID(e.answer.uid))
 	}
 	if e.stores() && (status < http.StatusBadRequest || status >= http.StatusInternalServerError) {
 		e.tap.options.Wrote(e.Object, e.answer.revision)

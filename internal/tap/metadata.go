@@ -19,8 +19,8 @@ var protobufMagic = []byte("k8s\x00")
 
 // metadata is all that the tap reads of an object. What it cannot read stays zero.
 type metadata struct {
-	name, generateName, namespace string
-	revision                      uint64
+	name, generateName, namespace, uid string
+	revision                           uint64
 	// endsList marks the bookmark that completes a streaming list.
 	endsList bool
 	// reason is that of a Status.
@@ -31,6 +31,7 @@ type jsonMeta struct {
 	Name            string `json:"name"`
 	GenerateName    string `json:"generateName"`
 	Namespace       string `json:"namespace"`
+	UID             string `json:"uid"`
 	ResourceVersion string `json:"resourceVersion"`
 	Annotations     struct {
 		EndsList string `json:"k8s.io/initial-events-end"`
@@ -54,7 +55,7 @@ func (o jsonObject) metadata() metadata {
 		meta = o.Rows[0].Object.Metadata
 	}
 	m := metadata{
-		name: meta.Name, generateName: meta.GenerateName, namespace: meta.Namespace,
+		name: meta.Name, generateName: meta.GenerateName, namespace: meta.Namespace, uid: meta.UID,
 		revision: parseRevision(meta.ResourceVersion), endsList: meta.Annotations.EndsList == "true",
 	}
 	if o.Kind == "Status" {
@@ -77,7 +78,7 @@ func readObject(data []byte) metadata {
 	meta := field(unknown, 2, 1)
 	m := metadata{
 		name: string(field(meta, 1)), generateName: string(field(meta, 2)), namespace: string(field(meta, 3)),
-		revision: parseRevision(string(field(meta, 6))),
+		uid: string(field(meta, 5)), revision: parseRevision(string(field(meta, 6))),
 	}
 	for annotation, rest := nextField(meta, 12); annotation != nil; annotation, rest = nextField(rest, 12) {
 		if string(field(annotation, 1)) == metav1.InitialEventsAnnotationKey {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/inject"
@@ -45,6 +46,8 @@ type Options struct {
 	// and while it is still in flight. The revision is 0 if unknown. Dry runs,
 	// Events and review APIs are left out. Optional.
 	Wrote func(key object.Key, revision uint64)
+	// Created is called before Wrote for an object that the write brought into being. Optional.
+	Created func(key object.Key, uid types.UID)
 	// Kill kills a client, "" if unknown, and returns when it is dead. Optional.
 	Kill func(client string)
 	// Impersonate is the user that the subject acts as. Default: the user of Upstream.

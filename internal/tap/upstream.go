@@ -17,8 +17,9 @@ import (
 // upstream is the way to the API server. client-go shares its connections between taps.
 type upstream struct {
 	url *url.URL
-	// subject and upgrade act as the subject; own makes the tap's own reads.
-	subject, upgrade, own http.RoundTripper
+	// single and streams act as the subject; own makes the tap's own reads.
+	// HTTP/1.1 costs both ends less for each request, and HTTP/2 spares each watch a connection.
+	single, streams, own http.RoundTripper
 }
 
 func newUpstream(config *rest.Config, user string) (*upstream, error) {
@@ -36,16 +37,25 @@ func newUpstream(config *rest.Config, user string) (*upstream, error) {
 	if user != "" {
 		config.Impersonate = rest.ImpersonationConfig{UserName: user}
 	}
-	if u.subject, err = rest.TransportFor(config); err != nil {
+	if u.streams, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
 	config.NextProtos = []string{"http/1.1"}
-	u.upgrade, err = rest.TransportFor(config)
+	u.single, err = rest.TransportFor(config)
 	return u, err
 }
 
 // send forwards a request that the tap owns.
 func (u *upstream) send(request *http.Request) (*http.Response, error) {
+	return u.single.RoundTrip(u.addressed(request))
+}
+
+// watch is send for a watch.
+func (u *upstream) watch(request *http.Request) (*http.Response, error) {
+	return u.streams.RoundTrip(u.addressed(request))
+}
+
+func (u *upstream) addressed(request *http.Request) *http.Request {
 	retarget(request.URL, u.url)
 	request.Host, request.RequestURI = "", ""
 	request.Header.Del("Authorization")
@@ -54,10 +64,7 @@ func (u *upstream) send(request *http.Request) (*http.Response, error) {
 		others := slices.DeleteFunc(strings.Split(accept, ","), func(s string) bool { return strings.Contains(s, "cbor") })
 		request.Header.Set("Accept", strings.Join(append(others, jsonType), ","))
 	}
-	if request.Header.Get("Upgrade") != "" {
-		return u.upgrade.RoundTrip(request)
-	}
-	return u.subject.RoundTrip(request)
+	return request
 }
 
 // revision returns the present revision of the storage behind a collection, or 0 if it cannot be read.

@@ -33,7 +33,7 @@ func (e *exchange) openWatch() (*http.Response, error) {
 	var ctx context.Context
 	ctx, w.stopUpstream = context.WithCancel(client)
 	e.http.Header.Del("Accept-Encoding") // The tap must see where events end.
-	reply, err := t.upstream.send(e.http.WithContext(ctx))
+	reply, err := t.upstream.watch(e.http.WithContext(ctx))
 	if err != nil || reply.StatusCode != http.StatusOK {
 		defer w.stopUpstream()
 		if err == nil {
