@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/result"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -41,6 +42,8 @@ type Options struct {
 	CachedLookupsFail bool
 	// Accept gives, by finding ID, the reason why the finding is accepted.
 	Accept map[string]string
+	// Experiments carries out the experiment steps. Default: they are refused.
+	Experiments execute.Experimenter
 	// Progress is told what happens. Default: nobody is.
 	Progress result.Progress
 }

@@ -28,7 +28,7 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 
 		seen, err := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
 		patient.Go(func() { c.work(ctx, first) })
-		if err == nil && seen.Completed() && !wroteAnything(seen) {
+		if err == nil && seen.Completed() && !seen.Wrote() {
 			// It may only be slow to begin.
 			seen, err = c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), patiently)
 		}
@@ -38,7 +38,7 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 			c.giveUp(reference, first, err)
 		case !seen.Completed():
 			c.warn("Nothing more was explored, because the manifests fail in their given order. Mend that first.")
-		case !wroteAnything(seen):
+		case !seen.Wrote():
 			patient.Wait()
 			c.giveUp(reference, first, errors.New(explainSilence(seen)))
 		default:
@@ -70,6 +70,10 @@ func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient
 	sweeper := plan.Sweeper{Noise: c.noise(reference.Scenario, reference.Spec)}
 	for _, base := range changed {
 		faulted = append(faulted, plan.Unseen(base)...)
+	}
+	if c.Launcher.Traits().Untapped {
+		c.warn("Errors, kills around writes, stale watches and late CRDs were not explored: they need the tap, and so a subject that runs as a process.")
+		faulted = append(faulted, sweeper.Sweep(reference, scenario.SweepRestart)...)
 	}
 	for _, family := range []scenario.Sweep{scenario.SweepError, scenario.SweepKill, scenario.SweepHold} {
 		for _, base := range bases {
@@ -127,10 +131,6 @@ func (c *campaign) giveUp(reference plan.Run, admitted []*entry, err error) {
 	}
 }
 
-func wroteAnything(seen *judge.Observation) bool {
-	return slices.ContainsFunc(seen.Events, func(e trace.Event) bool { return e.IsWrite() && e.Succeeded() })
-}
-
 // explainSilence says why a subject may have written nothing.
 func explainSilence(seen *judge.Observation) string {
 	var watched, refused []string
@@ -148,6 +148,8 @@ func explainSilence(seen *judge.Observation) string {
 	kinds := strings.Join(slices.Compact(watched), ", ")
 	why := "It watches " + kinds + ". It may be limited to another namespace, wait for a label, a class or a CRD, or fail before its first write."
 	switch {
+	case seen.Untapped:
+		why = "With no tap it cannot be seen what it watches, or whether the server refuses its requests."
 	case len(refused) > 0:
 		why = "The server refused its writes, as with " + refused[0] + "."
 	case len(watched) == 0:

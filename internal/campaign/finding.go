@@ -23,7 +23,7 @@ func (c *campaign) describe(v verdict) result.Finding {
 		}
 	}
 	return result.Finding{
-		ID: id, Class: v.failure.Class, Object: v.failure.Object.Path(), Message: v.failure.Message, Hint: v.failure.Hint,
+		ID: id, Class: v.failure.Class, Object: v.failure.Object.Path(), Message: v.failure.Tell(), Hint: v.failure.Hint,
 		Replay: "replays/" + id + ".yaml", Scenario: v.run.Scenario, Steps: steps, Differences: v.failure.Differences,
 	}
 }

@@ -49,7 +49,7 @@ func (c *campaign) file(ctx context.Context, e *entry, v verdict, early *repeat)
 	if v.failure.Doubt != "" {
 		outcome = result.Passed
 	}
-	c.finish(e, outcome, v.failure.Message)
+	c.finish(e, outcome, v.failure.Tell())
 	if isNew && outcome == result.Failed {
 		c.background.Go(func() { c.investigate(ctx, g, early) })
 	} else {

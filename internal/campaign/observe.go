@@ -76,7 +76,7 @@ type request struct {
 
 // observe executes a spec on a server of its own, and learns from it.
 func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
-	if err := c.Launcher.Supports(spec); err != nil {
+	if err := execute.Supports(c.Launcher, c.Pool.Site(), spec); err != nil {
 		return nil, err
 	}
 	if port := c.Launcher.Traits().WebhookPort; port != 0 && execute.HasWebhooks(spec) && c.gate.narrow() {
@@ -139,6 +139,7 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	if c.Launcher.Traits().Virtual && options.Pace != execute.Hurried {
 		options.Horizon = c.horizon(spec)
 	}
+	options.Experiments = c.Experiments
 	if req.planned && options.Pace == execute.Normal {
 		c.knowing(name, func(k *knowledge) { options.Steady = &k.steady })
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/reconverge/reconverge/internal/orders"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/spelling"
 	"github.com/reconverge/reconverge/internal/trace"
 )
 
@@ -102,15 +103,11 @@ func (c *campaign) complete(cause *cause) result.Finding {
 	for _, e := range cause.entries {
 		finding.Runs = append(finding.Runs, e.ID)
 	}
-	// A crash's output follows its paragraph.
-	paragraph, output, _ := strings.Cut(finding.Message, " Its last output:")
-	paragraph += " " + c.extent(cause)
+	sentences := []string{c.extent(cause)}
 	if finding.Attempts > 0 {
-		paragraph += fmt.Sprintf(" It recurred in %d of %s.", finding.Recurred, counted(finding.Attempts, "repeat"))
+		sentences = append(sentences, fmt.Sprintf("It recurred in %d of %s.", finding.Recurred, spelling.Count(finding.Attempts, "repeat")))
 	}
-	if finding.Message = paragraph; output != "" {
-		finding.Message += " Its last output:" + output
-	}
+	finding.Message = cause.best.failure.Tell(sentences...)
 	finding.Failing, finding.Passing = cause.best.seen.Events, c.scenarios[finding.Scenario].passing
 	if baseline := cause.best.goal.Baseline; baseline != nil && isClean(baseline, cause.best.goal.Noise) {
 		finding.Passing = baseline.Events
@@ -145,7 +142,7 @@ func (c *campaign) extent(cause *cause) string {
 		}
 	}
 	if total < 2 || len(failing) == 0 {
-		return "Seen in " + counted(len(cause.entries), "run") + "."
+		return "Seen in " + spelling.Count(len(cause.entries), "run") + "."
 	}
 	text := fmt.Sprintf("Fails in %d of %d orders", len(failing), total)
 	name := func(step scenario.Step) string { return strings.TrimPrefix(step.String(), "apply ") }
@@ -153,11 +150,4 @@ func (c *campaign) extent(cause *cause) string {
 		text += ": " + rule
 	}
 	return text + "."
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

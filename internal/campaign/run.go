@@ -2,10 +2,12 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/result"
 )
@@ -21,6 +23,10 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 		}
 		var sweeps []*swept
 		for _, s := range scenarios {
+			if err := c.refusal(s); err != nil {
+				c.abort(err)
+				return
+			}
 			orders, total := plan.Orders(s, c.Seed)
 			if total.Cmp(big.NewInt(int64(len(orders)))) > 0 {
 				c.warn(fmt.Sprintf("%s has %s orders; a sample of %d is run, chosen by --seed.", s.Metadata.Name, approximately(total), len(orders)))
@@ -44,6 +50,16 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 		}
 		c.work(ctx, c.admit(derived))
 	})
+}
+
+// refusal names what in a scenario this subject and cluster cannot do.
+func (c *campaign) refusal(s *scenario.Scenario) error {
+	err := execute.Supports(c.Launcher, c.Pool.Site(), s.Spec)
+	if _, placed := errors.AsType[*scenario.Error](err); placed {
+		return err
+	}
+	// Other refusals leave only the runs concerned unjudged.
+	return nil
 }
 
 // sweep derives the faulted runs of a scenario from a run of its written order.

@@ -51,7 +51,7 @@ func (r *run) setUp(ctx context.Context) error {
 func (r *run) openTap(_ context.Context, setting *subject.Setting) (err error) {
 	options := tap.Options{
 		Upstream: r.cluster.Config(), Recorder: r.recorder, Faults: r.faults,
-		KindOf: r.cluster.KindOf, Wrote: r.cluster.Wrote,
+		KindOf: r.cluster.KindOf, Wrote: r.cluster.Wrote, Created: r.cluster.Created,
 		Kill: func(replica string) { r.subject.Kill(replica) },
 	}
 	if account := r.spec.Subject.ServiceAccount; account != "" {

@@ -58,7 +58,7 @@ func (s *Steady) note(end state.Fingerprint, unchanged bool) {
 
 // endsInSight reports whether the end state shows all that a restarted subject could find.
 func (r *run) endsInSight() bool {
-	return len(r.spec.Externals) == 0 && r.tap != nil &&
+	return len(r.spec.Externals) == 0 && !r.cluster.Site().Full &&
 		!slices.ContainsFunc(r.spec.Steps, func(step scenario.Step) bool { return step.Exec != nil || step.Wait != nil }) &&
 		!slices.ContainsFunc(r.seen.Inputs, func(input judge.Input) bool { return input.Object.IsCRD() })
 }
