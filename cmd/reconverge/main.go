@@ -2,12 +2,25 @@
 package main
 
 import (
+	"context"
 	"os"
 
+	"github.com/reconverge/reconverge/internal/chaosmesh"
 	"github.com/reconverge/reconverge/internal/cli"
 	"github.com/reconverge/reconverge/internal/etcd"
+	"github.com/reconverge/reconverge/internal/kind"
 )
 
 func main() {
-	os.Exit(cli.Main(cli.Parts{Etcd: etcd.Start}))
+	os.Exit(cli.Main(cli.Parts{
+		Etcd:        etcd.Start,
+		Experiments: chaosmesh.Runner{},
+		Kind: func(ctx context.Context, options cli.KindOptions) (cli.Kind, error) {
+			return kind.New(ctx, kind.Options(options))
+		},
+		Engine: func(ctx context.Context) (string, error) {
+			engine, err := kind.FindEngine(ctx)
+			return string(engine), err
+		},
+	}))
 }

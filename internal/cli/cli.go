@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/result"
 	"github.com/reconverge/reconverge/reports"
@@ -25,6 +26,12 @@ import (
 type Parts struct {
 	// Etcd starts the etcd that is used where none is supplied.
 	Etcd func(dir string) (url string, stop func(), err error)
+	// Kind prepares a kind cluster, and does not start it.
+	Kind func(context.Context, KindOptions) (Kind, error)
+	// Engine names the container engine that Kind would use.
+	Engine func(context.Context) (string, error)
+	// Experiments carries out Chaos Mesh's experiments.
+	Experiments execute.Experimenter
 }
 
 // exitError ends the program with a status other than that of bad input. Its error may be nil.

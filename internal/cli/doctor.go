@@ -37,6 +37,11 @@ func newDoctor(parts Parts) *cobra.Command {
 		if check("binaries", result.ExitInconclusive, func() (string, error) { return envtest.Assets(cmd.Context(), notice) }) {
 			check("API server", result.ExitInconclusive, func() (string, error) { return tryServer(cmd.Context(), parts) })
 		}
+		if engine, err := parts.Engine(cmd.Context()); err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "ok   container engine: %s answers\n", engine)
+		} else {
+			fmt.Fprintf(cmd.OutOrStdout(), "note container engine (only for --cluster kind): %s\n", reports.Printable(err.Error()))
+		}
 		check("settings", result.ExitBadInput, f.checkConfig)
 		return exitError{status: status}
 	}

@@ -31,6 +31,7 @@ type flags struct {
 	seed                    int64
 	within, horizon, budget time.Duration
 	env                     []string
+	cluster                 clusterFlags
 }
 
 func (f *flags) register(cmd *cobra.Command) {
@@ -45,6 +46,7 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")
 	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the subject's environment; repeatable")
 	set.StringVar(&f.config, "config", "", "read settings from `FILE` (default "+project.FileName+", if it is there)")
+	f.cluster.register(cmd)
 	_ = cmd.MarkFlagDirname("out")
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml")
 }
@@ -68,8 +70,10 @@ func (f *flags) validate(cmd *cobra.Command) error {
 	if f.out == "" {
 		return errors.New("--out needs a folder")
 	}
-	_, err := parseShard(f.shard)
-	return err
+	if _, err := parseShard(f.shard); err != nil {
+		return err
+	}
+	return f.cluster.validate(cmd)
 }
 
 func parseShard(text string) (result.Shard, error) {

@@ -12,9 +12,10 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/deployed"
 	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -30,28 +31,49 @@ type invocation struct {
 
 // perform starts the servers, carries out the campaign, and reports.
 func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
+	ctx, f := cmd.Context(), inv.flags
 	options, err := inv.options()
 	if err != nil {
 		return err
 	}
-	if err := checkWritable(inv.flags.out); err != nil {
-		return fmt.Errorf("cannot write to --out: %w", err)
-	}
-	notice := func(text string) { cmd.PrintErrln(text) }
-	if _, err := envtest.Assets(cmd.Context(), notice); err != nil {
+	notice := func(text string) { cmd.PrintErrln(reports.Printable(text)) }
+	venue, err := f.cluster.venue(ctx, parts, f.out, notice)
+	if err != nil {
 		return err
 	}
-	provider := envtest.New(envtest.Options{Etcd: parts.Etcd, Log: notice})
-	defer provider.Close()
-	options.Pool = cluster.NewPool(provider, options.Jobs)
-	defer options.Pool.Close()
+	defer venue.close()
+	options.Experiments = parts.Experiments
+	if options.Launcher, err = inv.launcher(cluster.SiteOf(venue.provider)); err != nil {
+		return err
+	}
+	if err := checkWritable(f.out); err != nil {
+		return fmt.Errorf("cannot write to --out: %w", err)
+	}
+	if err := venue.prepare(ctx); err != nil {
+		return err
+	}
+	options.Pool = cluster.NewPool(venue.provider, options.Jobs)
+	defer func() {
+		options.Pool.Close()
+		for _, leftover := range options.Pool.Leftovers() {
+			notice("warning: " + leftover)
+		}
+	}()
 
 	progress := reports.NewProgress(cmd.ErrOrStderr())
 	options.Progress = progress
-	report, failure := inv.carry(cmd.Context(), options)
+	report, failure := inv.carry(ctx, options)
 	progress.Close()
 
-	report.Inputs = inv.inputs
+	outcome := inv.report(cmd, report, failure)
+	if ctx.Err() == nil {
+		venue.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed)
+	}
+	return outcome
+}
+
+func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure error) error {
+	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.cluster.replayFlags()
 	written := reports.Write(inv.flags.out, report)
 	var badInput *scenario.Error
 	if errors.As(failure, &badInput) {
@@ -71,14 +93,26 @@ func (inv invocation) options() (options campaign.Options, err error) {
 		Jobs: cmp.Or(f.jobs, inv.config.Jobs, campaign.DefaultJobs()), Seed: f.seed,
 		Within: f.within, Horizon: f.horizon, Budget: f.budget, Accept: map[string]string{},
 	}
+	if f.cluster.full() {
+		options.Jobs = 1
+	}
 	for _, accepted := range inv.config.Accept {
 		options.Accept[accepted.ID] = accepted.Reason
 	}
-	if options.Shard, err = parseShard(f.shard); err != nil {
-		return options, err
-	}
-	options.Launcher, err = f.launcher(inv.command, inv.config)
+	options.Shard, err = parseShard(f.shard)
 	return options, err
+}
+
+func (inv invocation) launcher(site cluster.Site) (subject.Launcher, error) {
+	paths := inv.flags.cluster.deploy
+	if len(paths) == 0 {
+		return inv.flags.launcher(inv.command, inv.config)
+	}
+	manifests, err := scenario.LoadObjects(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return deployed.New(manifests, site)
 }
 
 // checkWritable finds out now, and not after the last run, that the reports have nowhere to go.

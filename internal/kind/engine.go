@@ -3,6 +3,7 @@ package kind
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -68,6 +69,36 @@ func (e Engine) run(ctx context.Context, args ...string) (string, error) {
 		return "", commandError(cmd.Args, err, stderr.String())
 	}
 	return string(out), nil
+}
+
+// restart stops containers at once and starts them again. Pods would fail for a while if a
+// node's address changed, so podman, which never hands out the same one, is asked for it.
+func (e Engine) restart(ctx context.Context, nodes []string) error {
+	const format = `{{range $name, $n := .NetworkSettings.Networks}}{{$name}} {{$n.IPAddress}} {{$n.GlobalIPv6Address}}{{"\n"}}{{end}}`
+	commands := [][]string{append([]string{"stop", "-t", "0"}, nodes...)}
+	if e == Podman {
+		for _, node := range nodes {
+			networks, err := e.run(ctx, "container", "inspect", "--format", format, node)
+			if err != nil {
+				return err
+			}
+			for line := range strings.Lines(networks) {
+				if f := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(f) == 3 && f[1] != "" {
+					connect := []string{"network", "connect", "--ip", f[1], f[0], node}
+					if f[2] != "" {
+						connect = append(connect, "--ip6", f[2])
+					}
+					commands = append(commands, []string{"network", "disconnect", f[0], node}, connect)
+				}
+			}
+		}
+	}
+	var failures []error
+	for _, command := range append(commands, append([]string{"start"}, nodes...)) {
+		_, err := e.run(ctx, command...)
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
 }
 
 // removal is a shell command that removes a node for those who do not have kind's command.

@@ -35,7 +35,7 @@ func (p *Provider) Restart(ctx context.Context) error {
 		return err
 	}
 	// An interruption must not leave the nodes of a reused cluster stopped.
-	if _, err := p.engine.run(context.WithoutCancel(ctx), append([]string{"restart", "-t", "0"}, nodes...)...); err != nil {
+	if err := p.engine.restart(context.WithoutCancel(ctx), nodes); err != nil {
 		return err
 	}
 	if before.time, err = p.clock(ctx, nodes[0]); err != nil {

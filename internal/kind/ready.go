@@ -2,12 +2,15 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 )
@@ -59,6 +62,9 @@ func checkReady(ctx context.Context, client kubernetes.Interface, before past) e
 			return fmt.Errorf("node %s has not reported ready", node.Name)
 		}
 	}
+	if err := checkEndpoints(ctx, client, nodes.Items); err != nil {
+		return err
+	}
 	pods, err := systemPods(ctx, client)
 	if err != nil {
 		return err
@@ -70,6 +76,25 @@ func checkReady(ctx context.Context, client kubernetes.Interface, before past) e
 		if statuses := pod.Status.ContainerStatuses; len(statuses) == 0 || slices.ContainsFunc(statuses, stale) {
 			return fmt.Errorf("pod %s/%s is not running", pod.Namespace, pod.Name)
 		}
+	}
+	return nil
+}
+
+// A restart may give a node a new address, and for a while Pods are still sent to the old one.
+func checkEndpoints(ctx context.Context, client kubernetes.Interface, nodes []corev1.Node) error {
+	slice, err := client.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	known := sets.New[string]()
+	for _, node := range nodes {
+		for _, address := range node.Status.Addresses {
+			known.Insert(address.Address)
+		}
+	}
+	stale := func(endpoint discoveryv1.Endpoint) bool { return !known.HasAll(endpoint.Addresses...) }
+	if len(slice.Endpoints) == 0 || slices.ContainsFunc(slice.Endpoints, stale) {
+		return errors.New("the Service default/kubernetes does not lead to the nodes")
 	}
 	return nil
 }

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/reconverge/reconverge/internal/borrowed"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/envtest"
+)
+
+// logsFolder, in --out, gets a kind cluster's logs.
+const logsFolder = "kind-logs"
+
+// KindOptions mirror those of package kind, which only the program links.
+type KindOptions struct {
+	Name, NodeImage string
+	Images          []string
+	Log             func(string)
+}
+
+// Kind is a kind cluster.
+type Kind interface {
+	cluster.SiteProvider
+	ExportLogs(ctx context.Context, dir string) error
+	Keep()
+	Close()
+}
+
+// venue is where the runs take place. Choosing it changes nothing.
+type venue struct {
+	provider cluster.Provider
+	// prepare installs what the provider needs. Its clusters start with the first run, once the plan is known to be sound.
+	prepare func(context.Context) error
+	// conclude is told the outcome while the clusters are still up.
+	conclude func(ctx context.Context, failed bool)
+	close    func()
+}
+
+func (c *clusterFlags) venue(ctx context.Context, parts Parts, out string, notice func(string)) (venue, error) {
+	v := venue{prepare: func(context.Context) error { return nil }, conclude: func(context.Context, bool) {}, close: func() {}}
+	switch {
+	case c.kubeconfig != "":
+		provider, err := borrowed.New(c.kubeconfig, c.context)
+		if err != nil {
+			return v, err
+		}
+		v.provider = provider
+	case c.kind == onKind:
+		kind, err := parts.Kind(ctx, KindOptions{Name: c.name, NodeImage: c.nodeImage, Images: c.images, Log: notice})
+		if err != nil {
+			return v, err
+		}
+		v.provider, v.close = kind, kind.Close
+		v.conclude = func(ctx context.Context, failed bool) {
+			if failed {
+				if err := kind.ExportLogs(ctx, filepath.Join(out, logsFolder)); err != nil {
+					notice("could not export the cluster's logs: " + err.Error())
+				}
+			}
+			if c.keep == keepAlways || failed && c.keep == keepOnFailure {
+				kind.Keep()
+			}
+		}
+	default:
+		provider := envtest.New(envtest.Options{Etcd: parts.Etcd, Log: notice})
+		v.provider, v.close = provider, provider.Close
+		v.prepare = func(ctx context.Context) error {
+			_, err := envtest.Assets(ctx, notice)
+			return err
+		}
+	}
+	return v, nil
+}
