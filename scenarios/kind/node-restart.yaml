@@ -1,0 +1,24 @@
+apiVersion: reconverge.dev/v1alpha1
+kind: Scenario
+metadata:
+  name: node-restart
+  description: A key follows its Secret after the node, and with it the API server, has restarted.
+spec:
+  crds: [../../controller/config/crd, ../../fixtures/crds]
+  given:
+    - ../../fixtures/apikey/0-namespaces.yaml
+    - ../../fixtures/apikey/1-kuadrant.yaml
+    - ../../fixtures/apikey/2-route.yaml
+    - ../../fixtures/apikey/3-authpolicy.yaml
+    - ../../fixtures/apikey/4-planpolicy.yaml
+    - ../../fixtures/apikey/5-product.yaml
+  steps:
+    - apply: ../../fixtures/apikey/7-key.yaml
+    - apply: ../../fixtures/apikey/6-secret.yaml
+    - restartNode: {}
+    - apply: ../../fixtures/apikey-variants/secret-rotated.yaml
+  expect:
+    - object: {kind: APIKey, namespace: consumer, name: demo-key}
+      condition: {type: Approved}
+    - object: {kind: Secret, namespace: kuadrant-system, name: devportal-consumer-demo-key-cfcc1ec5}
+      fields: {data: {api_key: c2Vjb25kLXZhbHVl}} # second-value
