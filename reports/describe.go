@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/spelling"
 )
 
 // This file holds the wording that the terminal, JUnit and HTML reports share.
@@ -35,15 +36,15 @@ func summary(r *result.Report) string {
 	}
 	add(r.Summary.Failed, "failed")
 	add(r.Summary.Inconclusive, "inconclusive")
-	parts := []string{fmt.Sprintf("%s in %s: %s", plural(r.Summary.Runs, "run"), brief(duration(r.Seconds)), strings.Join(counts, ", "))}
+	parts := []string{fmt.Sprintf("%s in %s: %s", spelling.Count(r.Summary.Runs, "run"), brief(duration(r.Seconds)), strings.Join(counts, ", "))}
 	if len(r.Findings) > 0 {
-		parts = append([]string{plural(len(r.Findings), "finding")}, parts...)
+		parts = append([]string{spelling.Count(len(r.Findings), "finding")}, parts...)
 	}
 	counts = nil
 	add(r.Summary.LeftOut, "left out")
 	add(len(r.Accepted), "accepted")
 	if len(r.Notes) > 0 {
-		counts = append(counts, plural(len(r.Notes), "note"))
+		counts = append(counts, spelling.Count(len(r.Notes), "note"))
 	}
 	if r.Shard.Count > 1 {
 		counts = append(counts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
@@ -71,10 +72,10 @@ func replayCommand(r *result.Report, f result.Finding, dir string) string {
 func evidence(f result.Finding) string {
 	var parts []string
 	if len(f.Runs) > 0 {
-		parts = append(parts, "seen in "+plural(len(f.Runs), "run"))
+		parts = append(parts, "seen in "+spelling.Count(len(f.Runs), "run"))
 	}
 	if f.Attempts > 0 {
-		parts = append(parts, fmt.Sprintf("recurred in %d of %s", f.Recurred, plural(f.Attempts, "repeat")))
+		parts = append(parts, fmt.Sprintf("recurred in %d of %s", f.Recurred, spelling.Count(f.Attempts, "repeat")))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/spelling"
 	"github.com/reconverge/reconverge/internal/trace"
 	"github.com/reconverge/reconverge/reports/internal/timeline"
 )
@@ -18,7 +19,7 @@ var pageFiles embed.FS
 var pageTemplate = template.Must(template.New("report.html").Funcs(template.FuncMap{
 	"brief":    brief,
 	"duration": duration,
-	"plural":   plural,
+	"plural":   spelling.Count,
 	"runName":  runName,
 	"evidence": evidence,
 	"lower":    strings.ToLower,

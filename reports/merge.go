@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/spelling"
 )
 
 // Merge joins the reports of all shards of one plan. It leaves the parts as they are.
@@ -95,7 +96,7 @@ func checkShards(parts []*result.Report) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("missing %s: %s", plural(count-len(parts), "shard"), listSome(missing, count-len(parts)))
+		return fmt.Errorf("missing %s: %s", spelling.Count(count-len(parts), "shard"), listSome(missing, count-len(parts)))
 	}
 	return nil
 }
@@ -126,7 +127,7 @@ func withTotal(f *result.Finding) string {
 	if at < 0 {
 		at = len(f.Message)
 	}
-	return f.Message[:at] + " Those counts are one shard's; all shards together saw it in " + plural(len(f.Runs), "run") + "." + f.Message[at:]
+	return f.Message[:at] + " Those counts are one shard's; all shards together saw it in " + spelling.Count(len(f.Runs), "run") + "." + f.Message[at:]
 }
 
 func surestFirst(findings []*result.Finding) []result.Finding {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/spelling"
 )
 
 // How much of a long list the terminal shows. The files have the rest.
@@ -87,7 +88,7 @@ func (p printer) differences(all []result.Difference) {
 
 func (p printer) inconclusive(groups []runGroup) {
 	for _, group := range groups[:min(len(groups), printedGroups)] {
-		p.line(p.paint(yellow, "INCONCLUSIVE"), " ", plural(len(group.Runs), "run"))
+		p.line(p.paint(yellow, "INCONCLUSIVE"), " ", spelling.Count(len(group.Runs), "run"))
 		p.paragraph(bold, "  ", group.Message)
 		for _, run := range group.Runs[:min(len(group.Runs), printedRuns)] {
 			p.line("  ", p.paint(dim, clip(oneLine("- "+run.Scenario+": "+runName(run)), p.width-2)))
@@ -105,7 +106,7 @@ func (p printer) note(f result.Finding) {
 
 func (p printer) leftOut(groups []runGroup) {
 	for _, group := range groups[:min(len(groups), printedGroups)] {
-		p.paragraph(bold, "Left out: ", plural(len(group.Runs), "run")+": "+group.Message)
+		p.paragraph(bold, "Left out: ", spelling.Count(len(group.Runs), "run")+": "+group.Message)
 	}
 	p.moreGroups("Left out: ", groups)
 }
@@ -116,7 +117,7 @@ func (p printer) moreGroups(label string, groups []runGroup) {
 		runs += len(group.Runs)
 	}
 	if runs > 0 {
-		p.line(p.paint(bold, label), plural(runs, "more run"), ", for other reasons; see the report")
+		p.line(p.paint(bold, label), spelling.Count(runs, "more run"), ", for other reasons; see the report")
 	}
 }
 

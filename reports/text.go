@@ -79,13 +79,6 @@ func wrap(text string, limit int) []string {
 	return lines
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // listSome joins the first few of total items.
 func listSome(items []string, total int) string {
 	list := strings.Join(items, ", ")
