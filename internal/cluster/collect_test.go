@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -10,13 +9,9 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/envtest"
 	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/proc"
 )
 
 const claim = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: claim},
@@ -138,10 +133,7 @@ var _ = Describe("Collect", func() {
 	})
 
 	It("comes to the same end as kube-controller-manager", func() {
-		binary := filepath.Join(must(envtest.Assets(ctx, nil)), "kube-controller-manager")
-		if _, err := os.Stat(binary); err != nil {
-			Skip("the control plane's binaries include no kube-controller-manager")
-		}
+		binary := controllerManager()
 		cfg, stop, err := provider.Start(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(stop)
@@ -151,18 +143,7 @@ var _ = Describe("Collect", func() {
 			d.create(managed)
 		}
 
-		kubeconfig := filepath.Join(must(proc.TempDir("manager")), "kubeconfig")
-		Expect(clientcmd.WriteToFile(clientcmdapi.Config{
-			Clusters:       map[string]*clientcmdapi.Cluster{"it": {Server: cfg.Host, CertificateAuthorityData: cfg.CAData}},
-			AuthInfos:      map[string]*clientcmdapi.AuthInfo{"it": {Token: cfg.BearerToken}},
-			Contexts:       map[string]*clientcmdapi.Context{"it": {Cluster: "it", AuthInfo: "it"}},
-			CurrentContext: "it",
-		}, kubeconfig)).To(Succeed())
-		manager := must(proc.Start(proc.Spec{Command: []string{
-			binary, "--kubeconfig=" + kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=1000",
-			"--controllers=garbage-collector-controller,namespace-controller",
-		}}))
-		defer manager.Stop(0)
+		manager := startManager(binary, cfg, "garbage-collector-controller,namespace-controller")
 
 		// It acts on owners while it is still learning of their dependents. Once it has
 		// collected a later object, it knows them all.

@@ -23,6 +23,8 @@ func isClustersOwn(key object.Key, obj *unstructured.Unstructured) bool {
 	switch key.QualifiedKind() {
 	case "Node", "CSINode.storage.k8s.io", "VolumeAttachment.storage.k8s.io", "CSIStorageCapacity.storage.k8s.io", "ResourceSlice.resource.k8s.io":
 		return true
+	case crdKind.String():
+		return strings.HasSuffix(key.Name, "."+chaosMeshGroup)
 	case "ServiceAccount":
 		return key.Name == "default"
 	case "ConfigMap":

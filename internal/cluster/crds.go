@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -184,29 +183,4 @@ func (c *Cluster) deleteCRD(ctx context.Context, key object.Key, options metav1.
 		return nil
 	}
 	return c.awaitCRDGone(ctx, definition{crd})
-}
-
-// poll syncs and asks done until it is true.
-func (c *Cluster) poll(ctx context.Context, what string, done func() (bool, error)) error {
-	for delay := firstRetry; ; delay = min(delay+firstRetry, lastRetry) {
-		if err := c.Sync(ctx); err != nil {
-			return fmt.Errorf("wait for %s: %w", what, err)
-		}
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		if err := sleep(ctx, delay); err != nil {
-			return fmt.Errorf("wait for %s: %w", what, err)
-		}
-	}
-}
-
-// forEach calls do for every object, several at a time, and returns the first error.
-func forEach(ctx context.Context, all []*unstructured.Unstructured, do func(context.Context, *unstructured.Unstructured) error) error {
-	var group errgroup.Group
-	group.SetLimit(parallelism)
-	for _, obj := range all {
-		group.Go(func() error { return do(ctx, obj) })
-	}
-	return group.Wait()
 }

@@ -35,11 +35,6 @@ type origin struct {
 	finalizers    map[string]addition
 }
 
-type addition struct {
-	manager  string
-	revision uint64
-}
-
 func originOf(obj *unstructured.Unstructured) *origin {
 	var managers []string
 	for _, entry := range items(obj.Object, "metadata", "managedFields") {
@@ -55,24 +50,6 @@ func originOf(obj *unstructured.Unstructured) *origin {
 	from.byComponents = len(managers) > 0 && obj.GetKind() != claimKind.Kind &&
 		!slices.ContainsFunc(managers, func(name string) bool { return !slices.Contains(componentManagers, name) })
 	return from
-}
-
-func (o *origin) noteFinalizers(obj *unstructured.Unstructured) {
-	for _, name := range obj.GetFinalizers() {
-		if _, known := o.finalizers[name]; known {
-			continue
-		}
-		added := addition{revision: revisionOf(obj)}
-		for _, entry := range items(obj.Object, "metadata", "managedFields") {
-			if field[map[string]any](entry, "fieldsV1", "f:metadata", "f:finalizers", `v:"`+name+`"`) != nil {
-				added.manager = field[string](entry, "manager")
-			}
-		}
-		if o.finalizers == nil {
-			o.finalizers = map[string]addition{}
-		}
-		o.finalizers[name] = added
-	}
 }
 
 // noteManagers reports whether it has found a new partner.
@@ -127,33 +104,6 @@ func hasWord(text []byte, word string) bool {
 		}
 	}
 	return false
-}
-
-// othersFinalizers returns the finalizers on one of the run's objects that someone else is there to remove.
-func (m *mirror) othersFinalizers(obj *unstructured.Unstructured) []string {
-	if !m.ledger.site.Borrowed {
-		return nil
-	}
-	crd := m.crdOf(obj.GroupVersionKind().GroupKind())
-	ownKind := crd != nil && m.isRunsCRD(crd.Unstructured)
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	l := &m.ledger
-	from := l.origins[obj.GetUID()]
-	return slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool {
-		if from == nil {
-			return true // It is gone.
-		}
-		if domain, _, _ := strings.Cut(name, "/"); l.site.Full && (name == "orphan" || strings.HasSuffix("."+domain, ".kubernetes.io")) {
-			return false
-		}
-		added := from.finalizers[name]
-		if l.revisions[added.revision] || added.manager == userAgent {
-			return true
-		}
-		// With no subject that writes unseen, it is someone else's. With one, the names have to tell.
-		return (l.deployed || from.duringCommand) && (ownKind || !l.residents[added.manager]) || added.manager == ""
-	})
 }
 
 // noteWrite keeps what Wrote is told as evidence.

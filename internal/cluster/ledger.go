@@ -84,7 +84,7 @@ func (m *mirror) enter(key object.Key, obj *unstructured.Unstructured) (news boo
 		}
 		news = l.roles[uid].isRemoved()
 	}
-	from.noteFinalizers(obj)
+	from.noteFinalizers(obj, time.Now().Before(l.commandUntil))
 	return l.noteManagers(key, obj) || news
 }
 

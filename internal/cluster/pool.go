@@ -60,13 +60,6 @@ func NewPool(provider Provider, size int) *Pool {
 // Site describes the pool's clusters.
 func (p *Pool) Site() Site { return p.site }
 
-// Leftovers has, after Close, a sentence for each thing that the runs have left in a cluster, or may have.
-func (p *Pool) Leftovers() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.leftovers)
-}
-
 // Acquire waits for a clean, live cluster, which the caller must Release.
 func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
 	for tries := 0; ; tries++ {
@@ -122,29 +115,6 @@ func (p *Pool) Release(c *Cluster) {
 	})
 }
 
-// Close stops every server, those on loan too. A full or borrowed cluster is cleaned first.
-func (p *Pool) Close() {
-	p.update(p.cancel)
-	p.work.Wait()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var stopping sync.WaitGroup
-	var noting sync.Mutex
-	for c, stop := range p.servers {
-		stopping.Go(func() {
-			defer stop()
-			if !p.site.isBare() {
-				left := c.vacate(context.Background(), p.failure == nil)
-				noting.Lock()
-				defer noting.Unlock()
-				p.leftovers = append(p.leftovers, left...)
-			}
-		})
-	}
-	stopping.Wait()
-	clear(p.servers)
-}
-
 // update makes a change, serves the waiters, and starts servers for those that nothing is on its way to.
 func (p *Pool) update(change func()) {
 	p.mu.Lock()
@@ -198,10 +168,7 @@ func (p *Pool) connect() (*Cluster, func(), error) {
 }
 
 func (p *Pool) reset(c *Cluster) {
-	err := errors.New("the cluster no longer answers")
-	if c.Alive(p.ctx) {
-		err = c.Reset(p.ctx)
-	}
+	err := c.clean(p.ctx)
 	if err == nil {
 		p.update(func() { p.resetting, p.free = p.resetting-1, append(p.free, c) })
 		return

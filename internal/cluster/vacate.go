@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,19 +12,26 @@ import (
 	"github.com/reconverge/reconverge/internal/object"
 )
 
+// clean is Reset, but gives up early on a cluster that is dead.
+func (c *Cluster) clean(ctx context.Context) error {
+	if !c.Alive(ctx) {
+		return errors.New("the cluster no longer answers")
+	}
+	return c.Reset(ctx)
+}
+
 // vacate cleans up the last run and removes the CRDs, on a cluster that may outlive
 // the pool. It returns a sentence for each thing that it has left, or may have.
-func (c *Cluster) vacate(ctx context.Context, tryReset bool) (left []string) {
-	if !c.Alive(ctx) {
-		left = append(left, "the cluster could not be cleaned: it does not answer")
-	} else if tryReset {
-		err := c.Reset(ctx)
-		if err == nil {
-			err = c.SetCRDs(ctx, nil)
-		}
-		if err != nil {
-			left = append(left, "the cluster could not be cleaned: "+err.Error())
-		}
+// After a reset that has failed, it does not spend as long again on another.
+func (c *Cluster) vacate(ctx context.Context, failure error) (left []string) {
+	if failure == nil {
+		failure = c.clean(ctx)
+	}
+	if failure == nil {
+		failure = c.SetCRDs(ctx, nil)
+	}
+	if failure != nil {
+		left = append(left, "the cluster could not be cleaned: "+failure.Error())
 	}
 	for _, obj := range c.mirror.remains() {
 		c.mirror.leave(obj.GetUID(), object.KeyOf(obj).String()+" was left: it could not be removed")

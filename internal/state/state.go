@@ -28,12 +28,12 @@ type Origin struct {
 	FirstRevision, LastRevision uint64
 }
 
-// Of returns the state that the objects make up, Leases and Events aside.
+// Of returns the state that the objects make up, but for Leases, Events, and what a cluster makes of workloads.
 func Of(objects []*unstructured.Unstructured, origin Origin) State {
 	s := State{Objects: make(map[object.Key]*unstructured.Unstructured, len(objects)), Origin: origin}
 	for _, obj := range objects {
 		if key := object.KeyOf(obj); !key.IsBookkeeping() {
-			s.Objects[key] = obj
+			s.Objects[key] = withoutClustersPart(key, obj)
 		}
 	}
 	return s

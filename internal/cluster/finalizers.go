@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// addition is how a finalizer came to be on an object.
+type addition struct {
+	manager       string
+	revision      uint64
+	duringCommand bool
+}
+
+func (o *origin) noteFinalizers(obj *unstructured.Unstructured, duringCommand bool) {
+	for _, name := range obj.GetFinalizers() {
+		if _, known := o.finalizers[name]; known {
+			continue
+		}
+		added := addition{revision: revisionOf(obj), duringCommand: duringCommand}
+		for _, entry := range items(obj.Object, "metadata", "managedFields") {
+			if field[map[string]any](entry, "fieldsV1", "f:metadata", "f:finalizers", `v:"`+name+`"`) != nil {
+				added.manager = field[string](entry, "manager")
+			}
+		}
+		if o.finalizers == nil {
+			o.finalizers = map[string]addition{}
+		}
+		o.finalizers[name] = added
+	}
+}
+
+// othersFinalizers returns the finalizers on one of the run's objects that someone else is there to remove.
+func (m *mirror) othersFinalizers(obj *unstructured.Unstructured) []string {
+	if !m.ledger.site.Borrowed {
+		return nil
+	}
+	crd := m.crdOf(obj.GroupVersionKind().GroupKind())
+	ownKind := crd != nil && m.isRunsCRD(crd.Unstructured)
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	l := &m.ledger
+	from := l.origins[obj.GetUID()]
+	return slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool {
+		if from == nil {
+			return true // It is gone.
+		}
+		if domain, _, _ := strings.Cut(name, "/"); l.site.Full && (name == "orphan" || strings.HasSuffix("."+domain, ".kubernetes.io")) {
+			return false
+		}
+		added := from.finalizers[name]
+		if l.revisions[added.revision] || added.manager == userAgent {
+			return true
+		}
+		// A writer that passes no tap can be told only by its name.
+		newcomer := !l.residents[added.manager]
+		return l.deployed && (ownKind || newcomer) || ownKind && newcomer || added.duringCommand && strings.HasPrefix(added.manager, "kubectl")
+	})
+}
