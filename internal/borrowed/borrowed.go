@@ -3,9 +3,11 @@ package borrowed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/discovery"
@@ -41,7 +43,9 @@ func New(file, contextName string) (Provider, error) {
 func load(file, contextName string) (*rest.Config, error) {
 	all, err := clientcmd.LoadFromFile(file)
 	if err != nil {
-		return nil, err
+		// For a name that is there twice, client-go goes on to print every entry, credentials included.
+		reason, _, _ := strings.Cut(err.Error(), " in list: ")
+		return nil, errors.New(reason)
 	}
 	if err := clientcmd.ResolveLocalPaths(all); err != nil {
 		return nil, err
