@@ -2,6 +2,7 @@ package deployed
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,20 +31,23 @@ func newLeases(client kubernetes.Interface) leases {
 	return leases{client: client, deadBy: map[string]time.Time{}, held: map[types.NamespacedName]bool{}}
 }
 
-// tend finds the leader. up is false once the pods have been shut down in order.
-func (l *leases) tend(ctx context.Context, pods []pod, up bool) error {
-	list, err := l.client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.namespace!=" + corev1.NamespaceNodeLease})
-	if err != nil {
-		return err
-	}
-	present := map[string]pod{}
+func (l *leases) notice(pods []pod) {
 	for _, p := range pods {
-		present[p.Name], l.deadBy[p.Name] = p, time.Now().Add(afterlife)
+		l.deadBy[p.Name] = time.Now().Add(afterlife)
 		if grace := p.DeletionGracePeriodSeconds; grace != nil && (*grace > 0 || !p.running()) {
 			// The Pod goes only after its containers.
 			l.deadBy[p.Name] = time.Time{}
 		}
 	}
+}
+
+// tend finds the leader.
+func (l *leases) tend(ctx context.Context, pods []pod) error {
+	list, err := l.client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.namespace!=" + corev1.NamespaceNodeLease})
+	if err != nil {
+		return err
+	}
+	l.notice(pods)
 	leader, vacant := "", false
 	for i := range list.Items {
 		lease := &list.Items[i]
@@ -52,9 +56,9 @@ func (l *leases) tend(ctx context.Context, pods []pod, up bool) error {
 			continue
 		}
 		l.held[types.NamespacedName{Namespace: lease.Namespace, Name: lease.Name}] = true
-		alive, dead := false, !up || time.Now().After(l.deadBy[name])
-		if p, ok := present[name]; ok {
-			alive, dead = fateOfHolder(lease, p)
+		alive, dead := false, time.Now().After(l.deadBy[name])
+		if i := slices.IndexFunc(pods, func(p pod) bool { return p.Name == name }); i >= 0 {
+			alive, dead = fateOfHolder(lease, pods[i])
 		}
 		if leader, vacant = name, vacant || !alive; dead {
 			// The update fails if the Lease has been renewed or taken since.

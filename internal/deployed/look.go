@@ -27,7 +27,7 @@ func (d *deployment) look(ctx context.Context) error {
 	}
 	d.pods, d.lookedAt = pods, time.Now()
 	led := d.leases.leader
-	if err := d.leases.tend(ctx, pods, d.up); err != nil {
+	if err := d.leases.tend(ctx, pods); err != nil {
 		return d.unlessShaken(ctx, err)
 	}
 	if leader := d.leases.leader; leader != "" && leader != led {

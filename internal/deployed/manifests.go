@@ -28,7 +28,11 @@ type installation struct {
 func sortManifests(manifests scenario.Objects) (*installation, error) {
 	in := &installation{}
 	var workloads []*workload
-	for _, obj := range manifests {
+	for i, obj := range manifests {
+		// Of two versions the later counts, as it would with kubectl.
+		if contains(manifests[i+1:], obj) {
+			continue
+		}
 		switch key := object.KeyOf(obj.Unstructured); {
 		case key.IsCRD():
 			in.crds = append(in.crds, obj)

@@ -156,6 +156,9 @@ func (d *deployment) drain(ctx context.Context, kill bool, workloads ...*workloa
 	for _, w := range workloads {
 		err := d.await(ctx, w, func() (obstacle, error) {
 			pods, err := w.pods(ctx, d.client)
+			if w == d.subject {
+				d.leases.notice(pods)
+			}
 			for _, p := range pods {
 				// A pod that is deleted before its ReplicaSet has been scaled would only be replaced.
 				if kill && p.terminating() && !hastened[p.Name] {

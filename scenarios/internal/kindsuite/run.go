@@ -1,0 +1,50 @@
+package kindsuite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/reports"
+)
+
+// NewPool returns a pool of the provider's cluster. Closing it cleans the cluster, and leaves it up.
+func NewPool(provider *kind.Provider) *cluster.Pool { return cluster.NewPool(lasting{provider}, 1) }
+
+type lasting struct{ *kind.Provider }
+
+func (l lasting) Start(ctx context.Context) (*rest.Config, func(), error) {
+	config, _, err := l.Provider.Start(ctx)
+	return config, func() {}, err
+}
+
+// Outcome is a report, and the text that the command line would print for it.
+type Outcome struct {
+	*result.Report
+	Text string
+}
+
+// Run does what reconverge run does, and writes the reports to out.
+func Run(ctx context.Context, options campaign.Options, out string, files ...string) (Outcome, error) {
+	scenarios, err := scenario.Load(files...)
+	if err != nil {
+		return Outcome{}, err
+	}
+	options.Jobs, options.Seed = 1, 1
+	report, err := campaign.Run(ctx, scenarios, options)
+	if report == nil {
+		return Outcome{}, err
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s on %s\n", strings.Join(files, " "), report.Subject)
+	reports.Print(&text, report, out)
+	return Outcome{report, text.String()}, errors.Join(err, reports.Write(out, report))
+}
