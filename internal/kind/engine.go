@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -64,6 +65,8 @@ func (e Engine) run(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, string(e), args...)
 	var stderr bytes.Buffer
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	// A command that must not be cancelled must not hear the terminal's Ctrl-C either.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: ctx.Done() == nil}
 	out, err := cmd.Output()
 	if err != nil {
 		return "", commandError(cmd.Args, err, stderr.String())
