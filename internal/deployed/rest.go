@@ -60,9 +60,14 @@ func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, err
 		if err := d.Idle(ctx, tick, func() bool { return false }); err != nil {
 			return false, err
 		}
+		// The cluster's own controllers may still owe the run a deletion.
+		due, err := d.Cluster.Collect(ctx)
+		if err != nil {
+			return false, err
+		}
 		before := lines
 		lines = d.logs.lines.Load()
-		if changed.Swap(false) || d.starting && d.isExpectedToWork() || lines != before && time.Now().Before(chatterEnds) {
+		if changed.Swap(false) || due || d.starting && d.isExpectedToWork() || lines != before && time.Now().Before(chatterEnds) {
 			looks = -1
 		}
 	}
