@@ -12,7 +12,8 @@ import (
 )
 
 const commandHelp = `COMMAND starts your controller, once or more per run, with KUBECONFIG set. In its
-arguments {kubeconfig} becomes that path, and each {port} a free loopback port.`
+arguments {kubeconfig} becomes that path, and each {port} a free loopback port.
+On a full cluster, --deploy PATH runs it as a Deployment instead.`
 
 func newRun(parts Parts) *cobra.Command {
 	var f flags
@@ -36,7 +37,7 @@ func newRun(parts Parts) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if cmd.ArgsLenAtDash() < 0 && len(config.Command) == 0 {
+		if cmd.ArgsLenAtDash() < 0 && len(config.Command) == 0 && len(f.cluster.deploy) == 0 {
 			return errNoSubject
 		}
 		scenarios, err := scenario.Load(paths...)

@@ -3,6 +3,8 @@ package execute
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -63,13 +65,23 @@ func (r *run) exec(ctx context.Context, command scenario.Exec, source scenario.S
 func (r *run) adminKubeconfig() clientcmdapi.Config {
 	const name = "reconverge"
 	config := r.cluster.Config()
+	server := &clientcmdapi.Cluster{
+		Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
+		TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
+	}
+	if config.Proxy != nil {
+		if proxy, _ := config.Proxy(&http.Request{URL: &url.URL{}}); proxy != nil {
+			server.ProxyURL = proxy.String()
+		}
+	}
 	return clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{name: {
-			Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName,
-		}},
+		Clusters: map[string]*clientcmdapi.Cluster{name: server},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
-			Token: config.BearerToken, ClientCertificate: config.CertFile, ClientCertificateData: config.CertData,
-			ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
+			Token: config.BearerToken, TokenFile: config.BearerTokenFile, Username: config.Username, Password: config.Password,
+			ClientCertificate: config.CertFile, ClientCertificateData: config.CertData, ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
+			Exec: config.ExecProvider, AuthProvider: config.AuthProvider,
+			Impersonate: config.Impersonate.UserName, ImpersonateUID: config.Impersonate.UID,
+			ImpersonateGroups: config.Impersonate.Groups, ImpersonateUserExtra: config.Impersonate.Extra,
 		}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
