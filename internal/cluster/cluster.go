@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,10 +34,11 @@ type Cluster struct {
 	metadata  metadata.Interface
 	discovery *discovery.DiscoveryClient
 
-	kinds     *kinds
-	mirror    *mirror
-	writes    writeLog
-	collector collector
+	kinds      *kinds
+	mirror     *mirror
+	writes     writeLog
+	collector  collector
+	groundwork atomic.Pointer[groundwork]
 
 	mu        sync.Mutex
 	applied   map[types.UID]*unstructured.Unstructured // What Apply last sent for each object.

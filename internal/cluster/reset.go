@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ const (
 	resetRounds = 20
 )
 
-// Reset returns the cluster to its start-up inventory, but leaves the CRDs. The subject must have stopped.
+// Reset returns the cluster to its start-up inventory, but leaves the CRDs and any groundwork. The subject must have stopped.
 // On a borrowed cluster it only removes what the run created.
 func (c *Cluster) Reset(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, resetLimit)
@@ -36,7 +37,10 @@ func (c *Cluster) Reset(ctx context.Context) error {
 	c.mirror.closeRun()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	clear(c.applied)
+	spared := c.spared()
+	maps.DeleteFunc(c.applied, func(uid types.UID, _ *unstructured.Unstructured) bool {
+		return !slices.ContainsFunc(spared, func(obj *unstructured.Unstructured) bool { return obj.GetUID() == uid })
+	})
 	return nil
 }
 
@@ -52,7 +56,7 @@ func (c *Cluster) resetBare(ctx context.Context) (err error) {
 			delay = min(2*delay, lastRetry)
 		}
 	}
-	if left := append(c.mirror.remains(), c.mirror.missing()...); err == nil && len(left) > 0 {
+	if left := append(c.litter(), c.mirror.missing()...); err == nil && len(left) > 0 {
 		err = fmt.Errorf("%d objects still differ from the start, such as %s", len(left), object.KeyOf(left[0]))
 	}
 	if err == nil {
@@ -62,7 +66,7 @@ func (c *Cluster) resetBare(ctx context.Context) (err error) {
 }
 
 func (c *Cluster) isClean() bool {
-	return len(c.mirror.remains()) == 0 && len(c.mirror.missing()) == 0
+	return len(c.litter()) == 0 && len(c.mirror.missing()) == 0
 }
 
 func (c *Cluster) resetOnce(ctx context.Context, failedBefore bool) error {
@@ -74,7 +78,7 @@ func (c *Cluster) resetOnce(ctx context.Context, failedBefore bool) error {
 	}
 	// Admission would stand in the way of the rest, and namespaces must be empty.
 	var admission, ordinary, namespaces []*unstructured.Unstructured
-	for _, obj := range c.mirror.remains() {
+	for _, obj := range c.litter() {
 		switch key := object.KeyOf(obj); {
 		case key.Group == "admissionregistration.k8s.io":
 			admission = append(admission, obj)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,9 +33,10 @@ type writeLog struct {
 }
 
 type written struct {
-	revision uint64 // The highest known.
-	unknown  bool   // Some write's revision is not known.
-	guessed  bool   // It is only that anything may have changed.
+	revision uint64      // The highest known.
+	unknown  bool        // Some write's revision is not known.
+	gone     []types.UID // Deletions that took effect at once.
+	guessed  bool        // It is only that anything may have changed.
 }
 
 func (l *writeLog) add(kind schema.GroupKind, w written) {
@@ -44,7 +46,7 @@ func (l *writeLog) add(kind schema.GroupKind, w written) {
 		l.pending = map[schema.GroupKind]written{}
 	}
 	old := l.pending[kind]
-	l.pending[kind] = written{revision: max(old.revision, w.revision), unknown: old.unknown || w.unknown}
+	l.pending[kind] = written{revision: max(old.revision, w.revision), unknown: old.unknown || w.unknown, gone: append(old.gone, w.gone...)}
 }
 
 func (l *writeLog) take() map[schema.GroupKind]written {
@@ -119,7 +121,7 @@ func (c *Cluster) catchUp(ctx context.Context, pending map[schema.GroupKind]writ
 }
 
 func (c *Cluster) catchUpKind(ctx context.Context, kind schema.GroupKind, w written) error {
-	reached := c.awaitFeed(ctx, kind, func(f *feed) bool { return f.seen >= w.revision })
+	reached := c.awaitFeed(ctx, kind, func(f *feed) bool { return f.seen >= w.revision && c.mirror.lacksAll(w.gone) })
 	// An update that removes the last finalizer answers with the revision before the deletion.
 	if reached && !w.unknown && !c.mirror.anyTerminating(kind) {
 		return nil
@@ -198,4 +200,10 @@ func (m *mirror) anyTerminating(kind schema.GroupKind) bool {
 		}
 	}
 	return false
+}
+
+func (m *mirror) lacksAll(uids []types.UID) bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return !slices.ContainsFunc(uids, func(uid types.UID) bool { return !m.deleted[uid] })
 }

@@ -76,13 +76,23 @@ func (c *Cluster) deleteExactly(ctx context.Context, obj *unstructured.Unstructu
 	})
 }
 
-// deleteNow is deleteExactly with no grace period.
+// deleteNow is deleteExactly with no grace period. On a bare server the object must have no finalizers.
 func (c *Cluster) deleteNow(ctx context.Context, obj *unstructured.Unstructured, propagation metav1.DeletionPropagation) error {
-	return c.delete(ctx, object.KeyOf(obj), metav1.DeleteOptions{
+	key, options := object.KeyOf(obj), metav1.DeleteOptions{
 		PropagationPolicy:  &propagation,
 		Preconditions:      metav1.NewUIDPreconditions(string(obj.GetUID())),
 		GracePeriodSeconds: new(int64(0)),
-	})
+	}
+	client, err := c.clientFor(key)
+	if kind := key.GroupKind(); err != nil || !c.site.isBare() || kind == namespaceKind || kind == crdKind {
+		return c.delete(ctx, key, options)
+	}
+	if err := client.Delete(ctx, key.Name, options); err != nil {
+		return c.noteResult(key, nil, err)
+	}
+	// Nothing can hold it back, so Sync need not ask the server what became of it.
+	c.writes.add(key.GroupKind(), written{gone: []types.UID{obj.GetUID()}})
+	return nil
 }
 
 func (c *Cluster) patch(ctx context.Context, key object.Key, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresource string) error {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/expect"
@@ -78,9 +80,11 @@ type run struct {
 	externals map[string]*external.System
 	// redirect points webhooks at the subject. It is nil in a scenario with none.
 	redirect redirector
-	history  *history
-	seen     *judge.Observation
-	closers  []func()
+	// inherited are the given objects that an earlier run has placed.
+	inherited []*unstructured.Unstructured
+	history   *history
+	seen      *judge.Observation
+	closers   []func()
 
 	kubelet
 	step int

@@ -21,6 +21,7 @@ type history struct {
 
 	mu      sync.Mutex
 	records []record
+	latest  map[object.Key]*unstructured.Unstructured
 	secrets redact.Values
 	origin  state.Origin
 }
@@ -31,7 +32,7 @@ type record struct {
 }
 
 func newHistory(recorder *trace.Recorder, clock func() time.Duration) *history {
-	return &history{recorder: recorder, clock: clock, secrets: redact.Values{}}
+	return &history{recorder: recorder, clock: clock, latest: map[object.Key]*unstructured.Unstructured{}, secrets: redact.Values{}}
 }
 
 func (h *history) add(change object.Change) {
@@ -52,12 +53,33 @@ func (h *history) add(change object.Change) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.records = append(h.records, record{change, h.clock()})
+	h.keep(change)
 	h.secrets.Learn(change.New)
 	if h.origin.FirstRevision == 0 || change.Revision < h.origin.FirstRevision {
 		h.origin.FirstRevision = change.Revision
 	}
 	h.origin.LastRevision = max(h.origin.LastRevision, change.Revision)
+}
+
+// inherit adds an object that an earlier run created. Its revision is apart from this run's range.
+func (h *history) inherit(obj *unstructured.Unstructured) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.keep(object.Change{New: obj})
+	h.origin.OlderRevisions = append(h.origin.OlderRevisions, obj.GetResourceVersion())
+}
+
+func (h *history) keep(change object.Change) {
+	h.records = append(h.records, record{change, h.clock()})
+	h.latest[change.Key()] = change.New
+}
+
+// find returns the current version of an object, and whether the run has ever seen one.
+func (h *history) find(key object.Key) (current *unstructured.Unstructured, existed bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	current, existed = h.latest[key]
+	return current, existed
 }
 
 // learnInput notes what the user wrote, before the server can quote it in an error.

@@ -175,14 +175,11 @@ func (r *run) selected(ref scenario.Ref) []object.Key {
 
 // find returns the current version of an object that this run has seen, or nil.
 func (r *run) find(key object.Key) *unstructured.Unstructured {
-	for _, rec := range slices.Backward(r.history.since(0)) {
-		if rec.Key() == key {
-			return rec.New
-		}
-	}
-	return nil
+	current, _ := r.history.find(key)
+	return current
 }
 
 func (r *run) existed(key object.Key) bool {
-	return slices.ContainsFunc(r.history.since(0), func(rec record) bool { return rec.Key() == key })
+	_, existed := r.history.find(key)
+	return existed
 }

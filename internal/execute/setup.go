@@ -16,7 +16,6 @@ import (
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/trace"
 	"github.com/reconverge/reconverge/internal/webhook"
 )
 
@@ -40,7 +39,7 @@ func (r *run) setUp(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, action := range []func(context.Context) error{r.installCRDs, r.checkExperiments, r.checkKinds, r.installSubject, r.placeGiven} {
+	for _, action := range []func(context.Context) error{r.claimGroundwork, r.installCRDs, r.checkExperiments, r.checkKinds, r.installSubject, r.placeGiven} {
 		if err := action(ctx); err != nil {
 			return err
 		}
@@ -160,44 +159,4 @@ func sourceNamedIn(err error, objects scenario.Objects) scenario.Source {
 		}
 	}
 	return scenario.Source{}
-}
-
-// placeGiven puts the given objects in the cluster. Where there are webhooks,
-// the subject has to be up for a moment to admit them.
-func (r *run) placeGiven(ctx context.Context) error {
-	needsSubject := HasWebhooks(r.spec)
-	var admitted scenario.Objects
-	for _, obj := range r.spec.Given {
-		if needsSubject && !isGroundwork(object.KeyOf(obj.Unstructured)) {
-			admitted = append(admitted, obj)
-		} else if err := r.apply(ctx, obj); err != nil {
-			return err
-		}
-	}
-	for _, configuration := range r.spec.Webhooks {
-		if err := r.cluster.Apply(ctx, r.redirected(configuration.Unstructured)); err != nil {
-			return blameInput(configuration.Source, "cannot install the webhooks", err)
-		}
-	}
-	if len(admitted) == 0 {
-		return nil
-	}
-	r.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the subject's webhooks admit the given objects"})
-	if err := r.startAndSettle(ctx); err != nil {
-		return err
-	}
-	for _, obj := range admitted {
-		if err := r.apply(ctx, obj); err != nil {
-			return err
-		}
-	}
-	if err := r.settle(ctx); err != nil {
-		return err
-	}
-	return r.stop(ctx, false)
-}
-
-// isGroundwork reports whether a subject may need the object in order to start.
-func isGroundwork(key object.Key) bool {
-	return key.IsCore("Namespace") || key.IsCore("ServiceAccount") || key.Group == "rbac.authorization.k8s.io"
 }

@@ -26,6 +26,8 @@ type Origin struct {
 	InputTimes []string
 	// FirstRevision and LastRevision bound the resourceVersions of the run.
 	FirstRevision, LastRevision uint64
+	// OlderRevisions are those of the objects that the run found in place.
+	OlderRevisions []string
 }
 
 // Of returns the state that the objects make up, but for Leases, Events, and what a cluster makes of workloads.
@@ -67,5 +69,5 @@ func Mentions(obj *unstructured.Unstructured, name string) bool {
 
 func (o Origin) isRevision(text string) bool {
 	n, err := strconv.ParseUint(text, 10, 64)
-	return err == nil && o.FirstRevision <= n && n <= o.LastRevision
+	return err == nil && o.FirstRevision <= n && n <= o.LastRevision || slices.Contains(o.OlderRevisions, text)
 }
