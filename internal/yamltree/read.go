@@ -110,6 +110,8 @@ func syntaxError(file string, data []byte, err error) error {
 		message += "; save the file as plain UTF-8 text"
 	case bytes.HasPrefix(data, []byte("```")):
 		message = "remove the ``` lines of Markdown"
+	case bytes.HasPrefix(data, []byte("//")):
+		line, message = 1, "a comment starts with #, not //"
 	case noBreakSpace.Match(data):
 		line = lineAt(noBreakSpace.FindIndex(data)[0])
 		message = "a no-break space, as in text copied from a web page, stands in place of a plain one"

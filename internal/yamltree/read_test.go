@@ -51,6 +51,7 @@ var _ = Describe("Parse", func() {
 		Entry("Latin-1", "a: 1\nb: caf\xe9 x\n", "^f:2: .*UTF-8"),
 		Entry("a no-break space", "a: 1\nb:\u00a02\nc: 3", "^f:2: .*no-break space"),
 		Entry("a Markdown fence", "```yaml\na: 1\n```", "^f:1: .*Markdown"),
+		Entry("a comment above JSON", "// exported\n{\n\"a\": 1}", "^f:1: .*starts with #"),
 		Entry("infinity", "a: .inf", "^f:1: JSON has no infinity"),
 		Entry("a merge of text", "a: {<<: b}", "^f:1: << merges maps"),
 		Entry("a circular alias", "a: &a [*a]", "^f:1: an alias refers to a value that holds it"),
