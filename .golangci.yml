@@ -26,6 +26,15 @@ linters:
           files: ["$all", "!**/cmd/**", "!**/internal/testenv/**", "!$test"]
           deny:
             - pkg: github.com/reconverge/reconverge/internal/etcd
+        the-go-api-links-no-tool:
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/kind/**", "!**/internal/chaosmesh/**", "!**/internal/kuttl/**", "!$test"]
+          deny:
+            - pkg: github.com/reconverge/reconverge/internal/kind
+            - pkg: github.com/reconverge/reconverge/internal/chaosmesh
+            - pkg: github.com/reconverge/reconverge/internal/kuttl
+            - pkg: sigs.k8s.io/kind
+            - pkg: github.com/chaos-mesh
+            - pkg: github.com/kudobuilder
         planning-and-judging-are-pure:
           files: ["**/internal/plan/**", "**/internal/judge/**", "**/internal/state/**", "**/reports/**", "!$test"]
           deny:

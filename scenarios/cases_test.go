@@ -66,6 +66,10 @@ var cases = []testCase{
 		scenario: "specimens/lost-identity-stripped", class: result.Wedged, says: []string{"AlreadyExists"},
 	},
 	{
+		part: faults, subject: specimen(specimens.MemoryOnly), twin: twinOf(specimens.MemoryOnly),
+		scenario: "specimens/memory-only", class: result.Wedged, says: []string{"demo-blue"},
+	},
+	{
 		part: faults, subject: specimen(specimens.StaleCache), twin: twinOf(specimens.StaleCache),
 		scenario: "specimens/stale-cache", class: result.Wedged, says: []string{"ConfigMap"},
 	},

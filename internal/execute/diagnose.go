@@ -45,7 +45,12 @@ func (r *run) diagnose(ctx context.Context, want target, met bool, from time.Dur
 	if err := r.restartAndSettle(ctx, "to see whether a restart mends it"); err != nil {
 		return err
 	}
-	_, err = r.await(ctx, want, r.now()+min(r.Within, mendLimit+2*r.spec.Subject.Quiet.Duration))
+	// With no tap rest is only a guess, and too short a wait would make a lost trigger look wedged.
+	patience := r.Within
+	if !r.seen.Untapped {
+		patience = min(patience, mendLimit+2*r.spec.Subject.Quiet.Duration)
+	}
+	_, err = r.await(ctx, want, r.now()+patience)
 	return r.takeSettled(ctx, want, err)
 }
 
