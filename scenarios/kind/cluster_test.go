@@ -29,6 +29,7 @@ var _ = Describe("the program's clusters", Label("clusters"), func() {
 	faulty := []string{"--", "bin/specimen", "failed-lookup"}
 	mended := []string{"--", "bin/specimen", "failed-lookup", "--mended"}
 	var engine, out, home, temp string
+	var sessions []*gexec.Session
 
 	start := func(command ...string) *gexec.Session {
 		GinkgoHelper()
@@ -36,7 +37,7 @@ var _ = Describe("the program's clusters", Label("clusters"), func() {
 		cmd.Env = append(os.Environ(), "TMPDIR="+temp, "KUBECONFIG="+filepath.Join(home, "ambient"))
 		session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(func() { session.Interrupt().Wait(patience) })
+		sessions = append(sessions, session)
 		return session
 	}
 	output := func(status int, command ...string) string {
@@ -71,6 +72,10 @@ var _ = Describe("the program's clusters", Label("clusters"), func() {
 		engine, out, home, temp = string(found), GinkgoT().TempDir(), GinkgoT().TempDir(), GinkgoT().TempDir()
 	})
 	AfterEach(func() {
+		for _, session := range sessions {
+			session.Interrupt().Wait(patience)
+		}
+		sessions = nil
 		Eventually(os.ReadDir).WithArguments(temp).WithTimeout(patience).Should(BeEmpty())
 		Expect(filepath.Join(home, "ambient")).NotTo(BeAnExistingFile())
 	})
