@@ -19,7 +19,7 @@ discovered() {
 # being deleted, its owners' uids, and enough of a manifest to name it.
 objects() {
   kinds=$(grep -vE '^(apiservices\.|events\.events\.|ipaddresses\.|servicecidrs\.)|\.flowcontrol\.apiserver\.k8s\.io$' "$state/resources" | paste -sd, -)
-  kubectl get "$kinds" -A -o 'go-template={{range .items}}{{$o := .}}{{with .metadata -}}
+  kubectl get "$kinds" -A -l '!kubernetes.io/bootstrapping' -o 'go-template={{range .items}}{{$o := .}}{{with .metadata -}}
     {{.uid}} {{$o.kind}} {{if .finalizers}}held{{else}}-{{end}} {{if .deletionTimestamp}}going{{else}}-{{end}} ,{{range .ownerReferences}}{{.uid}},{{end -}}
     {{printf " {\"apiVersion\":%q,\"kind\":%q,\"metadata\":{\"namespace\":%q,\"name\":%q}}\n" $o.apiVersion $o.kind (or .namespace "") .name}}
     {{- end}}{{end}}' 2>"$state/errors" || fail "$(cat "$state/errors")"
@@ -40,8 +40,9 @@ with() {
 
 # clean removes what earlier cases left. On a real cluster it only waits for what kuttl has deleted.
 clean() {
+  discovered || true
   if [ -f "$state/bare" ]; then
-    patiently 60 emptied || fail "cannot remove: $(cut -d ' ' -f 6- "$state/created")"
+    patiently 120 emptied || fail "cannot remove: $(cut -d ' ' -f 6- "$state/created")"
   else
     created
     with '$4 == "going"' wait --for=delete --timeout=120s >/dev/null
@@ -49,16 +50,23 @@ clean() {
 }
 
 emptied() {
-  discovered || true
   created
   [ -s "$state/created" ] || return 0
-  with '$3 == "held" && $2 != "CustomResourceDefinition"' patch --type merge -p '{"metadata":{"finalizers":null}}' >/dev/null 2>&1
-  with 1 delete --wait=false --ignore-not-found >/dev/null 2>&1
-  awk -F '"' '/^[^ ]* Namespace / { print $(NF - 1) }' "$state/created" | while read -r name; do
+  gone=true
+  with '$3 == "held" && $2 != "CustomResourceDefinition"' patch --type merge -p '{"metadata":{"finalizers":null}}' >/dev/null 2>&1 || gone=false
+  with 1 delete --wait=false --ignore-not-found >/dev/null 2>&1 || gone=false
+  # shellcheck disable=SC2013
+  for name in $(awk -F '"' '/^[^ ]* Namespace / { print $(NF - 1) }' "$state/created"); do
     printf '{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"%s"}}' "$name" |
-      kubectl replace --validate=false --raw "/api/v1/namespaces/$name/finalize" -f - >/dev/null 2>&1
+      kubectl replace --validate=false --raw "/api/v1/namespaces/$name/finalize" -f - >/dev/null 2>&1 || gone=false
   done
-  return 1
+  # A CRD takes its time to go, and a controller that these scripts have not stopped may put things back.
+  if grep -q '^[^ ]* CustomResourceDefinition ' "$state/created"; then
+    kubectl wait --for=delete -f "$state/chosen.json" >/dev/null 2>&1
+    served
+    return 1
+  fi
+  $gone && [ -f "$state/log" ]
 }
 
 # deleting has every later rest collect garbage.
