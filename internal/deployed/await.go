@@ -24,6 +24,13 @@ func (d *deployment) awaitStart(ctx context.Context) error {
 			unreadyAt = time.Now()
 			return o, nil
 		}
+		// With no probe a container is ready before its program has begun, so its first line of output has to do.
+		if !d.subject.probed && !d.mute.Load() && slices.ContainsFunc(d.pods, d.logs.isSilent) {
+			if time.Since(unreadyAt) < firstLineLimit {
+				return obstacle{what: "it has printed nothing"}, nil
+			}
+			d.mute.Store(d.logs.lines.Load() == 0)
+		}
 		if d.elects.Load() && d.leases.leader == "" && time.Since(unreadyAt) < electionLimit {
 			return obstacle{what: "no pod leads"}, nil
 		}

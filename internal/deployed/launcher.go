@@ -18,6 +18,8 @@ type launcher struct {
 	site cluster.Site
 	// elects says that a pod of the subject has been seen to hold a Lease, in any run.
 	elects atomic.Bool
+	// mute says that the subject starts without a word, so that it is no use waiting for one.
+	mute atomic.Bool
 }
 
 // New returns the launcher of the Deployment in manifests. It does not touch the cluster.

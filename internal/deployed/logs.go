@@ -30,27 +30,39 @@ type logs struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	copying  sync.WaitGroup
-	followed map[string]bool
+	// followed says of each container whether it has printed anything.
+	followed map[string]*atomic.Bool
 	lines    atomic.Int64
 }
 
 func newLogs(client kubernetes.Interface, recorder *trace.Recorder) *logs {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &logs{client: client, recorder: recorder, ctx: ctx, cancel: cancel, followed: map[string]bool{}}
+	return &logs{client: client, recorder: recorder, ctx: ctx, cancel: cancel, followed: map[string]*atomic.Bool{}}
 }
 
 // follow starts to copy the output of a pod's running container, and reports whether that is a new one.
 func (l *logs) follow(p pod) bool {
-	if l.followed[p.main.ContainerID] {
+	if l.followed[p.main.ContainerID] != nil {
 		return false
 	}
-	l.followed[p.main.ContainerID] = true
+	spoke := &atomic.Bool{}
+	l.followed[p.main.ContainerID] = spoke
 	l.copying.Go(func() {
-		if err := l.read(l.ctx, p, corev1.PodLogOptions{Follow: true}, l.record); err != nil && l.ctx.Err() == nil {
+		record := func(line string) {
+			l.record(line)
+			spoke.Store(true)
+		}
+		if err := l.read(l.ctx, p, corev1.PodLogOptions{Follow: true}, record); err != nil && l.ctx.Err() == nil {
 			l.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the log of pod " + p.Name + " cannot be read: " + err.Error()})
 		}
 	})
 	return true
+}
+
+// isSilent reports whether a pod's container is followed, and is yet to print a line.
+func (l *logs) isSilent(p pod) bool {
+	spoke := l.followed[p.main.ContainerID]
+	return spoke != nil && !spoke.Load()
 }
 
 // last returns the end of an ended container's output, and the message of its panic if it had one.
@@ -60,7 +72,7 @@ func (l *logs) last(ctx context.Context, p pod, containerID string) (output, pan
 	var lines []string
 	options := corev1.PodLogOptions{Previous: p.running(), TailLines: new(int64(searchedLines))}
 	err := l.read(ctx, p, options, func(line string) {
-		if !l.followed[containerID] {
+		if spoke := l.followed[containerID]; spoke == nil || !spoke.Load() {
 			l.record(line)
 		}
 		if panicked == "" && subject.IsFatalPanic(line) {

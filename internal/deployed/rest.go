@@ -26,6 +26,8 @@ const (
 	startLimit = 4 * time.Minute
 	// lastingLimit is how long they may be held up by something that seldom goes away.
 	lastingLimit = 15 * time.Second
+	// firstLineLimit is how long a container with no readiness probe is given to print something.
+	firstLineLimit = 15 * time.Second
 	// electionLimit is how long ready pods may be without a leader.
 	electionLimit = time.Minute
 	closeLimit    = time.Minute

@@ -23,6 +23,8 @@ type workload struct {
 	selector string
 	// container is the one that runs the program. The others are sidecars.
 	container string
+	// probed says that it has a readiness probe.
+	probed bool
 }
 
 func newWorkload(obj scenario.Object) (*workload, error) {
@@ -40,12 +42,13 @@ func newWorkload(obj scenario.Object) (*workload, error) {
 	if w.selector = selector.String(); w.selector == "" || len(containers) == 0 {
 		return nil, obj.Source.Errorf("%s needs a selector and a container", w)
 	}
-	w.container = containers[0].Name
+	main := containers[0]
 	for _, name := range []string{"manager", w.Spec.Template.Annotations["kubectl.kubernetes.io/default-container"]} {
-		if slices.ContainsFunc(containers, func(c corev1.Container) bool { return c.Name == name }) {
-			w.container = name
+		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
+			main = containers[i]
 		}
 	}
+	w.container, w.probed = main.Name, main.ReadinessProbe != nil
 	return w, nil
 }
 

@@ -14,6 +14,9 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
+// rewatchLimit covers client-go's longest pause between two attempts to watch, which is a minute.
+const rewatchLimit = 75 * time.Second
+
 // Supports returns an error that names what in spec cannot be done to the launcher's subjects on the site.
 func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) error {
 	if err := supportsSteps(launcher.Traits(), site, spec.Steps); err != nil {
@@ -65,9 +68,11 @@ func (r *run) excuse() (end func()) {
 // restartNode is to a process an outage of the API server, and to a Deployment the end of its containers too.
 func (r *run) restartNode(ctx context.Context) error {
 	defer r.excuse()()
-	restart := r.cluster.Site().Nodes.Restart
+	restart, watched := r.cluster.Site().Nodes.Restart, 0
 	if r.deployed != nil {
 		restart, r.paused = r.deployed.RestartNodes, false
+	} else if !r.paused {
+		watched = len(r.tap.Status().Watching)
 	}
 	if err := r.account(restart(ctx)); err != nil {
 		return err
@@ -75,5 +80,9 @@ func (r *run) restartNode(ctx context.Context) error {
 	r.note("the nodes are back")
 	r.seen.Fired = append(r.seen.Fired, fmt.Sprintf("a restart of the nodes at step %d", r.step))
 	r.cluster.Wrote(object.Key{}, 0)
-	return r.cluster.Sync(ctx)
+	if err := r.cluster.Sync(ctx); err != nil || watched == 0 {
+		return err
+	}
+	// A process is silent while its informers back off, which is neither rest nor a fault of its own.
+	return r.idle(ctx, rewatchLimit, func() bool { return len(r.tap.Status().Watching) >= watched })
 }

@@ -84,6 +84,27 @@ var _ = Describe("A subject on kind", Ordered, ContinueOnFailure, func() {
 		Expect(finding.Message).To(And(MatchRegexp(`Secret consumer/\S+ was created at step 2`), Not(ContainSubstring("does not watch"))))
 	})
 
+	running := func(command ...any) subject.Launcher {
+		return deploy("fixtures/deploy/specimen", map[string]any{"command": command})
+	}
+
+	It("finds a container that panics", Label("habits"), func(ctx SpecContext) {
+		finding := expectFinding(run(ctx, running("/quirk", "panics"), deadline, "kind/secret-arrives"), result.Crash)
+		Expect(finding.Message).To(MatchRegexp(`(?s)crashed: panic: the Secret is too much.*Its last output:\n.*goroutine`))
+	})
+
+	It("finds a hot loop", Label("habits"), func(ctx SpecContext) {
+		expectFinding(run(ctx, running("/specimen", "hot-loop"), deadline, "specimens/hot-loop"), result.HotLoop)
+	})
+
+	It("takes no heartbeat for one", Label("habits"), func(ctx SpecContext) {
+		expectPassed(run(ctx, running("/quirk", "heartbeat"), deadline, "kind/secret-arrives"), 1)
+	})
+
+	It("passes the reference controller as a process, across a restart of the node", Label("process"), func(ctx SpecContext) {
+		expectPassed(run(ctx, subject.Command{Args: []string{"bin/apikey-controller"}}, deadline, "kind/node-restart"), 1)
+	})
+
 	DescribeTable("says why a subject never started", Label("start"), func(ctx SpecContext, change map[string]any, why string) {
 		outcome := run(ctx, deploy("fixtures/deploy/specimen", change), deadline, "specimens/hot-loop")
 		Expect(outcome.Runs).To(HaveExactElements(And(

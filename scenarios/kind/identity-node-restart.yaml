@@ -5,6 +5,7 @@ metadata:
   description: A widget finds its identity again when its annotation is lost across a restart of the node.
 spec:
   crds: ../../fixtures/specimens/crds
+  compare: {historyDependent: true} # the expectations say enough
   within: 15s
   horizon: 15s
   given: ../../fixtures/specimens/manifests/lost-identity/widget.yaml

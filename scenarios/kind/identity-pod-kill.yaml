@@ -5,6 +5,7 @@ metadata:
   description: A widget keeps its identity when the controller's pod is merely killed.
 spec:
   crds: ../../fixtures/specimens/crds
+  compare: {historyDependent: true} # the expectations say enough
   within: 15s
   horizon: 15s
   given: ../../fixtures/specimens/manifests/lost-identity/widget.yaml

@@ -16,7 +16,7 @@ import (
 // images gives the programs of each image that controller/config and fixtures/deploy name.
 var images = map[string][]string{
 	"localhost/apikey-controller:dev":    {"bin/apikey-controller"},
-	"localhost/reconverge-specimens:dev": {"bin/specimen", "bin/apikey-specimen"},
+	"localhost/reconverge-specimens:dev": {"bin/specimen", "bin/apikey-specimen", "bin/quirk"},
 }
 
 // Start creates a cluster, or reuses the one of that name, and loads the images. The caller closes it.
