@@ -15,6 +15,7 @@ const (
 	printedDifferences = 6
 	printedGroups      = 8
 	printedRuns        = 3
+	printedEndSteps    = 15
 )
 
 // Print shows the final result: what did not pass, and a line of summary.
@@ -51,7 +52,11 @@ func (p printer) details(r *result.Report, f result.Finding, dir string) {
 		p.line("  ", p.paint(bold, "Steps:"))
 	}
 	for i, step := range f.Steps {
-		p.paragraph(dim, fmt.Sprintf("%5d. ", i+1), step)
+		if i < printedEndSteps || i >= len(f.Steps)-printedEndSteps {
+			p.paragraph(dim, fmt.Sprintf("%5d. ", i+1), step)
+		} else if i == printedEndSteps {
+			p.more("       ", len(f.Steps)-2*printedEndSteps)
+		}
 	}
 	p.differences(f.Differences)
 	if f.Hint != "" {

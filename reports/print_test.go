@@ -3,6 +3,7 @@ package reports_test
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -74,6 +75,14 @@ FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left ou
 		Expect(err).NotTo(HaveOccurred())
 		Expect(strings.Split(string(words), "\n")).To(HaveExactElements("reconverge", "run", `./-it's $HOME */replays/token-late.yaml`,
 			"--", "./bin/manager", "--health-probe-bind-address", "127.0.0.1:{port}", ""))
+	})
+
+	It("shows both ends of a long list of steps", func() {
+		r := sample()
+		r.Findings[0].Steps = slices.Repeat([]string{"restart"}, 100)
+		var out strings.Builder
+		reports.Print(&out, r, "out")
+		Expect(out.String()).To(MatchRegexp(` 15. restart\s+and 70 more\s+86. restart`))
 	})
 
 	It("leads a replay to the same cluster and deployment", func() {
