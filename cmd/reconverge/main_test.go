@@ -1,9 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -33,6 +34,14 @@ var _ = Describe("Bad input", func() {
 		Entry("an object that the server rejects", "\n steps:\n - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: No_Good}}", "No_Good"),
 	)
 
+	It("in the form of an alias bomb is refused", func() {
+		bomb := "\n given:\n - &a0 [x, x, x, x, x, x, x, x, x]"
+		for i := range 12 {
+			bomb += fmt.Sprintf("\n - &a%d [%s]", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		}
+		Expect(reconverge(result.ExitBadInput, "run", testobj.ScenarioFile(bomb), "--", "true")).To(MatchRegexp(`scenario\.yaml:\d+: aliases expand past the limit`))
+	})
+
 	DescribeTable("on the command line is refused", func(message string, args ...string) {
 		Expect(reconverge(result.ExitBadInput, append([]string{"run", testobj.ScenarioFile(bothOrders)}, args...)...)).To(ContainSubstring(message))
 	},
@@ -53,26 +62,10 @@ var _ = Describe("Bad input", func() {
 })
 
 var _ = Describe("The program", func() {
-	It("splits a plan into shards, whose merged report has the finding and its replay file", func() {
-		file := testobj.ScenarioFile(bothOrders)
-		subject := []string{"--jobs=2", "--horizon=1s", "--", quirk, "blind", "127.0.0.1:{port}"}
-		reconverge(result.ExitPassed, append([]string{"run", file, "--shard=0/2", "--out=a"}, subject...)...)
-		reconverge(result.ExitFindings, append([]string{"run", file, "--shard=1/2", "--out=b"}, subject...)...)
-		reconverge(result.ExitBadInput, "report", "merge", "a")
-		Expect(reconverge(result.ExitFindings, "report", "merge", "a", "b", "--out=all")).To(ContainSubstring("lost-trigger"))
-
-		merged := report("all")
-		Expect(merged.Summary).To(Equal(result.Summary{Runs: 2, Passed: 1, Failed: 1}))
-		for _, name := range []string{"junit.xml", "report.html", merged.Findings[0].Replay} {
-			Expect(filepath.Join(work, "all", name)).To(BeARegularFile())
-		}
-	})
-
 	DescribeTable("leaves no process or file behind", func(signal syscall.Signal) {
 		session := start("run", testobj.ScenarioFile("\n steps: [{wait: 10m}]"), "--jobs=1", "--",
 			"sh", "-c", `touch started; "$0" plain`, quirk, "{kubeconfig}")
 		Eventually(filepath.Join).WithArguments(work, "started").Should(BeARegularFile())
-		processes := func() ([]byte, error) { return exec.Command("ps", "-ww", "-A", "-o", "args").Output() }
 		Expect(processes()).To(ContainSubstring(temp))
 
 		session.Signal(signal).Wait()

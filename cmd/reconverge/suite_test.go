@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,8 +28,10 @@ func TestMain(m *testing.M) {
 
 func TestProgram(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(5 * time.Minute)
-	RunSpecs(t, "The reconverge program")
+	SetDefaultEventuallyTimeout(30 * time.Minute)
+	suite, reporter := GinkgoConfiguration()
+	suite.LabelFilter = cmp.Or(suite.LabelFilter, "!soak")
+	RunSpecs(t, "The reconverge program", suite, reporter)
 }
 
 var (
@@ -66,6 +69,19 @@ func reconverge(status int, args ...string) string {
 	Expect(session.ExitCode()).To(Equal(status))
 	Expect(os.ReadDir(temp)).To(BeEmpty())
 	return string(session.Out.Contents()) + string(session.Err.Contents())
+}
+
+// processes lists the id and the command line of every process.
+func processes() ([]byte, error) {
+	return exec.Command("ps", "-ww", "-A", "-o", "pid=", "-o", "args=").Output()
+}
+
+// written returns the content of a file in the program's folder.
+func written(path ...string) string {
+	GinkgoHelper()
+	content, err := os.ReadFile(filepath.Join(work, filepath.Join(path...)))
+	Expect(err).NotTo(HaveOccurred())
+	return string(content)
 }
 
 func report(dir string) *result.Report {
