@@ -16,7 +16,7 @@ conformance: build ## Every scenario once; reports go to out/conformance
 soak: build ## The conformance suite many times over, also on a busy machine
 	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='soak$(if $(ONLY), && ($(ONLY)))'
 
-lint: ## Needs golangci-lint on PATH
+lint: lint-scripts ## Needs golangci-lint on PATH
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Not formatted:"; echo "$$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet ./...
@@ -26,6 +26,6 @@ generate: ## CRDs, RBAC and the scenario schema
 	go generate ./...
 
 clean:
-	rm -rf bin out
+	rm -rf bin out dist
 
 include $(wildcard make/*.mk)
