@@ -71,13 +71,20 @@ func (r *run) restartNode(ctx context.Context) error {
 	restart, watched := r.cluster.Site().Nodes.Restart, 0
 	if r.deployed != nil {
 		restart, r.paused = r.deployed.RestartNodes, false
-	} else if !r.paused {
+	} else {
 		watched = len(r.tap.Status().Watching)
 	}
 	if err := r.account(restart(ctx)); err != nil {
 		return err
 	}
 	r.note("the nodes are back")
+	if r.paused {
+		// The step ends a pause, for a process as it does for a container.
+		r.paused = false
+		if err := r.subject.Resume(); err != nil {
+			return err
+		}
+	}
 	r.seen.Fired = append(r.seen.Fired, fmt.Sprintf("a restart of the nodes at step %d", r.step))
 	r.cluster.Wrote(object.Key{}, 0)
 	if err := r.cluster.Sync(ctx); err != nil || watched == 0 {
