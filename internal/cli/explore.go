@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/kuttl/suite"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/internal/result"
@@ -18,6 +19,7 @@ import (
 func newExplore(parts Parts) *cobra.Command {
 	var f flags
 	var given project.Config
+	var suites []string
 	cmd := &cobra.Command{
 		Use:   "explore --crds PATH --manifests PATH [flags] -- COMMAND [ARG...]",
 		Short: "Find bugs in a controller from its CRDs and sample manifests alone",
@@ -29,6 +31,7 @@ func newExplore(parts Parts) *cobra.Command {
 	set := cmd.Flags()
 	set.StringArrayVar(&given.CRDs, "crds", nil, "install the CRDs in `PATH`; repeatable")
 	set.StringArrayVar(&given.Manifests, "manifests", nil, "explore with the objects in `PATH`; repeatable")
+	set.StringArrayVar(&suites, "kuttl", nil, "explore the cases of the kuttl suite at `PATH`, in place of manifests; repeatable")
 	set.StringArrayVar(&given.Updates, "updates", nil, "apply the second versions of objects in `PATH` once all is at rest; repeatable")
 	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the subject starts, and leave them alone; repeatable")
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the subject; repeatable")
@@ -36,6 +39,10 @@ func newExplore(parts Parts) *cobra.Command {
 	f.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stray, command := splitArgs(cmd, args)
+		stray, given.Manifests = takeSuites(&suites, stray), takeSuites(&suites, given.Manifests)
+		if len(suites) > 0 && len(given.Manifests)+len(given.Updates) > 0 {
+			return errors.New("a kuttl suite has its own objects, and takes no --manifests or --updates; --given adds to each case")
+		}
 		if len(stray) > 0 {
 			return fmt.Errorf("unexpected argument %q: give each path its own flag, and put -- before the controller's command", stray[0])
 		}
@@ -48,6 +55,13 @@ func newExplore(parts Parts) *cobra.Command {
 		}
 		override(config, given)
 		f.within = cmp.Or(f.within, config.Within.Duration)
+		if len(suites) > 0 {
+			cases, err := loadKuttl(cmd, config, suites)
+			if err != nil {
+				return err
+			}
+			return invocation{flags: &f, config: config, command: command, carry: cases.explore}.perform(cmd, parts)
+		}
 		exploration, err := loadExploration(config, f.seed)
 		if err != nil {
 			return err
@@ -70,29 +84,51 @@ func override(config *project.Config, flags project.Config) {
 			*paths = given
 		}
 	}
-	config.Workloads = cmp.Or(flags.Workloads, config.Workloads, string(scenario.WorkloadsReady))
+	config.Workloads = cmp.Or(flags.Workloads, config.Workloads)
 }
 
 func loadExploration(config *project.Config, seed int64) (*plan.Exploration, error) {
 	if len(config.Manifests) == 0 {
 		return nil, errors.New("explore needs --manifests, or a " + project.FileName + " from reconverge init")
 	}
-	spec := scenario.Spec{Workloads: scenario.Workloads(config.Workloads), Compare: scenario.Compare{Ignore: config.Ignore}}
-	var manifests, updates scenario.Objects
+	spec, err := loadSetup(config)
+	if err != nil {
+		return nil, err
+	}
+	spec.Workloads = cmp.Or(spec.Workloads, scenario.WorkloadsReady)
+	manifests, err := scenario.LoadObjects(config.Manifests...)
+	if err != nil {
+		return nil, err
+	}
+	updates, err := scenario.LoadObjects(config.Updates...)
+	if err != nil {
+		return nil, err
+	}
+	return plan.NewExploration(spec, manifests, updates, seed)
+}
+
+// loadSetup returns what the settings put in place before every run.
+func loadSetup(config *project.Config) (spec scenario.Spec, err error) {
+	spec = scenario.Spec{Workloads: scenario.Workloads(config.Workloads), Compare: scenario.Compare{Ignore: config.Ignore}}
 	for _, part := range []struct {
 		objects *scenario.Objects
 		paths   []string
-	}{
-		{&spec.CRDs, config.CRDs}, {&spec.Webhooks, config.Webhooks}, {&spec.Given, config.Given},
-		{&manifests, config.Manifests}, {&updates, config.Updates},
-	} {
-		if len(part.paths) == 0 {
-			continue
-		}
-		var err error
+	}{{&spec.CRDs, config.CRDs}, {&spec.Webhooks, config.Webhooks}, {&spec.Given, config.Given}} {
 		if *part.objects, err = scenario.LoadObjects(part.paths...); err != nil {
-			return nil, err
+			return spec, err
 		}
 	}
-	return plan.NewExploration(spec, manifests, updates, seed)
+	return spec, nil
+}
+
+// takeSuites moves the paths that lead to kuttl suites, and returns the others.
+func takeSuites(suites *[]string, paths []string) (others []string) {
+	for _, path := range paths {
+		if suite.Is(path) {
+			*suites = append(*suites, path)
+		} else {
+			others = append(others, path)
+		}
+	}
+	return others
 }

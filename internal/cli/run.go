@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/internal/result"
 )
 
@@ -17,13 +19,15 @@ On a full cluster, --deploy PATH runs it as a Deployment instead.`
 
 func newRun(parts Parts) *cobra.Command {
 	var f flags
+	var crds []string
 	cmd := &cobra.Command{
 		Use:                   "run PATH... [flags] -- COMMAND [ARG...]",
-		Short:                 "Run scenario files or replay files against a controller",
-		Long:                  "Run every order and fault of the scenarios in the given files and folders.\n\n" + commandHelp,
+		Short:                 "Run scenario files, replay files or kuttl suites against a controller",
+		Long:                  "Run every order and fault of the scenarios in the given files and folders.\nA PATH may also be a kuttl-test.yaml, a folder of kuttl cases, or one case.\n\n" + commandHelp,
 		Example:               "  reconverge run scenarios/ -- ./bin/manager --health-probe-bind-address=127.0.0.1:{port}",
 		DisableFlagsInUseLine: true,
 	}
+	cmd.Flags().StringArrayVar(&crds, "crds", nil, "install the CRDs in `PATH` for kuttl cases, as kuttl's --crd-dir does; repeatable")
 	f.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		paths, command := splitArgs(cmd, args)
@@ -40,9 +44,13 @@ func newRun(parts Parts) *cobra.Command {
 		if cmd.ArgsLenAtDash() < 0 && len(config.Command) == 0 && len(f.cluster.deploy) == 0 {
 			return errNoSubject
 		}
-		scenarios, err := scenario.Load(paths...)
+		override(config, project.Config{CRDs: crds})
+		scenarios, cases, err := loadRun(cmd, config, paths)
 		if err != nil {
 			return err
+		}
+		if len(crds) > 0 && len(cases.written) == 0 {
+			return errors.New("--crds is for kuttl suites; a scenario names its own, under spec.crds")
 		}
 		inv := invocation{flags: &f, config: config, command: command}
 		for _, s := range scenarios {
@@ -50,9 +58,33 @@ func newRun(parts Parts) *cobra.Command {
 			inv.inputs = append(inv.inputs, s.Source.File)
 		}
 		inv.carry = func(ctx context.Context, options campaign.Options) (*result.Report, error) {
-			return campaign.Run(ctx, scenarios, options)
+			return cases.warned(campaign.Run(ctx, slices.Concat(scenarios, cases.written), options))
 		}
 		return inv.perform(cmd, parts)
 	}
 	return cmd
+}
+
+// loadRun reads each path as scenarios or as a kuttl suite.
+func loadRun(cmd *cobra.Command, config *project.Config, paths []string) (scenarios []*scenario.Scenario, cases kuttlCases, err error) {
+	var own, suites []string
+	for _, path := range paths {
+		if isKuttl(path) {
+			suites = append(suites, path)
+		} else {
+			own = append(own, path)
+		}
+	}
+	if len(own) > 0 {
+		if scenarios, err = scenario.Load(own...); err != nil {
+			return nil, cases, err
+		}
+	}
+	cases, err = loadKuttl(cmd, config, suites)
+	for _, s := range scenarios {
+		if i := slices.IndexFunc(cases.written, func(c *scenario.Scenario) bool { return c.Metadata.Name == s.Metadata.Name }); i >= 0 {
+			return nil, cases, s.Source.Errorf("the name %q is taken by the kuttl case %s", s.Metadata.Name, cases.written[i].Source)
+		}
+	}
+	return scenarios, cases, err
 }

@@ -31,7 +31,8 @@ func (r *run) exec(ctx context.Context, command scenario.Exec, source scenario.S
 	if err := clientcmd.WriteToFile(r.adminKubeconfig(), kubeconfig); err != nil {
 		return err
 	}
-	env := subject.Environment(kubeconfig)
+	// kubectl would keep a cache for each run's server in the user's home.
+	env := append(subject.Environment(kubeconfig), "KUBECACHEDIR="+filepath.Join(dir, "cache"))
 	for name, value := range command.Env {
 		env = append(env, name+"="+value)
 	}

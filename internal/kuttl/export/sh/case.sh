@@ -61,17 +61,19 @@ rest() {
 
 # still SECONDS waits for that long a time in which nothing is written and the controller does no work.
 still() {
-  limit=$(($(date +%s) + 30))
-  before="$(revision) $(work)"
-  while sleep "$1"; do
-    after="$(revision) $(work)"
-    case $after in
-    *busy*) ;;
-    "$before") return ;;
-    esac
-    [ "$(date +%s)" -le "$limit" ] || fail "the controller did not come to rest in 30 s"
-    before=$after
+  # On an overloaded machine a single round can take longer than the limit.
+  limit=$(($(date +%s) + 30)) rounds=0
+  watched=$(processes)
+  written=$(revision)
+  while [ $((rounds += 1)) -le 40 ] || [ "$(date +%s)" -le "$limit" ]; do
+    before="$written $(work "$watched")"
+    sleep "$1"
+    worked=$(work "$watched")
+    case $worked in *busy*) continue ;; esac
+    written=$(revision)
+    [ "$written $worked" != "$before" ] || return 0
   done
+  fail "the controller did not come to rest in 30 s"
 }
 
 # failed shows what the controller last said, and stops it.

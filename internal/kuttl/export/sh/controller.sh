@@ -25,7 +25,7 @@ start() {
     KUBECONFIG=$state/kubeconfig TMPDIR=$state/tmp exec sh "$@"
   ) &
   echo "$!" >"$state/pid"
-  patiently 60 watching || { failed && fail "the controller opened no watch in 60 s"; }
+  patiently 120 watching || { failed && fail "the controller opened no watch in 2 minutes"; }
   # Its caches are polled every 0.1 s before the first pass begins.
   still 0.25
   [ -z "${quiet:-}${workloads:-}" ] && [ ! -f "$state/collecting" ] || rest
@@ -33,7 +33,7 @@ start() {
 
 watching() {
   alive "$(cat "$state/pid")" || { failed && fail "the controller ended as it started"; }
-  case $(work) in *busy*) return 1 ;; esac
+  case $(work "$(processes)") in *busy*) return 1 ;; esac
   [ "$(watches)" -gt "$others" ]
 }
 
@@ -80,9 +80,9 @@ processes() {
     END { for (p in parent) for (q = p; q > 1; q = (q in parent) ? parent[q] : 0) if (q == root) print p }'
 }
 
-# work prints the CPU time that the controller has used, with "busy" if it is waiting for more.
+# work PROCESSES prints the CPU time that they have used, with "busy" if one is waiting for more.
 work() {
-  for process in $(processes); do
+  for process in $1; do
     if [ -d "/proc/$process/task" ]; then
       cat "/proc/$process"/task/*/stat 2>/dev/null |
         awk '{ sub(/.*\) /, ""); ticks += $12 + $13 } /^[RD]/ { print "busy" } END { print ticks }'

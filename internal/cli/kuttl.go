@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/kuttl/suite"
+	"github.com/reconverge/reconverge/internal/project"
+	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/reports"
+)
+
+// kuttlCases are the scenarios of kuttl suites.
+type kuttlCases struct {
+	written, reordered []*scenario.Scenario
+	warnings           []string
+}
+
+// loadKuttl reads kuttl suites, adds to each case what the settings set up, and prints the warnings.
+func loadKuttl(cmd *cobra.Command, config *project.Config, paths []string) (cases kuttlCases, err error) {
+	if len(paths) == 0 {
+		return cases, nil
+	}
+	common, err := loadSetup(config)
+	if err != nil {
+		return cases, err
+	}
+	// kubebuilder keeps a Service beside its webhook configurations.
+	common.Webhooks = slices.DeleteFunc(common.Webhooks, func(obj scenario.Object) bool { return obj.GetKind() == "Service" })
+	loaded, err := suite.Load(common, paths...)
+	if err != nil {
+		return cases, err
+	}
+	cases.warnings = loaded.Warnings
+	for _, warning := range loaded.Warnings {
+		cmd.PrintErrln("warning:", reports.Printable(warning))
+	}
+	for _, c := range loaded.Cases {
+		cases.written = append(cases.written, c.Written)
+		if c.Reordered != nil {
+			cases.reordered = append(cases.reordered, c.Reordered)
+		}
+	}
+	if len(cases.written) == 0 {
+		return cases, errors.New("no kuttl test case has a step")
+	}
+	return cases, nil
+}
+
+// warned puts the warnings in a report.
+func (k kuttlCases) warned(report *result.Report, err error) (*result.Report, error) {
+	report.Warnings = slices.Concat(k.warnings, report.Warnings)
+	return report, err
+}
+
+func (k kuttlCases) explore(ctx context.Context, options campaign.Options) (*result.Report, error) {
+	return k.warned(campaign.ExploreTests(ctx, k.written, k.reordered, options))
+}
+
+// isKuttl reports whether a path given to run is a kuttl suite. A folder that holds scenarios is not.
+func isKuttl(path string) bool {
+	if !suite.Is(path) {
+		return false
+	}
+	_, err := scenario.Load(path)
+	return err != nil
+}

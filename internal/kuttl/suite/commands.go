@@ -1,0 +1,132 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/google/shlex"
+	kuttl "github.com/kudobuilder/kuttl/pkg/apis/testharness/v1beta1"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/yamltree"
+)
+
+// place is the document that lists commands, and the folder and namespace that they run in.
+type place struct {
+	document       *yamltree.Node
+	dir, namespace string
+}
+
+func (r *reader) commands(commands []kuttl.Command, at place) (steps []scenario.Step, err error) {
+	for i, command := range commands {
+		source := itemSource(at.document, "commands", i)
+		if command.Background || endsInBackground.MatchString(command.Script) {
+			r.warn(source, "this background command is not run: the controller is the command after --, which alone passes the tap")
+			continue
+		}
+		script, err := shellOf(command, at.namespace)
+		if err != nil {
+			return nil, source.Errorf("%w", err)
+		}
+		steps = append(steps, r.exec("the command", script, at, source))
+		steps[len(steps)-1].Exec.IgnoreFailure = command.IgnoreFailure
+	}
+	return steps, nil
+}
+
+var endsInBackground = regexp.MustCompile(`^[^\n]*[^&\\]&\s*$`)
+
+// assertCommands returns steps that each try their command once a second, as kuttl does, until the timeout.
+func (c *conversion) assertCommands(s *step, timeout int) (steps []scenario.Step, err error) {
+	for i, command := range s.assert.Commands {
+		source := itemSource(s.assertAt, "commands", i)
+		script, err := shellOf(kuttl.Command{Command: command.Command, Script: command.Script, Namespaced: command.Namespaced}, c.namespace())
+		if err != nil {
+			return nil, source.Errorf("%w", err)
+		}
+		loop := fmt.Sprintf(`end=$(($(date +%%s) + %d)); until sh -c %s; do [ "$(date +%%s)" -lt "$end" ] || exit 1; sleep 1; done`, timeout, shellescape.Quote(script))
+		steps = append(steps, c.exec("the assert command", loop, place{s.assertAt, c.dir, c.namespace()}, source))
+	}
+	return steps, nil
+}
+
+func (r *reader) exec(what, script string, at place, source scenario.Source) scenario.Step {
+	if bin, _ := filepath.Abs(filepath.Join(r.base, "bin")); isFolder(bin) {
+		script = "PATH=" + shellescape.Quote(bin) + ":$PATH\n" + script
+	}
+	return scenario.Step{
+		Name:   fmt.Sprintf("%s at %s:%d", what, filepath.Base(source.File), source.Line),
+		Exec:   &scenario.Exec{Command: []string{"sh", "-c", script}, Dir: at.dir, Env: map[string]string{"NAMESPACE": at.namespace}},
+		Source: source,
+	}
+}
+
+// variableMark encloses the name of a variable while a command is split into words.
+const variableMark = "\x00"
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// shellOf returns the script that does what kuttl does with a command. Variables are left to the
+// shell, since KUBECONFIG differs from run to run and no other's value should reach a replay file.
+func shellOf(command kuttl.Command, namespace string) (string, error) {
+	switch {
+	case (command.Command == "") == (command.Script == ""):
+		return "", errors.New("a command takes either command or script")
+	case command.Script != "" && command.Namespaced:
+		return "", errors.New("a script cannot be namespaced; use $NAMESPACE")
+	case command.Script != "":
+		return command.Script, nil
+	}
+	marked := expandVariables(command.Command, func(name string) string {
+		switch {
+		case name == "NAMESPACE":
+			return namespace
+		case variableName.MatchString(name):
+			return variableMark + name + variableMark
+		}
+		return ""
+	})
+	words, err := shlex.Split(marked)
+	if err != nil || len(words) == 0 {
+		return "", errors.New("the command is empty, or has a quote that is not closed")
+	}
+	if command.Namespaced && !slices.ContainsFunc(words, namespaceFlag.MatchString) {
+		words = append(words, "--namespace", namespace)
+	}
+	for i, word := range words {
+		words[i] = shellWord(word, strings.Contains(marked, `"`+word+`"`) || strings.Contains(marked, `'`+word+`'`))
+	}
+	return "set -f; exec " + strings.Join(words, " "), nil
+}
+
+var namespaceFlag = regexp.MustCompile(`^(-n|--namespace(=|$))`)
+
+// shellWord quotes a word. A variable that stood alone and unquoted may hold several words, or none.
+func shellWord(word string, wasQuoted bool) string {
+	parts := strings.Split(word, variableMark)
+	if len(parts) == 3 && parts[0]+parts[2] == "" && !wasQuoted {
+		return "${" + parts[1] + "}"
+	}
+	for i, part := range parts {
+		if parts[i] = shellescape.Quote(part); i%2 == 1 {
+			parts[i] = `"${` + part + `}"`
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+// expandVariables replaces $NAME and ${NAME}, and $$ by $.
+func expandVariables(text string, value func(name string) string) string {
+	return os.Expand(text, func(name string) string {
+		if name == "$" {
+			return name
+		}
+		return value(name)
+	})
+}
