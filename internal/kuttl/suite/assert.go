@@ -133,7 +133,7 @@ func selects(variable string, ref scenario.Ref) []string {
 		checks = append(checks, fmt.Sprintf("%s.metadata.name == %q", variable, ref.Name))
 	}
 	for _, label := range slices.Sorted(maps.Keys(ref.Labels)) {
-		checks = append(checks, fmt.Sprintf("%s.metadata.?labels[?%q].orValue(null) == %q", variable, label, ref.Labels[label]))
+		checks = append(checks, fmt.Sprintf("%s.metadata.?labels[?%q] == optional.of(%q)", variable, label, ref.Labels[label]))
 	}
 	return checks
 }

@@ -67,8 +67,12 @@ func (r *reader) exec(what, script string, at place, source scenario.Source) sce
 	}
 }
 
-// variableMark encloses the name of a variable while a command is split into words.
-const variableMark = "\x00"
+const (
+	// variableMark encloses the name of a variable while a command is split into words.
+	variableMark = "\x00"
+	// quoteProbe vanishes in the splitting, unless it stands within quotes of either kind.
+	quoteProbe = `''""`
+)
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
@@ -78,6 +82,8 @@ func shellOf(command kuttl.Command, namespace string) (string, error) {
 	switch {
 	case (command.Command == "") == (command.Script == ""):
 		return "", errors.New("a command takes either command or script")
+	case strings.Contains(command.Command, variableMark):
+		return "", errors.New("the command holds a NUL")
 	case command.Script != "" && command.Namespaced:
 		return "", errors.New("a script cannot be namespaced; use $NAMESPACE")
 	case command.Script != "":
@@ -88,7 +94,7 @@ func shellOf(command kuttl.Command, namespace string) (string, error) {
 		case name == "NAMESPACE":
 			return namespace
 		case variableName.MatchString(name):
-			return variableMark + name + variableMark
+			return variableMark + name + quoteProbe + variableMark
 		}
 		return ""
 	})
@@ -100,22 +106,24 @@ func shellOf(command kuttl.Command, namespace string) (string, error) {
 		words = append(words, "--namespace", namespace)
 	}
 	for i, word := range words {
-		words[i] = shellWord(word, strings.Contains(marked, `"`+word+`"`) || strings.Contains(marked, `'`+word+`'`))
+		words[i] = shellWord(word)
 	}
 	return "set -f; exec " + strings.Join(words, " "), nil
 }
 
 var namespaceFlag = regexp.MustCompile(`^(-n|--namespace(=|$))`)
 
-// shellWord quotes a word. A variable that stood alone and unquoted may hold several words, or none.
-func shellWord(word string, wasQuoted bool) string {
+// shellWord quotes a word. A variable that was not in quotes may hold several words, or none.
+func shellWord(word string) string {
 	parts := strings.Split(word, variableMark)
-	if len(parts) == 3 && parts[0]+parts[2] == "" && !wasQuoted {
-		return "${" + parts[1] + "}"
-	}
 	for i, part := range parts {
-		if parts[i] = shellescape.Quote(part); i%2 == 1 {
-			parts[i] = `"${` + part + `}"`
+		switch name := strings.TrimRight(part, `'"`); {
+		case i%2 == 1 && name == part:
+			parts[i] = "${" + name + "}"
+		case i%2 == 1:
+			parts[i] = `"${` + name + `}"`
+		case part != "" || word == "":
+			parts[i] = shellescape.Quote(part)
 		}
 	}
 	return strings.Join(parts, "")

@@ -89,7 +89,7 @@ var _ = Describe("A kuttl case", func() {
 		for _, name := range []string{"a", "b"} {
 			cluster = append(cluster, &unstructured.Unstructured{Object: map[string]any{
 				"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"k": name},
-				"metadata": map[string]any{"namespace": "kuttl-test", "name": name, "finalizers": []any{"x", "y"}},
+				"metadata": map[string]any{"namespace": "kuttl-test", "name": name, "finalizers": []any{"x", "y"}, "labels": map[string]any{"name": name}},
 			}})
 		}
 		all := true
@@ -104,6 +104,8 @@ var _ = Describe("A kuttl case", func() {
 		Entry(nil, "assert", configMap("", "data: {k: c}"), false),
 		Entry(nil, "assert", configMap("a", "data: {other: null}"), false),
 		Entry(nil, "assert", "{apiVersion: v1, kind: ConfigMap, metadata: {finalizers: [x]}}", false),
+		Entry(nil, "assert", "{apiVersion: v1, kind: ConfigMap, metadata: {labels: {name: a}}, data: {k: a}}", true),
+		Entry(nil, "assert", "{apiVersion: v1, kind: ConfigMap, metadata: {labels: {name: a}}, data: {k: b}}", false),
 		Entry(nil, "errors", configMap("a", "data: {k: b}"), true),
 		Entry(nil, "errors", configMap("", "data: {k: b}"), false),
 		Entry(nil, "errors", configMap("a", "list: []"), true),
@@ -117,7 +119,7 @@ var _ = Describe("A kuttl case", func() {
 		step := load("c", files{"c/00-x.yaml": testStep + "commands:\n- command: " + command}).Cases[0].Written.Spec.Steps[0]
 		shell := exec.Command("sh", step.Exec.Command[1:]...)
 		shell.Env = append(os.Environ(), "TWO=1 2")
-		Expect(shell.Output()).To(BeEquivalentTo("a; b|kuttl-test|$x|1|2|1 2|pre-1 2|--namespace|kuttl-test|"))
+		Expect(shell.Output()).To(BeEquivalentTo("a; b|kuttl-test|$x|1|2|1 2|pre-1|2|--namespace|kuttl-test|"))
 	})
 
 	DescribeTable("is refused with file and line", func(content, message string) {
