@@ -16,5 +16,7 @@ spec:
           command: [/bin/sh, -c, reconverge report merge /reports/shard-* --out /reports/merged]
           volumeMounts:
             - {name: reports, mountPath: /reports}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: reports, persistentVolumeClaim: {claimName: reconverge-reports}}
+        - {name: tmp, emptyDir: {}}
