@@ -61,6 +61,15 @@ var _ = Describe("A plain suite that creates the Secret first", Label("kuttl", "
 		replay = filepath.Join(out, report.Findings[0].Replay)
 	})
 
+	It("gives a replay file that fails under the real kuttl too", func(ctx SpecContext) {
+		suite := GinkgoT().TempDir()
+		status, _ := reconverge(ctx, specimen, "export", "kuttl", replay, "--out", suite)
+		Expect(status).To(BeZero())
+		status, output := kuttl(ctx, suite, "")
+		Expect(status).To(Equal(1))
+		Expect(output).To(ContainSubstring("differs from the baseline"))
+	})
+
 	It("shows nothing in the reference controller, which also passes the replay", func(ctx SpecContext) {
 		status, _ := reconverge(ctx, reference, "explore", "--kuttl", plain, "--within", "5s")
 		Expect(status).To(BeZero())

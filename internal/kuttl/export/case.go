@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/object"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -84,12 +86,25 @@ func (c *testCase) build(order string) (map[string][]byte, error) {
 		}
 	}
 	c.play(c.spec)
+	if len(c.spec.Expect) == 0 && c.spec.Baseline == nil && len(c.options.Command) > 0 && !slices.Contains(c.options.Without, "restarts") {
+		c.restartCheck()
+		compares = true
+	}
 	c.expect(c.spec.Expect, compares)
 	if !slices.ContainsFunc(c.steps, func(s *step) bool { return s.assert != nil }) {
 		c.gaps.add(c.scenario.Source, "", "a scenario with no expectation or baseline left to check: its case could not fail")
 	}
 	c.run("stop KILL")
 	return c.files(order)
+}
+
+// restartCheck is all that some replay files check. Its baseline is the state at the deadline, which a restart must not change.
+func (c *testCase) restartCheck() {
+	c.take(scenario.Step{Wait: &metav1.Duration{Duration: time.Duration(c.within()) * time.Second}})
+	c.run("record first")
+	c.run("rest 1")
+	c.run("record second")
+	c.take(scenario.Step{Restart: &scenario.Stop{}})
 }
 
 // play sets up a clean cluster, starts the controller and takes the steps.
