@@ -29,8 +29,8 @@ var _ = Describe("A large scenario", func() {
 		Expect(report("reconverge-out").Summary).To(Equal(result.Summary{LeftOut: 120}))
 	})
 
-	It("with anyOrder of 50 passes in each order of its sample", Label("soak"), func() {
-		reconverge(result.ExitPassed, "run", testobj.ScenarioFile(fifty+"\n maxOrders: 2"), "--jobs=2", "--", quirk, "plain")
+	It("with anyOrder of 50 passes in a shard of its sample", Label("soak"), func() {
+		reconverge(result.ExitPassed, "run", testobj.ScenarioFile(fifty), "--shard=1/60", "--jobs=2", "--", quirk, "plain")
 		Expect(report("reconverge-out").Summary).To(Equal(result.Summary{Runs: 2, Passed: 2}))
 	})
 
