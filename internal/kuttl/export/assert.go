@@ -7,13 +7,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 )
 
-// assertion is the content of a TestAssert.
+// assertion is the content of a TestAssert, and the commands for what that cannot say.
 type assertion struct {
 	refs, expressions []any
 	commands          []string
@@ -32,21 +33,18 @@ func (c *testCase) expect(expectations []scenario.Expectation, compares bool) {
 	if compares {
 		a.commands = append(a.commands, c.comparison())
 	}
-	if a.refs == nil && a.commands == nil {
+	// As a TestAssert's commands, kuttl would kill them at the deadline, however little they had got to do.
+	for _, command := range a.commands {
+		c.run(fmt.Sprintf("within %d %s", c.within(), command))
+		c.last().name = "expect"
+		c.last().sleeps += time.Duration(c.within()) * time.Second
+	}
+	if c.checks = c.checks || a.commands != nil || a.refs != nil; a.refs == nil {
 		return
 	}
 	assert := map[string]any{
-		"apiVersion": apiVersion, "kind": "TestAssert", "timeout": c.within(),
+		"apiVersion": apiVersion, "kind": "TestAssert", "timeout": c.within(), "resourceRefs": a.refs, "assertAll": a.expressions,
 		"collectors": []any{map[string]any{"command": quote("sh", "-c", library+"; failed")}},
-	}
-	if a.refs != nil {
-		assert["resourceRefs"] = a.refs
-	}
-	if a.expressions != nil {
-		assert["assertAll"] = a.expressions
-	}
-	if a.commands != nil {
-		assert["commands"] = []any{map[string]any{"script": script(a.commands...)}}
 	}
 	c.open("expect").assert = assert
 }

@@ -37,7 +37,8 @@ type testCase struct {
 	steps []*step
 	// applied holds the last manifest of each object, and nil for one that has since been deleted.
 	applied map[object.Key]map[string]any
-	running bool
+	// running is true of the controller, and checks once the case has something that can fail.
+	running, checks bool
 	// patches are files that keep a Secret's values out of the commands that kuttl logs.
 	patches []any
 }
@@ -91,7 +92,7 @@ func (c *testCase) build(order string) (map[string][]byte, error) {
 		compares = true
 	}
 	c.expect(c.spec.Expect, compares)
-	if !slices.ContainsFunc(c.steps, func(s *step) bool { return s.assert != nil }) {
+	if !c.checks {
 		c.gaps.add(c.scenario.Source, "", "a scenario with no expectation or baseline left to check: its case could not fail")
 	}
 	c.run("stop KILL")

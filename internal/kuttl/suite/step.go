@@ -95,6 +95,8 @@ func (r *reader) sort(s *step, document *yamltree.Node, role role) error {
 		}
 		s.assertAt = document
 		return decode(r, document, &s.assert)
+	case strings.HasPrefix(document.Str("apiVersion"), group+"/") && kind != "TestStep" && kind != "TestAssert":
+		return document.Errorf("a step's kinds in %s are TestStep, TestAssert and TestFile, not %q", group, kind)
 	case strings.HasPrefix(document.Str("apiVersion"), group+"/"):
 		return document.Errorf("kuttl takes no %s here: a TestAssert belongs in NN-assert.yaml, and a TestStep in a file that is applied", kind)
 	}

@@ -2,9 +2,19 @@
 # shellcheck shell=sh disable=SC2154,SC2016
 # The checks that kuttl's asserts cannot make. A PATTERN matches Kind.group/namespace/name.
 
+# within SECONDS CHECK... tries a check until it passes, or has been begun after the deadline and failed.
+within() {
+  last=$(($(date +%s) + $1))
+  shift
+  while began=$(date +%s) && ! ("$@") 2>"$state/miss"; do
+    [ "$began" -lt "$last" ] || { failed && fail "$(cat "$state/miss")"; }
+    sleep 0.5
+  done
+}
+
 # count OPERATOR NUMBER RESOURCE PATTERN [LABELS] tests how many objects match.
 count() {
-  listed=$(kubectl get "$3" -A -l "${5:-}" -o 'go-template={{range .items}}{{.kind}}./{{or .metadata.namespace ""}}/{{println .metadata.name}}{{end}}')
+  listed=$(kubectl get "$3" -A -l "${5:-}" -o 'go-template={{range .items}}{{.kind}}./{{or .metadata.namespace ""}}/{{println .metadata.name}}{{end}}') || exit
   found=$(printf '%s\n' "$listed" | grep -cxE "$4") || true
   test "$found" "$1" "$2" || fail "found $found $3, want $1 $2"
 }
@@ -20,7 +30,7 @@ record() {
       {{- else}}{{printf "= %q\n" (print .)}}{{end}}
     {{- end}}
     {{- define "object"}}@ {{.kind}} {{.apiVersion}} /{{or .metadata.namespace ""}}/{{with .metadata.generateName}}{{println (print . "*")}}{{else}}{{println .metadata.name}}{{end}}{{template "value" .}}{{end}}
-    {{- if .metadata.name}}{{template "object" .}}{{else}}{{range .items}}{{template "object" .}}{{end}}{{end}}' >"$state/tokens"
+    {{- if .metadata.name}}{{template "object" .}}{{else}}{{range .items}}{{template "object" .}}{{end}}{{end}}' >"$state/tokens" || exit
   awk '
     /^@/ { group = $3; sub(/\/?[^\/]*$/, "", group); path[depth = 0] = $2 "." group $4 " "; print path[0] "\t" }
     /^>/ { path[depth + 1] = path[depth] substr($0, depth ? 3 : 4); depth++ }
