@@ -19,7 +19,7 @@ func expectNoSecret(text, where string, values ...string) {
 	GinkgoHelper()
 	for _, value := range values {
 		plain := []byte(value)
-		for _, form := range []string{value, base64.StdEncoding.EncodeToString(plain), hex.EncodeToString(plain), strings.Trim(fmt.Sprint(plain), "[]")} {
+		for _, form := range []string{value, base64.StdEncoding.EncodeToString(plain), hex.EncodeToString(plain), strings.Trim(fmt.Sprintf("%d", plain), "[]")} {
 			Expect(strings.Contains(text, form)).To(BeFalse(), "%s holds %s", where, form)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 var _ = DescribeTable("Fingerprints", func(a, b string, equal bool) {
-	Expect(cluster(a).Fingerprint() == cluster(b).Fingerprint()).To(Equal(equal))
+	same := cluster(a).Fingerprint() == cluster(b).Fingerprint()
+	Expect(same).To(Equal(equal))
 },
 	Entry("ignore UIDs and times", thing("uid: uid-1", `status: {of: uid-1, at: "2026-01-01T10:00:00Z"}`), thing("uid: uid-2", `status: {of: uid-2, at: "2026-01-01T10:00:07Z"}`), true),
 	Entry("see a UID that belongs to nothing", thing("uid: uid-1", "status: {of: uid-1}"), thing("uid: uid-2", "status: {of: uid-1}"), false),
