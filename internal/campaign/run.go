@@ -15,6 +15,9 @@ import (
 // Run carries out scenarios. An error is bad input or a machine that cannot run a server; the report is then partial.
 func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (*result.Report, error) {
 	return conduct(ctx, "run", options, func(ctx context.Context, c *campaign) {
+		if c.refuses(scenarios) {
+			return
+		}
 		var runs []plan.Run
 		type swept struct {
 			written  plan.Run
@@ -23,10 +26,6 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 		}
 		var sweeps []*swept
 		for _, s := range scenarios {
-			if err := c.refusal(s); err != nil {
-				c.abort(err)
-				return
-			}
 			orders, total := plan.Orders(s, c.Seed)
 			if total.Cmp(big.NewInt(int64(len(orders)))) > 0 {
 				c.warn(fmt.Sprintf("%s has %s orders; a sample of %d is run, chosen by --seed.", s.Metadata.Name, approximately(total), len(orders)))
@@ -52,14 +51,16 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 	})
 }
 
-// refusal names what in a scenario this subject and cluster cannot do.
-func (c *campaign) refusal(s *scenario.Scenario) error {
-	err := execute.Supports(c.Launcher, c.Pool.Site(), s.Spec)
-	if _, placed := errors.AsType[*scenario.Error](err); placed {
-		return err
+// refuses ends the campaign if a scenario is to blame for what this subject and cluster cannot do.
+// Other refusals leave only the runs concerned unjudged.
+func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
+	for _, s := range scenarios {
+		if err, isInput := errors.AsType[*scenario.Error](execute.Supports(c.Launcher, c.Pool.Site(), s.Spec)); isInput {
+			c.abort(err)
+			return true
+		}
 	}
-	// Other refusals leave only the runs concerned unjudged.
-	return nil
+	return false
 }
 
 // sweep derives the faulted runs of a scenario from a run of its written order.

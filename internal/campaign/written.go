@@ -13,12 +13,11 @@ import (
 // the orders of the scenarios derived from them, then the tests under faults. Its errors are those of [Run].
 func ExploreTests(ctx context.Context, tests, derived []*scenario.Scenario, options Options) (*result.Report, error) {
 	return conduct(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
+		if c.refuses(tests) {
+			return
+		}
 		var written, reordered []plan.Run
 		for _, s := range tests {
-			if err := c.refusal(s); err != nil {
-				c.abort(err)
-				return
-			}
 			orders, _ := plan.Orders(s, c.Seed)
 			written = append(written, orders...)
 		}

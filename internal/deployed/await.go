@@ -73,7 +73,7 @@ func (d *deployment) await(ctx context.Context, w *workload, check func() (obsta
 		if time.Since(movedAt) > lastingLimit || time.Since(began) > startLimit {
 			return fmt.Errorf("%s %w: %s%s", w, subject.ErrNotReady, o.what, d.evidence(ctx, w))
 		}
-		if err := sleep(ctx, tick); err != nil {
+		if err := subject.Sleep(ctx, tick); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,7 @@
 package deployed
 
 import (
-	"bufio"
 	"context"
-	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,12 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/trace"
 )
 
 const (
-	maxLineBytes = 16 << 10
 	// searchedLines is how far back from a container's end a panic is looked for, and tailLines how much is shown.
 	searchedLines = 2000
 	tailLines     = 40
@@ -95,22 +93,8 @@ func (l *logs) read(ctx context.Context, p pod, options corev1.PodLogOptions, em
 		return err
 	}
 	defer stream.Close()
-	readLines(stream, emit)
+	proc.ReadLines(stream, emit)
 	return nil
-}
-
-func readLines(r io.Reader, emit func(string)) {
-	lines := bufio.NewReaderSize(r, maxLineBytes)
-	for skipping := false; ; {
-		line, more, err := lines.ReadLine()
-		if err != nil {
-			return
-		}
-		if !skipping {
-			emit(string(line))
-		}
-		skipping = more
-	}
 }
 
 func (l *logs) record(line string) {

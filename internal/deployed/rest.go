@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/subject"
 )
 
 // Every timeout of a Deployment.
@@ -82,7 +83,7 @@ func (d *deployment) isExpectedToWork() bool { return d.up && !d.paused && d.fau
 // Idle implements [subject.Subject].
 func (d *deployment) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
 	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
-		if err := sleep(ctx, min(idleTick, time.Until(until))); err != nil {
+		if err := subject.Sleep(ctx, min(idleTick, time.Until(until))); err != nil {
 			return err
 		}
 		if time.Since(d.lookedAt) >= tick {
@@ -92,13 +93,4 @@ func (d *deployment) Idle(ctx context.Context, limit time.Duration, wake func() 
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -12,8 +12,8 @@ const (
 	tailLines    = 40
 )
 
-// readLines emits each line of r, cut to maxLineBytes.
-func readLines(r io.Reader, emit func(string)) {
+// ReadLines emits each line of r, cut to 16 KiB.
+func ReadLines(r io.Reader, emit func(string)) {
 	lines := bufio.NewReaderSize(r, maxLineBytes)
 	for skipping := false; ; {
 		line, more, err := lines.ReadLine()

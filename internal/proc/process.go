@@ -67,7 +67,7 @@ func (p *Process) supervise(dog *watchdog, output *os.File, emit func(string)) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		readLines(output, func(line string) {
+		ReadLines(output, func(line string) {
 			p.tail.add(line)
 			if emit != nil {
 				emit(line)

@@ -45,7 +45,7 @@ func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error)
 	window := p.newWindow()
 	silentSince := window.from
 	for time.Now().Before(giveUp) {
-		if err := sleep(ctx, tick); err != nil {
+		if err := Sleep(ctx, tick); err != nil {
 			return false, err
 		}
 		collected, err := p.tend(ctx)
@@ -79,7 +79,7 @@ func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error)
 // Idle implements [Subject].
 func (p *process) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
 	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
-		if err := sleep(ctx, min(idleTick, time.Until(until))); err != nil {
+		if err := Sleep(ctx, min(idleTick, time.Until(until))); err != nil {
 			return err
 		}
 		if _, err := p.tend(ctx); err != nil {
@@ -179,7 +179,8 @@ func (p *process) servesWebhooks() bool {
 	return err == nil
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep waits for d, or returns the cause of ctx's end.
+func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
