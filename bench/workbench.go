@@ -24,7 +24,7 @@ const (
 	kuttlCasesMax                       = 4 * casesPerReusedLane
 )
 
-var kuttlWidths = []int{2, 3, 4}
+var kuttlWidths = []int{2, 4}
 
 // workbench makes each contender's commands, with their files in one temporary folder.
 type workbench struct {
