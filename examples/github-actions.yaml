@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 env:
-  # Pin a release, so that every job plans alike.
+  # Put a tag or a commit in place of latest, so that every job plans alike.
   RECONVERGE: github.com/reconverge/reconverge/cmd/reconverge@latest
 
 jobs:

@@ -50,7 +50,7 @@ func summary(r *result.Report) string {
 		counts = append(counts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
 	}
 	if r.Interrupted {
-		counts = append(counts, "interrupted")
+		counts = append(counts, "ended early")
 	}
 	return strings.Join(append(parts, counts...), "; ")
 }

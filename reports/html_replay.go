@@ -35,6 +35,10 @@ func replayExcerpt(content []byte) string {
 		if isKind(n, "Secret") || isKind(field(n, "object"), "Secret") {
 			secrets = append(secrets, hideValues(n)...)
 		}
+		// Any argument may spell out a Secret that the command creates.
+		if exec := field(n, "exec"); field(exec, "command") != nil {
+			hide(exec)
+		}
 		if cel := field(n, "cel"); cel != nil && strings.Contains(cel.Value, "Secret") && strings.Contains(cel.Value, "data") {
 			hide(cel)
 		}

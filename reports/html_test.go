@@ -106,6 +106,7 @@ var _ = DescribeTable("report.html shows no Secret value of a replay file", func
 	Entry("in a merge patch", "patch: {object: {kind: Secret}, merge: {stringData: {a: open-sesame}}}", "a: (hidden)"),
 	Entry("in a JSON patch", "patch: {object: {kind: Secret}, json: [{path: /data/a, value: b3Blbi1zZXNhbWU=}]}", "/data/a"),
 	Entry("in an expectation", "{object: {kind: Secret}, cel: self.data.a == 'b3Blbi1zZXNhbWU='}", "cel: (hidden)"),
+	Entry("in a command", "exec: {command: [kubectl, --from-literal=a=open-sesame], env: {A: open-sesame}}", "A: (hidden)"),
 	Entry("behind an alias", "- &a open-sesame\n- {kind: Secret, stringData: {a: *a}}", "a.yaml"),
 	Entry("in a file that does not parse", "{open-sesame", "a.yaml"),
 )

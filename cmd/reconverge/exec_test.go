@@ -12,10 +12,29 @@ import (
 )
 
 var _ = Describe("The exec step", func() {
-	It("reaches the run's cluster, and leaves the run unjudged if it fails", func(ctx SpecContext) {
+	BeforeEach(func(ctx SpecContext) {
 		assets, err := envtest.Assets(ctx, nil)
 		Expect(err).NotTo(HaveOccurred())
 		GinkgoT().Setenv("PATH", assets+string(os.PathListSeparator)+os.Getenv("PATH"))
+	})
+
+	It("has what it changed named as the lost trigger, and its arguments in no report", func() {
+		Expect(os.WriteFile(filepath.Join(work, "exec.yaml"), []byte(`
+apiVersion: reconverge.dev/v1alpha1
+kind: Scenario
+metadata: {name: late}
+spec:
+  steps:
+    - apply: `+source+`
+    - exec: {command: [kubectl, create, secret, generic, value, --from-literal=k=hunter2]}
+  expect: [{object: {kind: ConfigMap, name: copy}, fields: {data: {length: "7"}}}]
+`), 0o600)).To(Succeed())
+		reconverge(result.ExitFindings, "run", "exec.yaml", "--jobs", "1", "--within", "2s", "--horizon", "1s", "--", quirk, "blind")
+		Expect(report("reconverge-out").Findings).To(ConsistOf(HaveField("Message", ContainSubstring("Secret default/value was created at step 2"))))
+		Expect(os.ReadFile(filepath.Join(work, "reconverge-out", "report.html"))).NotTo(ContainSubstring("hunter2"))
+	})
+
+	It("reaches the run's cluster, and leaves the run unjudged if it fails", func() {
 		Expect(os.Mkdir(filepath.Join(work, "scenarios"), 0o700)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(work, "scenarios", "exec.yaml"), []byte(`
 apiVersion: reconverge.dev/v1alpha1

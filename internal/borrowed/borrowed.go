@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The providers that a kubeconfig may name.
 	"k8s.io/client-go/rest"
@@ -45,6 +46,9 @@ func load(file, contextName string) (*rest.Config, error) {
 	if err != nil {
 		// For a name that is there twice, client-go goes on to print every entry, credentials included.
 		reason, _, _ := strings.Cut(err.Error(), " in list: ")
+		if runtime.IsNotRegisteredError(err) {
+			reason = "it holds something other than a kubeconfig"
+		}
 		return nil, errors.New(reason)
 	}
 	if err := clientcmd.ResolveLocalPaths(all); err != nil {

@@ -110,7 +110,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	var entries []*entry
 	for _, run := range runs {
 		if run.InShard(c.Shard, c.positions) {
-			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: "interrupted"}})
+			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: "the invocation ended early"}})
 		}
 		if !run.Derived {
 			c.positions++

@@ -45,8 +45,10 @@ func (c *clusterFlags) validate(cmd *cobra.Command) error {
 			return fmt.Errorf("--%s is empty", name)
 		}
 	}
-	_, command := splitArgs(cmd, set.Args())
+	own, command := splitArgs(cmd, set.Args())
 	switch {
+	case c.keep == keepOnFailure && (slices.Contains(own, keepAlways) || slices.Contains(own, keepOnFailure)):
+		return errors.New("--keep takes its value after an equals sign, as in --keep=always")
 	case slices.Contains(c.deploy, "") || slices.Contains(c.images, ""):
 		return errors.New("--deploy or --image is empty")
 	case c.kind != onEnvtest && c.kind != onKind:

@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,8 +13,10 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/kuttl/suite"
+	"github.com/reconverge/reconverge/internal/manifest"
 	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/yamltree"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -62,11 +67,32 @@ func (k kuttlCases) explore(ctx context.Context, options campaign.Options) (*res
 	return k.warned(campaign.ExploreTests(ctx, k.written, k.reordered, options))
 }
 
-// isKuttl reports whether a path given to run is a kuttl suite. A folder that holds scenarios is not.
-func isKuttl(path string) bool {
+// isKuttl reports whether a path given to run is a kuttl suite. A folder that holds scenarios, even faulty ones, is not.
+func isKuttl(cmd *cobra.Command, path string) bool {
 	if !suite.Is(path) {
 		return false
 	}
-	_, err := scenario.Load(path)
-	return err != nil
+	file := firstScenario(path)
+	if file != "" {
+		cmd.PrintErrln("warning:", reports.Printable(fmt.Sprintf("%s holds scenarios, such as %s, so its kuttl cases are not run; "+
+			"to run them too, also name their kuttl-test.yaml or their own folder", path, file)))
+	}
+	return file == ""
+}
+
+func firstScenario(root string) (found string) {
+	isScenario := func(document *yamltree.Node) bool {
+		return document.Str("apiVersion") == scenario.APIVersion && document.Str("kind") == scenario.Kind
+	}
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { // What cannot be read is for the loaders to report.
+		if !manifest.HasDataExtension(path) {
+			return nil
+		}
+		if documents, _ := yamltree.ReadFile(path); slices.ContainsFunc(documents, isScenario) {
+			found = path
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }

@@ -69,7 +69,7 @@ func newRun(parts Parts) *cobra.Command {
 func loadRun(cmd *cobra.Command, config *project.Config, paths []string) (scenarios []*scenario.Scenario, cases kuttlCases, err error) {
 	var own, suites []string
 	for _, path := range paths {
-		if isKuttl(path) {
+		if isKuttl(cmd, path) {
 			suites = append(suites, path)
 		} else {
 			own = append(own, path)

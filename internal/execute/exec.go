@@ -13,6 +13,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/object"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -36,6 +37,7 @@ func (r *run) exec(ctx context.Context, command scenario.Exec, source scenario.S
 	for name, value := range command.Env {
 		env = append(env, name+"="+value)
 	}
+	began, known := r.now(), r.history.length()
 	child, err := proc.Start(proc.Spec{Command: command.Command, Dir: command.Dir, Env: env})
 	if err != nil {
 		return source.Errorf("cannot run the command: %w", err)
@@ -60,7 +62,36 @@ func (r *run) exec(ctx context.Context, command scenario.Exec, source scenario.S
 	if child.ExitCode() != 0 && !command.IgnoreFailure {
 		return fmt.Errorf("%s: the command ended with %s:\n%s", source, child.State(), child.Tail())
 	}
-	return r.cluster.Sync(ctx)
+	err = r.cluster.Sync(ctx)
+	r.noteCommandInputs(began, r.history.since(0)[known:])
+	return err
+}
+
+// noteCommandInputs credits a command with the changes that the subject did not make. Only a tap can tell them apart.
+func (r *run) noteCommandInputs(began time.Duration, records []record) {
+	if r.tap == nil {
+		return
+	}
+	written := map[object.Key]bool{}
+	for _, e := range r.recorder.Events() {
+		if e.At >= began && e.IsWrite() {
+			written[e.Object] = true
+		}
+	}
+	for _, rec := range records {
+		input := judge.Input{At: rec.at, Step: r.step, Object: rec.Key(), Action: judge.Changed}
+		switch {
+		case rec.Old == nil:
+			input.Action = judge.Created
+		case rec.New == nil:
+			input.Action = judge.Deleted
+		case touchesOnlyStatus(rec.Change):
+			input.Action = judge.StatusChanged
+		}
+		if !written[input.Object] {
+			r.seen.Inputs = append(r.seen.Inputs, input)
+		}
+	}
 }
 
 func (r *run) adminKubeconfig() clientcmdapi.Config {

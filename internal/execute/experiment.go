@@ -34,24 +34,16 @@ type Trial struct {
 	Wait func(ctx context.Context, span time.Duration) error
 }
 
-// checkExperiments refuses, before the subject starts, the experiments that cannot be carried out here.
+// checkExperiments refuses, before the subject starts, the experiments that this cluster cannot carry out.
 func (r *run) checkExperiments(ctx context.Context) error {
 	return each(ctx, r.spec.Steps, func(ctx context.Context, step scenario.Step) error {
 		if step.Experiment == nil {
 			return nil
 		}
-		switch trial := r.trial(step); {
-		case r.Experiments == nil:
-			return step.Source.Errorf("the Go API carries out no Chaos Mesh experiment; run this scenario with the reconverge command")
-		case !r.cluster.Site().Full:
-			return step.Source.Errorf("an experiment needs a cluster with nodes, in which Chaos Mesh is installed; " +
-				"name one with --cluster kind --cluster-name NAME, as docs/chaos-mesh.md shows")
-		case trial.Type != "" && trial.Selector == nil:
-			return step.Source.Errorf("a %s strikes the subject's pods, and a process has none; "+
-				"deploy the subject with --deploy, or use a restart or a fault step", trial.Type)
-		default:
-			return r.Experiments.Check(ctx, trial)
+		if r.Experiments == nil {
+			return step.Source.Errorf("this campaign has nothing to carry out a Chaos Mesh experiment")
 		}
+		return r.Experiments.Check(ctx, r.trial(step))
 	})
 }
 

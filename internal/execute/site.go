@@ -32,6 +32,12 @@ func supportsSteps(traits subject.Traits, site cluster.Site, steps []scenario.St
 			return step.Source.Errorf("the step rollout needs a subject that runs as a Deployment (--deploy)")
 		case step.RestartNode != nil && site.Nodes == nil:
 			return step.Source.Errorf("the step restartNode needs a kind cluster (--cluster kind)")
+		case step.Experiment != nil && !site.Full:
+			return step.Source.Errorf("an experiment needs a cluster with nodes, in which Chaos Mesh is installed; " +
+				"name one to the reconverge command with --cluster kind --cluster-name NAME, as docs/chaos-mesh.md shows")
+		case step.Experiment != nil && step.Experiment.Type != "" && !traits.Untapped:
+			return step.Source.Errorf("a %s strikes the subject's pods, and a process has none; "+
+				"deploy the subject with --deploy, or use a restart or a fault step", step.Experiment.Type)
 		case step.Ready != nil && site.Full:
 			return step.Source.Errorf("the step ready is not available on a cluster with nodes, whose own controllers say when a workload is ready")
 		}
