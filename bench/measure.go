@@ -44,7 +44,7 @@ func measure(ctx context.Context, lanes [][]command, overhear func(line string))
 	}
 	err := group.Wait()
 	spent := cost{wall: time.Since(began), census: survey.end()}
-	reapOrphans()
+	reapOrphans(spent.census)
 	spent.cpu = childrenCPU() - cpuBefore
 	return spent, err
 }
@@ -66,7 +66,13 @@ func (c command) run(ctx context.Context, overhear func(string)) error {
 	return nil
 }
 
-func reapOrphans() {
+// reapOrphans waits for the servers, which are slow to die and would be charged to the next measurement.
+func reapOrphans(seen census) {
+	for pid, stat := range seen.latest {
+		if stat.Comm == "kube-apiserver" || stat.Comm == "etcd" {
+			_, _ = syscall.Wait4(pid, nil, 0, nil) // It fails at once for one that its own parent has reaped.
+		}
+	}
 	for {
 		if pid, _ := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
 			return
