@@ -36,7 +36,7 @@ linters:
             - pkg: github.com/chaos-mesh
             - pkg: github.com/kudobuilder
         planning-and-judging-are-pure:
-          files: ["**/internal/plan/**", "**/internal/judge/**", "**/internal/state/**", "**/reports/**", "!$test"]
+          files: ["**/internal/plan/**", "**/internal/judge/**", "**/internal/model/**", "**/reports/**", "!$test"]
           deny:
             - pkg: github.com/reconverge/reconverge/internal/cluster
             - pkg: github.com/reconverge/reconverge/internal/execute

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/campaign"
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/simulation"
 	"github.com/reconverge/reconverge/reports"
 )

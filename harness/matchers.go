@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/expect"
+	"github.com/reconverge/reconverge/internal/judge/expect"
 )
 
 // HaveCondition matches a typed or unstructured object that has the condition.

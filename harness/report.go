@@ -1,6 +1,6 @@
 package harness
 
-import "github.com/reconverge/reconverge/internal/result"
+import "github.com/reconverge/reconverge/internal/model/result"
 
 // Report is the outcome of [Suite.Run] or [Suite.Explore], which have already told the test of it.
 type Report struct {

@@ -9,8 +9,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/spelling"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // This file holds the wording that the terminal, JUnit and HTML reports share.

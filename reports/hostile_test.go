@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/spelling"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/reports/internal/timeline"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/spelling"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // Merge joins the reports of all shards of one plan. It leaves the parts as they are.

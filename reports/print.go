@@ -6,8 +6,8 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/spelling"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // How much of a long list the terminal shows. The files have the rest.

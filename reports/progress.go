@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 const eraseLine = "\r\x1b[K"

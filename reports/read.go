@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // Read returns the report that Write put in dir, with the content of its replay files.

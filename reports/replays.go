@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // withReplays returns the findings, notes and accepted findings that name a replay file.

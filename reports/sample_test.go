@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 const (

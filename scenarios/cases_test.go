@@ -6,7 +6,7 @@ import (
 
 	"github.com/reconverge/reconverge/fixtures/specimens"
 	"github.com/reconverge/reconverge/fixtures/specimens/apikey"
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 const (

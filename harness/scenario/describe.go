@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/rule"
+	"github.com/reconverge/reconverge/internal/model/celexpr"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // String returns the step's name or else a short description, which never holds a Secret's value.
@@ -131,10 +131,10 @@ func (e Expectation) String() string {
 		checks = append(checks, text)
 	}
 	if len(e.Fields) > 0 {
-		leaves := describeFields("", e.Fields, rule.MayHoldSecret(kind, ""))
+		leaves := describeFields("", e.Fields, celexpr.MayHoldSecret(kind, ""))
 		checks = append(checks, "has "+summarize(leaves, clip))
 	}
-	if e.CEL != "" && rule.MayHoldSecret(kind, e.CEL) {
+	if e.CEL != "" && celexpr.MayHoldSecret(kind, e.CEL) {
 		checks = append(checks, "satisfies its CEL rule")
 	} else if e.CEL != "" {
 		checks = append(checks, "satisfies "+clip(strings.Join(strings.Fields(e.CEL), " ")))

@@ -137,6 +137,35 @@ type Compare struct {
 	// HistoryDependent declares that the end state rightly depends on order or
 	// history, so that it is compared with no other run's.
 	HistoryDependent bool `json:"historyDependent,omitempty"`
+	// Rules switches judging rules by name: off, or fail to make findings of a rule's notes.
+	Rules map[string]RuleMode `json:"rules,omitempty"`
+	// Healthy names the conditions that say that an object works. Default: a guess from the conditions' wording.
+	Healthy []KindCondition `json:"healthy,omitempty"`
+	// Final names the conditions that by design are never revised, so that they may depend on the order of inputs.
+	Final []KindCondition `json:"final,omitempty"`
+}
+
+// RuleMode changes what a judging rule does.
+type RuleMode string
+
+// The values of RuleMode.
+const (
+	// RuleOff judges as if there were no such rule.
+	RuleOff RuleMode = "off"
+	// RuleFail makes a finding of whatever the rule matches.
+	RuleFail RuleMode = "fail"
+)
+
+// KindCondition is a status condition of the objects of one kind.
+type KindCondition struct {
+	// Kind is the kind, as Kind or Kind.group. Default: every input that has a condition of this type.
+	Kind string `json:"kind,omitempty"`
+	// Type is the condition's type.
+	Type string `json:"type"`
+	// Status is True, False or Unknown. Default: True.
+	Status string `json:"status,omitempty"`
+	// Reason is the condition's reason. Default: any.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Ignore leaves whole objects, or one field of them, out of every comparison.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reconverge/reconverge/internal/spelling"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // Validate returns the first mistake in the scenario as an [*Error], or nil.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/rule"
+	"github.com/reconverge/reconverge/internal/model/celexpr"
 )
 
 var conditionStatuses = []string{"True", "False", "Unknown"}
@@ -97,8 +97,8 @@ func (v *validator) cel(e *Expectation, kind string) {
 	if !v.require(strings.TrimSpace(e.CEL) != "", &e.CEL, "cel is empty, so it checks nothing") {
 		return
 	}
-	_, err := rule.Compile(e.CEL)
-	if syntax, ok := errors.AsType[*rule.SyntaxError](err); ok && rule.MayHoldSecret(kind, e.CEL) {
+	_, err := celexpr.Compile(e.CEL)
+	if syntax, ok := errors.AsType[*celexpr.SyntaxError](err); ok && celexpr.MayHoldSecret(kind, e.CEL) {
 		err = errors.New(syntax.Place + " (the cause is not shown, as it may quote a Secret)")
 	}
 	v.require(err == nil, &e.CEL, "cel does not compile: %w", err)

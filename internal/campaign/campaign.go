@@ -17,8 +17,8 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/execute"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/result"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 

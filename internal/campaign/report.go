@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/orders"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/spelling"
-	"github.com/reconverge/reconverge/internal/trace"
 )
 
 // cause is the groups that turned out, once shrunk, to be one finding.
@@ -59,6 +59,7 @@ func (c *campaign) report(mode string) *result.Report {
 		report.Warnings = append(report.Warnings, "These accepted findings did not occur: "+strings.Join(slices.Sorted(maps.Keys(unused)), ", ")+".")
 	}
 	report.Summarize()
+	c.measureCoverage(report)
 	return report
 }
 

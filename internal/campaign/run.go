@@ -8,8 +8,8 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/execute"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/result"
 )
 
 // Run carries out scenarios. An error is bad input or a machine that cannot run a server; the report is then partial.

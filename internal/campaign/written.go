@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/result"
 )
 
 // ExploreTests looks for bugs around tests that were written for one order and no fault. It runs them, then

@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/project"
-	"github.com/reconverge/reconverge/internal/result"
 	"github.com/reconverge/reconverge/reports"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/kuttl/suite"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/project"
-	"github.com/reconverge/reconverge/internal/result"
 )
 
 func newExplore(parts Parts) *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/kuttl/suite"
 	"github.com/reconverge/reconverge/internal/manifest"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/project"
-	"github.com/reconverge/reconverge/internal/result"
 	"github.com/reconverge/reconverge/internal/yamltree"
 	"github.com/reconverge/reconverge/reports"
 )

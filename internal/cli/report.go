@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/reports"
 )
 

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 var borrowed = cluster.Site{Full: true, Borrowed: true}

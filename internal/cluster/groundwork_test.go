@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 var _ = Describe("Groundwork", func() {

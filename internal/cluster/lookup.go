@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 func (m *mirror) get(key object.Key) *unstructured.Unstructured {

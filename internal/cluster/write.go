@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Patch patches an object or, unless subresource is empty, that part of it. Unknown fields are an error.

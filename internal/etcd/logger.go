@@ -7,7 +7,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // newLogger is silent until etcd gives up, as it does on a full disk. It does

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/expect"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/expect"
 )
 
 // externalPoll is how often an external system is read, since no watch tells of its changes.
@@ -16,6 +16,8 @@ const externalPoll = 250 * time.Millisecond
 type target struct {
 	expectations []scenario.Expectation
 	goal         judge.Goal
+	// check, if set, tests what no expectation can state.
+	check func(context.Context) (*expect.Miss, error)
 }
 
 // conclude ends the faults, waits for convergence and tries a restart.
@@ -27,7 +29,7 @@ func (r *run) conclude(ctx context.Context) error {
 	if err := r.endFaults(ctx); err != nil {
 		return err
 	}
-	want := target{r.spec.Expect, r.Goal}
+	want := target{expectations: r.spec.Expect, goal: r.Goal}
 	from, deadline := r.now(), r.now()+r.allowance()
 	met, err := r.await(ctx, want, deadline)
 	if err != nil {
@@ -71,8 +73,9 @@ func (r *run) allowance() time.Duration {
 	return min(max(r.Within, r.spentOnSteps*5/4), 3*r.Within)
 }
 
-func (r *run) expectMidRun(ctx context.Context, expectations []scenario.Expectation) error {
-	want, from := target{expectations: expectations}, r.now()
+// awaitMidRun ends the run at this step, unless the subject meets the target in time.
+func (r *run) awaitMidRun(ctx context.Context, want target) error {
+	from := r.now()
 	met, err := r.await(ctx, want, from+r.allowance())
 	if err != nil || met {
 		return err
@@ -100,6 +103,15 @@ func (r *run) look(ctx context.Context, want target) (moment judge.Moment, short
 				return moment, "", err
 			}
 			miss = expect.CheckDocument(expectation, document, found)
+		}
+		if miss != nil {
+			moment.Misses = append(moment.Misses, *miss)
+		}
+	}
+	if want.check != nil {
+		miss, err := want.check(ctx)
+		if err != nil {
+			return moment, "", err
 		}
 		if miss != nil {
 			moment.Misses = append(moment.Misses, *miss)

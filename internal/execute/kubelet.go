@@ -9,8 +9,8 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
-	"github.com/reconverge/reconverge/internal/trace"
 )
 
 // kubelet keeps the subject in the state that the steps ask for.

@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // lag returns the longest pause inside a pass that ended, after from, in a change up to the revision last.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/state"
 )
 
 // restartSample is how often a state is restarted on before only one run in so many is. A race at start-up needs several tries.

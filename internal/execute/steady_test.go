@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/state"
 )
 
 func TestExecute(t *testing.T) {

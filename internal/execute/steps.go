@@ -8,7 +8,7 @@ import (
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 func (r *run) takeSteps(ctx context.Context) error {
@@ -59,7 +59,7 @@ func (r *run) take(ctx context.Context, step scenario.Step) error {
 	case step.Wait != nil:
 		return r.idle(ctx, step.Wait.Duration, never)
 	case step.Expect != nil:
-		return r.expectMidRun(ctx, step.Expect)
+		return r.awaitMidRun(ctx, target{expectations: step.Expect})
 	case step.Fault != nil:
 		r.faults.Arm(*step.Fault)
 		return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Call is a request or a cached lookup that a fault may hit.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Set is the faults of one run. It is safe for concurrent use.

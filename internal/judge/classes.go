@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // earliestResync is controller-runtime's period of 10 hours, less its jitter of a tenth and a margin for the run's own steps.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Why a difference may be by design.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // exactStory names the reconcile that read the culprit and says what its change

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/redact"
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/redact"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // gap is one way in which a state is wrong, in words that are safe to report.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 type lives struct{ created, deleted int }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/redact"
-	"github.com/reconverge/reconverge/internal/result"
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/redact"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // Failure is a run's verdict when it did not pass.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // IsCRD reports whether a manifest is a CustomResourceDefinition.

@@ -3,8 +3,8 @@ package judge
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Writes returns the subject's write requests, in order. With no tap they are, for want of

@@ -8,7 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/reconverge/reconverge/internal/redact"
+	"github.com/reconverge/reconverge/internal/judge/redact"
 )
 
 const outputLines = 15

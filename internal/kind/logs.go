@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/reconverge/reconverge/internal/redact"
+	"github.com/reconverge/reconverge/internal/judge/redact"
 )
 
 // logLines is how much of the end of each log is exported.

@@ -3,7 +3,7 @@ package manifest
 import (
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/spelling"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/yamltree"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/result"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // Run is one order with one set of faults.
@@ -55,7 +55,7 @@ func (r Run) BaselineSpec() scenario.Spec {
 
 // Plain returns spec without what only a judge needs.
 func Plain(spec scenario.Spec) scenario.Spec {
-	spec.Baseline, spec.Never, spec.Compare = nil, nil, scenario.Compare{Ignore: spec.Compare.Ignore}
+	spec.Baseline, spec.Never, spec.Compare.Only, spec.Compare.HistoryDependent = nil, nil, nil, false
 	return spec
 }
 

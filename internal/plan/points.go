@@ -9,8 +9,8 @@ import (
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // maxRepeats is how many of one step's equal requests count as distinct points.

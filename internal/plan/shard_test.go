@@ -10,11 +10,11 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/result"
 	"github.com/reconverge/reconverge/internal/testobj"
-	"github.com/reconverge/reconverge/internal/trace"
 )
 
 // inShard returns the runs of a plan that a shard makes.

@@ -7,7 +7,7 @@ import (
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/state"
+	"github.com/reconverge/reconverge/internal/judge/state"
 )
 
 // Sweeper derives faulted runs from unfaulted ones. It tries each distinct point once, whichever run shows it first.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/spelling"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/yamltree"
 )
 

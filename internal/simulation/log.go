@@ -11,7 +11,7 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // controller-runtime has no hook around a reconcile, but it logs these on the

@@ -13,8 +13,8 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/trace"
 	"github.com/reconverge/reconverge/internal/webhook"
 )
 
@@ -121,6 +121,8 @@ type Exit struct {
 	Output string
 	// Panic is the message of its panic, if it had one.
 	Panic string
+	// Site is the function of its own code that panicked, if the stack shows one.
+	Site string
 	// Led says that it had been elected, where no tap shows its requests.
 	Led bool
 }

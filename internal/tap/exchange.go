@@ -10,7 +10,7 @@ import (
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/internal/inject"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // exchange takes one request past the faults to its reply.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // gate forwards TCP from the API server to the subject's webhooks. TLS passes through unread.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/internal/inject"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // lasting is a fault that is in force until healed.

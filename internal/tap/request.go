@@ -13,7 +13,7 @@ import (
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/internal/inject"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // request is a request of the subject, and what it means.

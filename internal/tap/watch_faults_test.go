@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 var _ = Describe("an informer", func() {

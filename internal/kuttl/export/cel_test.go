@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/expect"
+	"github.com/reconverge/reconverge/internal/judge/expect"
 )
 
 var _ = Describe("The exported CEL", func() {

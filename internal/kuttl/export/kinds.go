@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 const crdKind = "CustomResourceDefinition"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // sampledOrders is exceeded where it takes more to have each object last once.

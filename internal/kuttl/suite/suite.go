@@ -12,7 +12,7 @@ import (
 	kuttl "github.com/kudobuilder/kuttl/pkg/apis/testharness/v1beta1"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/yamltree"
 )
 

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Objects beyond these many lanes share the last.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Noise is what varies by itself, and so is left out of comparisons. The zero

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/expect"
+	"github.com/reconverge/reconverge/internal/judge/expect"
 )
 
 func obj(text string) *unstructured.Unstructured {

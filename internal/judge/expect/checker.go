@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/rule"
+	"github.com/reconverge/reconverge/internal/model/celexpr"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // checker applies the condition, fields and CEL of one expectation to one candidate at a time.
@@ -47,7 +47,7 @@ func (c checker) compare(s candidate) *difference {
 
 func (c checker) compareCEL(s candidate) *difference {
 	var passed bool
-	program, err := rule.Compile(c.CEL)
+	program, err := celexpr.Compile(c.CEL)
 	if err == nil {
 		passed, err = program.Eval(s.content, c.objects)
 	}
@@ -60,9 +60,9 @@ func (c checker) compareCEL(s candidate) *difference {
 		d.undecided = !missing
 		d.got = "an error: " + shorten(err.Error())
 		// Other errors, such as a failed conversion, quote the value that they choked on.
-		harmless := missing && strings.Contains(c.CEL, key) || errors.Is(err, rule.ErrNotBoolean) ||
+		harmless := missing && strings.Contains(c.CEL, key) || errors.Is(err, celexpr.ErrNotBoolean) ||
 			strings.HasPrefix(err.Error(), "no such overload") || strings.HasSuffix(err.Error(), "cost limit exceeded")
-		if !harmless && rule.MayHoldSecret(s.key.Kind, c.CEL) {
+		if !harmless && celexpr.MayHoldSecret(s.key.Kind, c.CEL) {
 			d.got = "an error that is not shown, as it may quote a Secret"
 		}
 	}
@@ -70,7 +70,7 @@ func (c checker) compareCEL(s candidate) *difference {
 }
 
 func (c checker) celText(s candidate) string {
-	if rule.MayHoldSecret(s.key.Kind, c.CEL) {
+	if celexpr.MayHoldSecret(s.key.Kind, c.CEL) {
 		return "its CEL rule"
 	}
 	return shorten(strings.Join(strings.Fields(c.CEL), " "))

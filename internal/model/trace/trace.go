@@ -4,7 +4,7 @@ package trace
 import (
 	"time"
 
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Type is the sort of thing that an event records.
@@ -52,6 +52,12 @@ type Event struct {
 	// By names the reconcile that made a request or a lookup, or that starts, where the subject runs inside the test.
 	By   string `json:"by,omitempty"`
 	Text string `json:"text,omitempty"`
+	// Message is the server's own explanation of a request that it refused.
+	Message string `json:"message,omitempty"`
+	// Injected says that a fault answered the request, and not the server.
+	Injected bool `json:"injected,omitempty"`
+	// DryRun says that the request asked for nothing to be stored.
+	DryRun bool `json:"dryRun,omitempty"`
 }
 
 // Reconcile is the Verb of a Lifecycle event that marks the start of a reconcile.

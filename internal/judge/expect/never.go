@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/object"
-	"github.com/reconverge/reconverge/internal/rule"
+	"github.com/reconverge/reconverge/internal/model/celexpr"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // FirstBreach replays a history from an empty cluster, and returns the first
@@ -71,6 +71,6 @@ func usesObjects(e scenario.Expectation) bool {
 	if e.CEL == "" {
 		return false
 	}
-	program, err := rule.Compile(e.CEL)
+	program, err := celexpr.Compile(e.CEL)
 	return err == nil && program.UsesObjects
 }

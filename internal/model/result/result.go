@@ -5,7 +5,7 @@ package result
 import (
 	"time"
 
-	"github.com/reconverge/reconverge/internal/trace"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // APIVersion is the version of the report format.
@@ -29,6 +29,14 @@ type Report struct {
 	// Interrupted says that a signal or an error ended the invocation early.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Summary     Summary `json:"summary"`
+	// Reference is what an exploration's reference run reached.
+	Reference *Reference `json:"reference,omitempty"`
+	// Coverage says how much of each family of runs was made.
+	Coverage []Coverage `json:"coverage,omitempty"`
+	// MinCoverage is the percentage of planned runs below which a pass is inconclusive.
+	MinCoverage float64 `json:"minCoverage,omitempty"`
+	// SetAside counts what each rule kept from being a finding.
+	SetAside []SetAside `json:"setAside,omitempty"`
 	// Findings fail the invocation. The surest come first.
 	Findings []Finding `json:"findings"`
 	// Notes are differences that may well be by design. They do not fail it.
@@ -86,6 +94,8 @@ type Run struct {
 	Message string `json:"message,omitempty"`
 	// Finding is the ID of the finding, note or accepted finding that the run showed.
 	Finding string `json:"finding,omitempty"`
+	// Findings has the IDs of all that the run showed, Finding first, if there are several.
+	Findings []string `json:"findings,omitempty"`
 	// Fired says where each fault fired.
 	Fired   []string `json:"fired,omitempty"`
 	Seconds float64  `json:"seconds"`
@@ -111,13 +121,19 @@ type Finding struct {
 	Class Class  `json:"class"`
 	// Object is the object that went wrong, as Kind/namespace/name.
 	Object string `json:"object"`
-	// Message is one paragraph for a person.
+	// Title is the trigger and its effect, in a line.
+	Title string `json:"title,omitempty"`
+	// Triggers are the changes and faults that lead to it. The replay file has the first.
+	Triggers []string `json:"triggers,omitempty"`
+	// Message is one paragraph for a person. It begins with the title.
 	Message string `json:"message"`
 	// Hint says how such a bug is usually mended.
 	Hint string `json:"hint,omitempty"`
 	// Replay is the path of the replay file, relative to the report.
 	Replay   string `json:"replay"`
 	Scenario string `json:"scenario"`
+	// Given names the objects that are there before the first step.
+	Given []string `json:"given,omitempty"`
 	// Steps describes the steps of the replay file.
 	Steps []string `json:"steps,omitempty"`
 	// Runs are the IDs of the runs that showed it.
@@ -127,6 +143,8 @@ type Finding struct {
 	Attempts int `json:"attempts"`
 	// Reason says why a note is doubtful, or why the user accepted the finding.
 	Reason string `json:"reason,omitempty"`
+	// Rule names the rule that made it a note, or would have but for the user's settings.
+	Rule string `json:"rule,omitempty"`
 	// Differences is the diff of the end states.
 	Differences []Difference `json:"differences,omitempty"`
 	// Failing is the trace of a failing run, the subject's output included.

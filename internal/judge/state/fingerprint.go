@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/object"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Fingerprint is equal for states that differ only in times, UIDs and generated names. No other noise is excused.

@@ -1,5 +1,5 @@
-// Package rule compiles and evaluates the CEL expressions of expectations.
-package rule
+// Package celexpr compiles and evaluates the CEL expressions of expectations.
+package celexpr
 
 import (
 	"errors"

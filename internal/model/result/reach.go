@@ -1,0 +1,35 @@
+package result
+
+// Reference is what the reference run of an exploration reached.
+type Reference struct {
+	// Inputs are the user's objects that the controller wrote to, or that have conditions.
+	Inputs []Reached `json:"inputs,omitempty"`
+	// Created are the objects that the controller made, as Kind/namespace/name.
+	Created []string `json:"created,omitempty"`
+	// Refused are the requests that still fail, each with the server's message.
+	Refused []string `json:"refused,omitempty"`
+}
+
+// Reached is the state in which an input ended.
+type Reached struct {
+	// Object is the input, as Kind/namespace/name.
+	Object string `json:"object"`
+	// Conditions lists its conditions on one line.
+	Conditions string `json:"conditions,omitempty"`
+}
+
+// Coverage is how many of one family's planned runs were made.
+type Coverage struct {
+	Family  string `json:"family"`
+	Done    int    `json:"done"`
+	Planned int    `json:"planned"`
+}
+
+// SetAside is how often a rule kept something from being a finding.
+type SetAside struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+	// Count is the number of differences, or other things, that it set aside, and Runs that of the runs that had any.
+	Count int `json:"count"`
+	Runs  int `json:"runs"`
+}
