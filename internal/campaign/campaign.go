@@ -36,6 +36,10 @@ type Options struct {
 	// Budget is the time after which no planned run is started. Default: none.
 	Budget time.Duration
 	Shard  result.Shard
+	// Only narrows the runs that an exploration plans. Its reference run is always made. Default: all.
+	Only func(plan.Run) bool
+	// Bases narrows the runs that an exploration derives faults from. Each is made for its trace, whatever Only says. Default: all.
+	Bases func(plan.Run) bool
 	// Schedules is how many orders of watch events an exploration tries, where the subject lets them be chosen.
 	Schedules int
 	// CachedLookupsFail makes findings, and not notes, of what an exploration sees when a cached lookup fails.
@@ -61,6 +65,8 @@ type campaign struct {
 	background sync.WaitGroup
 	// exploration is set when failures are to be shrunk.
 	exploration *plan.Exploration
+	// shrinker returns the simplest run that still fails. It is nil where failures are to be left as they were written.
+	shrinker func(run plan.Run, fails func(candidate plan.Run, stepsChanged bool) bool) plan.Run
 
 	mu        sync.Mutex
 	planned   []*entry
@@ -109,7 +115,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	c.mu.Lock()
 	var entries []*entry
 	for _, run := range runs {
-		if run.InShard(c.Shard, c.positions) {
+		if run.InShard(c.Shard, c.positions) && (!run.Derived || c.Only == nil || c.Only(run)) {
 			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: "the invocation ended early"}})
 		}
 		if !run.Derived {

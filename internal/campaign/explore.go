@@ -13,7 +13,7 @@ import (
 // Explore looks for bugs with nothing to go on but manifests. Its errors are those of [Run].
 func Explore(ctx context.Context, exploration *plan.Exploration, options Options) (*result.Report, error) {
 	return conduct(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
-		c.exploration = exploration
+		c.exploration, c.shrinker = exploration, exploration.Shrink
 		reference := exploration.Reference()
 		first := c.admit([]plan.Run{reference})
 		var patient sync.WaitGroup
@@ -81,7 +81,7 @@ func (c *campaign) bases(ctx context.Context, runs []plan.Run) []plan.Base {
 		bases[i] = &plan.Base{Run: run}
 	}
 	inParallel(c.Jobs, bases, func(base *plan.Base) {
-		if c.overBudget() {
+		if c.overBudget() || c.Bases != nil && !c.Bases(base.Run) {
 			return
 		}
 		*base = c.baseOf(ctx, base.Run)
