@@ -66,6 +66,7 @@ func (d *deployment) noticeEnd(ctx context.Context, p pod) error {
 	}
 	exit := &subject.Exit{State: stateOf(end), Led: len(d.leases.held) > 0}
 	exit.Output, exit.Panic = d.logs.last(ctx, p, end.ContainerID)
+	exit.Site = subject.PanicSite(exit.Output)
 	exit.Output = strings.TrimSpace(exit.Output + "\n" + end.Message)
 	d.note("the container of pod " + p.Name + " ends: " + exit.State)
 	if d.shaken && exit.Panic == "" {

@@ -128,15 +128,26 @@ func (p *Process) Pid() int { return p.cmd.Process.Pid }
 
 // ExitCode is -1 for a process that a signal ended, or that still runs.
 func (p *Process) ExitCode() int {
-	if !p.finished() {
+	if !p.Finished() {
 		return -1
 	}
 	return p.cmd.ProcessState.ExitCode()
 }
 
+// Signal is the signal that ended the process, or 0.
+func (p *Process) Signal() syscall.Signal {
+	if !p.Finished() {
+		return 0
+	}
+	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return status.Signal()
+	}
+	return 0
+}
+
 // State is "running", or how the process ended: "exit status 2", "signal: killed".
 func (p *Process) State() string {
-	if !p.finished() {
+	if !p.Finished() {
 		return "running"
 	}
 	return p.cmd.ProcessState.String()
@@ -156,7 +167,8 @@ type Load struct {
 // Load takes a reading.
 func (p *Process) Load() Load { return p.meter.read(p.Pid()) }
 
-func (p *Process) finished() bool {
+// Finished reports whether Done is closed.
+func (p *Process) Finished() bool {
 	select {
 	case <-p.done:
 		return true
@@ -166,7 +178,7 @@ func (p *Process) finished() bool {
 }
 
 func (p *Process) signal(sig syscall.Signal) {
-	if !p.finished() { // Later, the id may be someone else's.
+	if !p.Finished() { // Later, the id may be someone else's.
 		_ = syscall.Kill(-p.Pid(), sig)
 	}
 }

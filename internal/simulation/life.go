@@ -118,7 +118,8 @@ func (l *life) catch() {
 
 func (l *life) crash(message string) {
 	message = "panic: " + message
-	l.end(&subject.Exit{State: "a panic", Panic: message, Output: message + "\n" + string(debug.Stack())})
+	stack := string(debug.Stack())
+	l.end(&subject.Exit{State: "a panic", Panic: message, Site: subject.PanicSite(stack), Output: message + "\n" + stack})
 }
 
 func (l *life) isElected() bool {

@@ -1,11 +1,11 @@
 package subject
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"regexp"
 	"sync"
-	"sync/atomic"
+	"syscall"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,11 +43,8 @@ type replica struct {
 	child *proc.Process
 	// killed says that a fault ended the child.
 	killed bool
-	panic  atomic.Pointer[string]
+	words  lastWords
 }
-
-// Go prints one of these before the stack of a fatal panic.
-var fatalPanic = regexp.MustCompile(`^(panic|fatal error): `)
 
 func (p *process) Start(context.Context) error {
 	if len(p.running()) == 0 {
@@ -69,12 +66,10 @@ func (p *process) launch(r *replica) error {
 	if err != nil {
 		return err
 	}
-	r.panic.Store(nil)
+	r.words.reset()
 	spec.KillStrays = true
 	spec.Output = func(line string) {
-		if fatalPanic.MatchString(line) {
-			r.panic.CompareAndSwap(nil, &line)
-		}
+		r.words.add(line)
 		p.Recorder.Record(trace.Event{Type: trace.Output, Text: line})
 	}
 	p.note(r, "starts")
@@ -89,13 +84,24 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 	if kill {
 		grace, how = 0, "is killed"
 	}
+	var panicked error
 	for _, r := range p.running() {
 		p.note(r, how)
-		r.child.Stop(grace)
-		p.forget(r)
+		child, stopping := r.child, !r.child.Finished()
+		if stopping {
+			r.words.reset() // It lived through whatever it has printed so far.
+		}
+		child.Stop(grace)
+		if killed := p.forget(r); killed || child.Signal() == syscall.SIGKILL || panicked != nil {
+			continue
+		}
+		if exit := p.exit(r, child, stopping); exit.Panic != "" {
+			p.note(r, "ends: "+child.State())
+			panicked = exit
+		}
 	}
 	p.paused = false
-	return p.expireLeases(ctx)
+	return cmp.Or(p.expireLeases(ctx), panicked)
 }
 
 func (p *process) Kill(name string) {
@@ -141,9 +147,7 @@ func (p *process) Close() {
 // supervise starts again what a fault killed, and reports a replica that ended by itself.
 func (p *process) supervise(ctx context.Context) error {
 	for _, r := range p.running() {
-		select {
-		case <-r.child.Done():
-		default:
+		if !r.child.Finished() {
 			continue
 		}
 		child, led := r.child, p.Tap.Status().Leader == r.name
@@ -156,7 +160,7 @@ func (p *process) supervise(ctx context.Context) error {
 		}
 		if !killed {
 			p.note(r, "ends: "+child.State())
-			return p.exit(r, child)
+			return p.exit(r, child, false)
 		}
 		if err := p.Start(ctx); err != nil {
 			return err
@@ -165,11 +169,13 @@ func (p *process) supervise(ctx context.Context) error {
 	return nil
 }
 
-func (p *process) exit(r *replica, child *proc.Process) *Exit {
-	exit := &Exit{State: child.State(), Output: child.Tail()}
-	if message := r.panic.Load(); message != nil {
-		exit.Panic = *message
-	} else if child.ExitCode() < 0 {
+func (p *process) exit(r *replica, child *proc.Process, stopping bool) *Exit {
+	exit := &Exit{State: child.State(), Output: child.Tail(), Stopping: stopping}
+	// A wrapper script dies of our signal, whatever becomes of the program that it ran.
+	obeyed := stopping && child.Signal() == syscall.SIGTERM
+	if crash, ok := r.words.crash(child.ExitCode()); ok {
+		crash.explain(exit)
+	} else if child.Signal() != 0 && !obeyed {
 		exit.Panic = child.State()
 	}
 	return exit

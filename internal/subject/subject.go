@@ -64,7 +64,7 @@ type Setting struct {
 type Subject interface {
 	// Start starts every replica that is not running.
 	Start(ctx context.Context) error
-	// Stop stops every replica.
+	// Stop stops every replica. The error is an [*Exit] if one panicked on the way.
 	Stop(ctx context.Context, kill bool) error
 	// Kill kills a replica on behalf of a fault. It is started again on the way to rest.
 	Kill(replica string)
@@ -119,10 +119,12 @@ type Exit struct {
 	State string
 	// Output is what it printed last.
 	Output string
-	// Panic is the message of its panic, if it had one.
+	// Panic is the message of its panic or uncaught exception, if it had one.
 	Panic string
 	// Site is the function of its own code that panicked, if the stack shows one.
 	Site string
+	// Stopping says that it panicked after it was asked to stop.
+	Stopping bool
 	// Led says that it had been elected, where no tap shows its requests.
 	Led bool
 }
@@ -133,9 +135,6 @@ func (e *Exit) Error() string {
 	}
 	return fmt.Sprintf("the subject ended (%s). Its last output:\n%s", e.State, e.Output)
 }
-
-// IsFatalPanic reports whether a line of output is the one that Go prints before the stack of a fatal panic.
-func IsFatalPanic(line string) bool { return fatalPanic.MatchString(line) }
 
 // PortInUse reports whether the replica ended because another process held its port.
 func (e *Exit) PortInUse() bool {

@@ -26,6 +26,8 @@ type exchange struct {
 	code int
 	// answer is the object in the reply to a write, or the Status of a failure.
 	answer metadata
+	// injected says that a fault decided what the client gets.
+	injected bool
 }
 
 func (t *Tap) roundTrip(client string, original *http.Request) (*http.Response, error) {
@@ -63,6 +65,7 @@ func (e *exchange) run() (*http.Response, error) {
 		}
 		return e.pass(nil)
 	case chaos.KillBefore:
+		e.injected = true
 		e.record()
 		e.tap.options.Kill(e.client)
 		return nil, errCut
@@ -77,6 +80,7 @@ func (e *exchange) refuse(by *inject.Armed, reply *http.Response, err error) (*h
 	if reply != nil {
 		e.code, e.answer = reply.StatusCode, readReply(reply)
 	}
+	e.injected = true
 	e.record()
 	if by != nil {
 		e.awaitRetry(by)
@@ -101,7 +105,7 @@ func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
 		after = nil
 	}
 	outage := e.outage()
-	if after == nil && outage == nil {
+	if e.injected = e.injected || after != nil || outage != nil; after == nil && outage == nil {
 		e.code = status
 	}
 	e.record()
@@ -196,7 +200,10 @@ func (e *exchange) context() context.Context {
 }
 
 func (e *exchange) record() {
-	event := trace.Event{Type: trace.Request, Code: e.code, By: callerOf(e.http).Name}
+	event := trace.Event{Type: trace.Request, Code: e.code, By: callerOf(e.http).Name, Injected: e.injected, DryRun: e.dryRun}
+	if e.code >= http.StatusBadRequest && len(e.answer.message) <= maxMessageBytes {
+		event.Message = e.answer.message
+	}
 	switch {
 	case e.External != "":
 		event.External, event.Verb, event.Text = e.External, e.Method, e.Path

@@ -23,8 +23,8 @@ type metadata struct {
 	revision                           uint64
 	// endsList marks the bookmark that completes a streaming list.
 	endsList bool
-	// reason is that of a Status.
-	reason string
+	// reason and message are those of a Status.
+	reason, message string
 }
 
 type jsonMeta struct {
@@ -42,6 +42,7 @@ type jsonObject struct {
 	Kind     string   `json:"kind"`
 	Metadata jsonMeta `json:"metadata"`
 	Reason   string   `json:"reason"`
+	Message  string   `json:"message"`
 	Rows     []struct {
 		Object struct {
 			Metadata jsonMeta `json:"metadata"`
@@ -59,7 +60,7 @@ func (o jsonObject) metadata() metadata {
 		revision: parseRevision(meta.ResourceVersion), endsList: meta.Annotations.EndsList == "true",
 	}
 	if o.Kind == "Status" {
-		m.reason = o.Reason
+		m.reason, m.message = o.Reason, o.Message
 	}
 	return m
 }
@@ -73,7 +74,7 @@ func readObject(data []byte) metadata {
 		return o.metadata()
 	}
 	if string(field(unknown, 1, 2)) == "Status" {
-		return metadata{reason: string(field(unknown, 2, 4))}
+		return metadata{reason: string(field(unknown, 2, 4)), message: string(field(unknown, 2, 3))}
 	}
 	meta := field(unknown, 2, 1)
 	m := metadata{

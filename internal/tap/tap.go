@@ -26,6 +26,8 @@ const (
 	maxReplyBytes   = 256 << 20
 	// maxQueueBytes bounds one event, and the events that wait on one watch.
 	maxQueueBytes = 64 << 20
+	// maxMessageBytes bounds a refusal's message. A longer one is dropped, because part of a secret would not be masked.
+	maxMessageBytes = 16 << 10
 
 	deliveryPatience = 5 * time.Second
 	// reopenPatience outlasts the usual back-off of an informer.

@@ -21,6 +21,7 @@ func (e *exchange) openWatch() (*http.Response, error) {
 		// A streaming list is never stale. A server that lacks the feature says
 		// this, and the client falls back to a list that may be.
 		e.awaitRetry(nil)
+		e.injected = true
 		return statusReply(e.http, failure(http.StatusUnprocessableEntity, "sendInitialEvents is forbidden for watch: "+injectedMessage)), nil
 	case resumes:
 		w.start, w.stale = from, view
