@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/reconverge/reconverge/internal/judge/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -80,7 +81,9 @@ func newCard(r *result.Report, f result.Finding, dir string) *card {
 	if f.Replay != "" {
 		c.Command = replayCommand(r, f, dir)
 		c.ReplayLink = (&url.URL{Path: "./" + f.Replay}).String()
-		c.ReplayText = replayExcerpt(f.ReplayFile)
+		if c.ReplayText = f.ReplayExcerpt; c.ReplayText == "" {
+			c.ReplayText = new(redact.Masker).Excerpt(f.ReplayFile)
+		}
 	}
 	for _, log := range []runLog{newRunLog("failing", f.Failing), newRunLog("passing", f.Passing)} {
 		if len(log.Lines) > 0 {

@@ -102,7 +102,7 @@ var _ = DescribeTable("report.html shows no Secret value of a replay file", func
 	Expect(files["report.html"]).NotTo(MatchRegexp(`open-sesame|b3Blbi1zZXNhbWU`))
 },
 	Entry("in a Secret", sampleReplay, "token: (hidden)"),
-	Entry("in a copy", "- {kind: Secret, data: {a: b3Blbi1zZXNhbWU=}}\n- {kind: Widget, url: x/open-sesame} # open-sesame", "x/(hidden)"),
+	Entry("in a copy", "- {kind: Secret, data: {a: b3Blbi1zZXNhbWU=}}\n- {kind: Widget, url: x/open-sesame} # open-sesame", "x/[redacted]"),
 	Entry("in a merge patch", "patch: {object: {kind: Secret}, merge: {stringData: {a: open-sesame}}}", "a: (hidden)"),
 	Entry("in a JSON patch", "patch: {object: {kind: Secret}, json: [{path: /data/a, value: b3Blbi1zZXNhbWU=}]}", "/data/a"),
 	Entry("in an expectation", "{object: {kind: Secret}, cel: self.data.a == 'b3Blbi1zZXNhbWU='}", "cel: (hidden)"),

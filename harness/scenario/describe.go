@@ -110,8 +110,8 @@ func (r Ref) String() string {
 	return key.String()
 }
 
-// String returns the statement in a few words, such as "Widget team/a has
-// Ready=True". It never holds a Secret's value.
+// String returns the statement in a few words, such as "Widget team/a has Ready=True".
+// It leaves out a Secret's data, and gives other values whole, so that reports can mask them.
 func (e Expectation) String() string {
 	subject, kind := "nothing", ""
 	if e.Object != nil {
@@ -132,12 +132,12 @@ func (e Expectation) String() string {
 	}
 	if len(e.Fields) > 0 {
 		leaves := describeFields("", e.Fields, celexpr.MayHoldSecret(kind, ""))
-		checks = append(checks, "has "+summarize(leaves, clip))
+		checks = append(checks, "has "+summarize(leaves, func(leaf string) string { return leaf }))
 	}
 	if e.CEL != "" && celexpr.MayHoldSecret(kind, e.CEL) {
 		checks = append(checks, "satisfies its CEL rule")
 	} else if e.CEL != "" {
-		checks = append(checks, "satisfies "+clip(strings.Join(strings.Fields(e.CEL), " ")))
+		checks = append(checks, "satisfies "+strings.Join(strings.Fields(e.CEL), " "))
 	}
 	switch {
 	case len(checks) == 0 && e.Absent:
@@ -168,12 +168,4 @@ func describeFields(path string, value any, hideValues bool) []string {
 		return []string{"the given " + path}
 	}
 	return []string{path + "=" + strings.TrimSpace(text.String())}
-}
-
-func clip(text string) string {
-	const longest = 100
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
 }

@@ -59,6 +59,8 @@ type campaign struct {
 	Options
 	began time.Time
 	gate  *gate
+	// secrets masks all that leaves the campaign.
+	secrets *secrets
 	// abort ends the campaign because of bad input or a broken machine.
 	abort context.CancelCauseFunc
 	// background counts baselines, repeats and investigations.
@@ -98,16 +100,18 @@ func conduct(parent context.Context, mode string, options Options, body func(con
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{},
 	}
+	c.secrets = newSecrets(options.Launcher)
+	c.Progress = c.secrets.progress(options.Progress)
 	c.phase("starting an API server")
 	body(ctx, c)
 	c.phase("examining failures")
 	c.background.Wait()
-	report := c.report(mode)
+	report := c.secrets.report(c.report(mode))
 	report.Interrupted = ctx.Err() != nil
 	if parent.Err() != nil {
 		return report, nil
 	}
-	return report, context.Cause(ctx)
+	return report, c.secrets.Error(context.Cause(ctx))
 }
 
 // admit adds to the plan those of the runs that belong to this shard.

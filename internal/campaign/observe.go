@@ -140,6 +140,8 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 		options.Horizon = c.horizon(spec)
 	}
 	options.Experiments = c.Experiments
+	options.Secrets = c.secrets.Add
+	c.secrets.learn(spec)
 	if req.planned && options.Pace == execute.Normal {
 		c.knowing(name, func(k *knowledge) { options.Steady = &k.steady })
 	}

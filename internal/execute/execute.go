@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -53,6 +52,8 @@ type Options struct {
 	Waiting func(symptom string)
 	// Missed, if set, is called when the subject has missed the deadline.
 	Missed func()
+	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
+	Secrets func(redact.Values)
 }
 
 // NotStarted is the error of a subject that never got to work.
@@ -114,25 +115,22 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 			break
 		}
 	}
-	mask := redact.Replacer(r.history.knownSecrets())
-	if err != nil && !errors.Is(err, errEnded) {
-		return nil, maskedError{err, mask}
+	if r.Secrets != nil {
+		r.Secrets(r.history.knownSecrets())
 	}
-	r.complete(mask)
+	if err != nil && !errors.Is(err, errEnded) {
+		return nil, err
+	}
+	r.complete()
 	return r.seen, nil
 }
 
 // complete adds to the observation what is read off the records.
-func (r *run) complete(mask *strings.Replacer) {
+func (r *run) complete() {
 	r.seen.Secrets = r.history.knownSecrets()
 	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
 	r.seen.Events = r.recorder.Events()
 	r.noticeRecoveredPanic()
-	for i, event := range r.seen.Events {
-		if event.Type == trace.Output || event.Type == trace.Change || event.External != "" {
-			r.seen.Events[i].Text = mask.Replace(event.Text)
-		}
-	}
 	r.seen.Lives = r.history.lives(r.seen.End.At)
 	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
 }
@@ -145,12 +143,3 @@ func (r *run) now() time.Duration {
 }
 
 func (r *run) note(text string) { r.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: text}) }
-
-// maskedError keeps Secret values out of a message that may quote the server or the subject.
-type maskedError struct {
-	error
-	mask *strings.Replacer
-}
-
-func (e maskedError) Error() string { return e.mask.Replace(e.error.Error()) }
-func (e maskedError) Unwrap() error { return e.error }

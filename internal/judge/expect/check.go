@@ -20,7 +20,7 @@ type Miss struct {
 	Object object.Key
 	// Field is the path of what differs. It is empty for existence and for CEL.
 	Field string
-	// Want and Got are short, and never hold a Secret's data.
+	// Want and Got are whole, so that they can be masked. They never hold a Secret's own data.
 	Want, Got string
 }
 

@@ -58,7 +58,7 @@ func (c checker) compareCEL(s candidate) *difference {
 	if err != nil {
 		key, missing := strings.CutPrefix(err.Error(), "no such key: ")
 		d.undecided = !missing
-		d.got = "an error: " + shorten(err.Error())
+		d.got = "an error: " + err.Error()
 		// Other errors, such as a failed conversion, quote the value that they choked on.
 		harmless := missing && strings.Contains(c.CEL, key) || errors.Is(err, celexpr.ErrNotBoolean) ||
 			strings.HasPrefix(err.Error(), "no such overload") || strings.HasSuffix(err.Error(), "cost limit exceeded")
@@ -73,7 +73,7 @@ func (c checker) celText(s candidate) string {
 	if celexpr.MayHoldSecret(s.key.Kind, c.CEL) {
 		return "its CEL rule"
 	}
-	return shorten(strings.Join(strings.Fields(c.CEL), " "))
+	return strings.Join(strings.Fields(c.CEL), " ")
 }
 
 // forbidden describes a candidate that passes checks which it should not.

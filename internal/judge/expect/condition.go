@@ -48,7 +48,7 @@ func otherConditions(content any) string {
 	for _, condition := range conditions(content) {
 		texts = append(texts, conditionText(condition))
 	}
-	return cmp.Or(shorten(strings.Join(texts, ", ")), "no conditions")
+	return cmp.Or(strings.Join(texts, ", "), "no conditions")
 }
 
 func conditionPath(conditionType string) string {

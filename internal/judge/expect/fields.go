@@ -128,19 +128,11 @@ func show(value any) string {
 	case nil:
 		return "absent"
 	case string:
-		return strconv.Quote(shorten(value))
+		return strconv.Quote(value)
 	case map[string]any:
 		return "a map"
 	case []any:
 		return fmt.Sprintf("a list of %d", len(value))
 	}
 	return fmt.Sprint(value)
-}
-
-func shorten(text string) string {
-	const longest = 160
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
 }

@@ -1,81 +1,103 @@
-// Package redact keeps the values of Secrets out of text that is reported.
+// Package redact keeps secret values out of text that is reported.
 package redact
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/reconverge/reconverge/internal/model/object"
+	"sync"
 )
 
 // Mask stands in place of a value.
 const Mask = "[redacted]"
 
-// Shorter values occur in any text by chance, so masking them would show what they are.
-const minLength = 4
+// Masker masks the values that it has been given. The zero value is ready, and is safe for concurrent use.
+type Masker struct {
+	mu     sync.Mutex
+	known  map[string]*secret
+	index  index
+	public public
+}
 
-// Values is a set of Secret values, in each form in which a program may print them.
-type Values map[string]struct{}
+type secret struct {
+	value string
+	sensitivity
+}
 
-// Learn adds the values of obj, if it is a Secret.
-func (v Values) Learn(obj *unstructured.Unstructured) {
-	if obj == nil || !object.KeyOf(obj).IsCore("Secret") {
-		return
+// Add makes the values secret.
+func (m *Masker) Add(values Values) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known == nil {
+		m.known, m.index = map[string]*secret{}, index{}
 	}
-	encoded, _, _ := unstructured.NestedStringMap(obj.Object, "data")
-	for _, value := range encoded {
-		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-			v.add(string(decoded))
+	for value, level := range values {
+		s := m.known[value]
+		if s == nil {
+			s = &secret{value: value}
+			m.known[value] = s
 		}
-	}
-	plain, _, _ := unstructured.NestedStringMap(obj.Object, "stringData")
-	for _, value := range plain {
-		v.add(value)
+		if level > line && s.sensitivity <= line {
+			m.index.addEncoded(s)
+		}
+		if s.sensitivity == 0 {
+			m.index.addPlain(s)
+		}
+		s.sensitivity = max(s.sensitivity, level)
 	}
 }
 
-func (v Values) add(value string) {
-	if len(value) < minLength {
-		return
+// Text returns the text with every secret value masked.
+func (m *Masker) Text(text string) string {
+	m.mu.Lock()
+	spans := m.find(text, maxEscapes)
+	m.mu.Unlock()
+	if len(spans) == 0 {
+		return text
 	}
-	quoted, _ := json.Marshal(value)
-	forms := []string{
-		value,
-		base64.StdEncoding.EncodeToString([]byte(value)),
-		string(quoted[1 : len(quoted)-1]),
-		strings.Trim(fmt.Sprintf("%q", value), `"`),
-		strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]"),
-		fmt.Sprintf("%x", value),
-	}
-	// Output is recorded line by line.
-	for line := range strings.Lines(value) {
-		forms = append(forms, strings.TrimSpace(line))
-	}
-	for _, form := range forms {
-		if len(form) >= minLength {
-			v[form] = struct{}{}
+	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
+	var out strings.Builder
+	done := 0
+	for i, s := range spans {
+		if i == 0 || s.from > done {
+			out.WriteString(text[done:s.from] + Mask)
 		}
+		done = max(done, s.to)
 	}
+	return out.String() + text[done:]
 }
 
-// Replacer masks the values of all the sets.
+// Error returns an error that wraps err, and whose text is masked.
+func (m *Masker) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	if text := m.Text(err.Error()); text != err.Error() {
+		return maskedError{err, text}
+	}
+	return err
+}
+
+type maskedError struct {
+	cause error
+	text  string
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }
+
+// Replacer masks the values of the sets as they are written, and in no other form. Reports need a [Masker].
 func Replacer(sets ...Values) *strings.Replacer {
-	var forms []string
+	var values, pairs []string
 	for _, set := range sets {
-		forms = slices.AppendSeq(forms, maps.Keys(set))
+		for value := range set {
+			if !isWords(value) {
+				values = append(values, value)
+			}
+		}
 	}
-	// Longest first, so that a value which begins with another is masked whole.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, form := range forms {
-		pairs = append(pairs, form, Mask)
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
+	for _, value := range values {
+		pairs = append(pairs, value, Mask)
 	}
 	return strings.NewReplacer(pairs...)
 }

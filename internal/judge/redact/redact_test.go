@@ -12,7 +12,9 @@ var _ = DescribeTable("Masking", func(text, want string) {
 	values := redact.Values{}
 	values.Learn(testobj.Parse(`{kind: Secret, data: {a: aHVudGVyMg==}, stringData: {b: "hunter2-long", c: "one\"line\nanother line", d: "no"}}`))
 	values.Learn(testobj.Parse(`{kind: ConfigMap, data: {a: cHVibGlj}}`))
-	Expect(redact.Replacer(values).Replace(text)).To(Equal(want))
+	var m redact.Masker
+	m.Add(values)
+	Expect(m.Text(text)).To(Equal(want))
 },
 	Entry("the plain value", "got hunter2.", "got [redacted]."),
 	Entry("its base64", "aHVudGVyMg==", "[redacted]"),

@@ -20,15 +20,15 @@ type Reached struct {
 
 // Coverage is how many of one family's planned runs were made.
 type Coverage struct {
-	Family  string `json:"family"`
+	Family  string `json:"family" redact:"keep"`
 	Done    int    `json:"done"`
 	Planned int    `json:"planned"`
 }
 
 // SetAside is how often a rule kept something from being a finding.
 type SetAside struct {
-	Rule   string `json:"rule"`
-	Reason string `json:"reason"`
+	Rule   string `json:"rule" redact:"keep"`
+	Reason string `json:"reason" redact:"keep"`
 	// Count is the number of differences, or other things, that it set aside, and Runs that of the runs that had any.
 	Count int `json:"count"`
 	Runs  int `json:"runs"`

@@ -1,5 +1,6 @@
 // Package result is the outcome of an invocation: the content of report.json,
-// and all that reports may read. Secret values are removed before they get here.
+// and all that reports may read. Secret values are masked as they get here, by
+// redact.Clean, which the redact tags are for.
 package result
 
 import (
@@ -13,19 +14,19 @@ const APIVersion = "reconverge.dev/v1alpha1"
 
 // Report is the outcome of one invocation.
 type Report struct {
-	APIVersion string `json:"apiVersion"`
+	APIVersion string `json:"apiVersion" redact:"keep"`
 	// Mode is run or explore.
-	Mode string `json:"mode"`
+	Mode string `json:"mode" redact:"keep"`
 	// Subject describes the controller under test, such as by its command.
-	Subject   string    `json:"subject"`
+	Subject   string    `json:"subject" redact:"whole"`
 	Seed      int64     `json:"seed"`
 	Shard     Shard     `json:"shard,omitzero"`
 	StartedAt time.Time `json:"startedAt"`
 	Seconds   float64   `json:"seconds"`
 	// Plan is equal in the shards of one plan. It is empty for a whole.
-	Plan string `json:"plan,omitempty"`
+	Plan string `json:"plan,omitempty" redact:"keep"`
 	// ReplayFlags are the arguments that lead a replay to the same cluster and deployment.
-	ReplayFlags []string `json:"replayFlags,omitempty"`
+	ReplayFlags []string `json:"replayFlags,omitempty" redact:"whole"`
 	// Interrupted says that a signal or an error ended the invocation early.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Summary     Summary `json:"summary"`
@@ -48,7 +49,7 @@ type Report struct {
 	// LeftOut are planned runs that were not judged and do not count, each with a message that says why.
 	LeftOut []Run `json:"leftOut,omitempty"`
 	// Inputs are the paths of the files and folders that the invocation read. Writing the reports leaves them as they are.
-	Inputs []string `json:"-"`
+	Inputs []string `json:"-" redact:"keep"`
 }
 
 // Shard is the part of a plan that one invocation ran. The zero value is the whole.
@@ -80,22 +81,22 @@ const (
 // Run is one order with one set of faults.
 type Run struct {
 	// ID is unique in the plan, and the same in every shard.
-	ID       string `json:"id"`
+	ID       string `json:"id" redact:"keep"`
 	Scenario string `json:"scenario"`
 	// Order describes the steps without their faults: a row of the report's grid.
 	Order string `json:"order"`
 	// Family is the sort of fault, such as kill, or empty for none: a column of the grid.
-	Family string `json:"family,omitempty"`
+	Family string `json:"family,omitempty" redact:"keep"`
 	// Fault describes the fault.
 	Fault   string   `json:"fault,omitempty"`
-	Steps   []string `json:"steps,omitempty"`
+	Steps   []string `json:"steps,omitempty" redact:"short"`
 	Outcome Outcome  `json:"outcome"`
 	// Message says why the run did not pass.
 	Message string `json:"message,omitempty"`
 	// Finding is the ID of the finding, note or accepted finding that the run showed.
-	Finding string `json:"finding,omitempty"`
+	Finding string `json:"finding,omitempty" redact:"keep"`
 	// Findings has the IDs of all that the run showed, Finding first, if there are several.
-	Findings []string `json:"findings,omitempty"`
+	Findings []string `json:"findings,omitempty" redact:"keep"`
 	// Fired says where each fault fired.
 	Fired   []string `json:"fired,omitempty"`
 	Seconds float64  `json:"seconds"`
@@ -117,7 +118,7 @@ const (
 // Finding is one distinct bug.
 type Finding struct {
 	// ID stays the same from one invocation to the next, so that a user can accept the finding.
-	ID    string `json:"id"`
+	ID    string `json:"id" redact:"keep"`
 	Class Class  `json:"class"`
 	// Object is the object that went wrong, as Kind/namespace/name.
 	Object string `json:"object"`
@@ -130,29 +131,31 @@ type Finding struct {
 	// Hint says how such a bug is usually mended.
 	Hint string `json:"hint,omitempty"`
 	// Replay is the path of the replay file, relative to the report.
-	Replay   string `json:"replay"`
+	Replay   string `json:"replay" redact:"keep"`
 	Scenario string `json:"scenario"`
 	// Given names the objects that are there before the first step.
 	Given []string `json:"given,omitempty"`
 	// Steps describes the steps of the replay file.
-	Steps []string `json:"steps,omitempty"`
+	Steps []string `json:"steps,omitempty" redact:"short"`
 	// Runs are the IDs of the runs that showed it.
-	Runs []string `json:"runs,omitempty"`
+	Runs []string `json:"runs,omitempty" redact:"keep"`
 	// Recurred of Attempts is how often the failure came back when its run was repeated.
 	Recurred int `json:"recurred"`
 	Attempts int `json:"attempts"`
 	// Reason says why a note is doubtful, or why the user accepted the finding.
 	Reason string `json:"reason,omitempty"`
 	// Rule names the rule that made it a note, or would have but for the user's settings.
-	Rule string `json:"rule,omitempty"`
+	Rule string `json:"rule,omitempty" redact:"keep"`
 	// Differences is the diff of the end states.
 	Differences []Difference `json:"differences,omitempty"`
 	// Failing is the trace of a failing run, the subject's output included.
 	Failing []trace.Event `json:"failing,omitempty"`
 	// Passing is the trace of the nearest run that passed, if there is one.
 	Passing []trace.Event `json:"passing,omitempty"`
+	// ReplayExcerpt is the replay file without its secrets and its CRDs.
+	ReplayExcerpt string `json:"replayExcerpt,omitempty" redact:"keep"`
 	// ReplayFile is the content of the replay file.
-	ReplayFile []byte `json:"-"`
+	ReplayFile []byte `json:"-" redact:"keep"`
 }
 
 // Difference is one field, or one whole object, that is not as it should be.
@@ -161,9 +164,9 @@ type Difference struct {
 	Object string `json:"object"`
 	// Field is the field's path, or empty for the whole object.
 	Field string `json:"field,omitempty"`
-	// Want and Got are short renderings; empty means absent.
-	Want string `json:"want,omitempty"`
-	Got  string `json:"got,omitempty"`
+	// Want and Got are the values as text; empty means absent.
+	Want string `json:"want,omitempty" redact:"short"`
+	Got  string `json:"got,omitempty" redact:"short"`
 }
 
 // The exit statuses.

@@ -1,9 +1,7 @@
-package reports
+package redact
 
 import (
-	"encoding/base64"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,19 +11,17 @@ const (
 	hidden         = "(hidden)"
 	maxReplayShown = 64 << 10
 	maxReplayRead  = 16 << 20
-	// A shorter value, such as "true", would match text that has nothing to do with it.
-	minSecretLength = 6
 )
 
-// replayExcerpt is a replay file as the page shows it. The file holds the
-// user's own Secret values, which the page must not, and CRDs that would bury the steps.
+// Excerpt is a replay file as a report shows it. The file holds the
+// user's own Secret values, which a report must not, and CRDs that would bury the steps.
 // The excerpt is empty if the file cannot be shown safely.
-func replayExcerpt(content []byte) string {
+func (m *Masker) Excerpt(content []byte) string {
 	var doc yaml.Node
 	if len(content) > maxReplayRead || yaml.Unmarshal(content, &doc) != nil || len(doc.Content) == 0 {
 		return ""
 	}
-	var secrets []string
+	secrets := Values{}
 	aliased := false
 	walk(&doc, func(n *yaml.Node) {
 		aliased = aliased || n.Kind == yaml.AliasNode
@@ -33,7 +29,7 @@ func replayExcerpt(content []byte) string {
 			*field(n, "spec") = yaml.Node{Kind: yaml.ScalarNode, Value: "(see the file)"}
 		}
 		if isKind(n, "Secret") || isKind(field(n, "object"), "Secret") {
-			secrets = append(secrets, hideValues(n)...)
+			hideValues(n, secrets)
 		}
 		// Any argument may spell out a Secret that the command creates.
 		if exec := field(n, "exec"); field(exec, "command") != nil {
@@ -46,56 +42,51 @@ func replayExcerpt(content []byte) string {
 	if aliased {
 		return ""
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	m.Add(secrets)
 	walk(&doc, func(n *yaml.Node) {
 		n.HeadComment, n.LineComment, n.FootComment = "", "", ""
-		for _, secret := range secrets {
-			if len(secret) >= minSecretLength {
-				n.Value = strings.ReplaceAll(n.Value, secret, hidden)
-			}
+		if masked := m.Text(n.Value); masked != n.Value {
+			n.SetString(masked)
 		}
 	})
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if encoder.Encode(&doc) != nil {
-		return ""
+	text := string(encode(&doc))
+	if len(text) > maxReplayShown {
+		return fmt.Sprintf("%s\n# and %d more bytes\n", strings.ToValidUTF8(text[:maxReplayShown], ""), len(text)-maxReplayShown)
 	}
-	if text := out.String(); len(text) > maxReplayShown {
-		return fmt.Sprintf("%s\n# and %d more bytes\n", text[:maxReplayShown], len(text)-maxReplayShown)
-	}
-	return out.String()
+	return text
 }
 
-// hideValues hides the values in a Secret, or in a patch or expectation about one, and returns them in each encoding.
-func hideValues(secret *yaml.Node) (values []string) {
+// hideValues hides the values in a Secret, or in a patch or expectation about one, and adds them to the secrets.
+func hideValues(secret *yaml.Node, secrets Values) {
 	walk(secret, func(n *yaml.Node) {
+		var content map[string]any
+		if (field(n, "data") != nil || field(n, "stringData") != nil) && n.Decode(&content) == nil {
+			secrets.LearnData(content)
+		}
+		if path, value := field(n, "path"), field(n, "value"); path != nil && value != nil {
+			var patched any
+			if value.Decode(&patched) == nil {
+				secrets.LearnPatch(path.Value, patched)
+			}
+		}
 		for _, key := range []string{"data", "stringData", "value", "cel", "kubectl.kubernetes.io/last-applied-configuration"} {
 			if holder := field(n, key); holder != nil {
-				for _, value := range hide(holder) {
-					values = append(values, value, base64.StdEncoding.EncodeToString([]byte(value)))
-					if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-						values = append(values, string(decoded))
-					}
-				}
+				hide(holder)
 			}
 		}
 	})
-	return values
 }
 
-// hide replaces the values below n, keeps the keys, and returns what it replaced.
-func hide(n *yaml.Node) (values []string) {
-	if n.Kind == yaml.ScalarNode && n.Tag != "!!null" && n.Value != hidden {
-		values = append(values, n.Value)
+// hide replaces the values below n, and keeps the keys.
+func hide(n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode && n.Tag != "!!null" {
 		*n = yaml.Node{Kind: yaml.ScalarNode, Value: hidden}
 	}
 	for i, child := range n.Content {
 		if n.Kind != yaml.MappingNode || i%2 == 1 {
-			values = append(values, hide(child)...)
+			hide(child)
 		}
 	}
-	return values
 }
 
 func walk(n *yaml.Node, visit func(*yaml.Node)) {
