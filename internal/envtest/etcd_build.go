@@ -16,7 +16,7 @@ const (
 	ownModule     = "github.com/reconverge/reconverge"
 	builtEtcdName = "etcd"
 	// builtEtcdFolder is to be renamed when a cached build will no longer do.
-	builtEtcdFolder = "etcd-3.7-2"
+	builtEtcdFolder = "etcd-3.7-3"
 )
 
 // runBuiltEtcd gives a test binary this module's etcd without linking it.

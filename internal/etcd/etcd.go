@@ -2,7 +2,6 @@
 package etcd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -10,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"google.golang.org/grpc"
@@ -43,8 +41,9 @@ func Start(dir string) (endpoint string, stop func(), err error) {
 	cfg.SnapshotCount, cfg.SnapshotCatchUpEntries = 1000, 100
 	cfg.MaxSnapFiles, cfg.MaxWalFiles = 1, 1
 	cfg.BackendBatchInterval = 2 * time.Second
+	var reads localReads
 	cfg.GRPCAdditionalServerOptions = []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(readLocally),
+		grpc.ChainUnaryInterceptor(reads.intercept),
 		// Workers keep their grown stacks, and fixed windows spare a ping for each request.
 		grpc.NumStreamWorkers(4), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 	}
@@ -55,6 +54,7 @@ func Start(dir string) (endpoint string, stop func(), err error) {
 	}
 	select {
 	case <-server.Server.ReadyNotify():
+		reads.member.Store(server.Server)
 		return "unix://" + socket.Path, sync.OnceFunc(server.Close), nil
 	case <-server.Server.StopNotify():
 		err = errors.New("etcd stopped while starting")
@@ -63,12 +63,4 @@ func Start(dir string) (endpoint string, stop func(), err error) {
 	}
 	server.Close()
 	return "", nil, err
-}
-
-// readLocally skips a read's round through raft. A lone member answers a write only once it has applied it, so the read is as fresh.
-func readLocally(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	if read, ok := request.(*etcdserverpb.RangeRequest); ok {
-		read.Serializable = true
-	}
-	return handle(ctx, request)
 }
