@@ -21,6 +21,7 @@ type checkedDisk struct {
 	folder, shownAs string
 
 	documents []*yamltree.Node
+	objects   int
 	secrets   []string
 	// rawFiles are the inputs of generators, which need not be YAML whatever their names.
 	rawFiles []string
@@ -58,6 +59,14 @@ func (d *checkedDisk) vet(path, shown string, data []byte) error {
 	}
 	d.documents = append(d.documents, documents...)
 	for _, document := range documents {
+		if document.Get("metadata") != nil {
+			d.objects++
+		} else if items := document.Get("items"); items != nil {
+			d.objects += len(items.Items)
+		}
+		if d.objects > yamltree.MaxObjects {
+			return document.Errorf("%w", yamltree.ErrTooManyObjects)
+		}
 		if document.Str("kind") == "Secret" {
 			d.addSecretNodes(scalars(document.Get("data")), scalars(document.Get("stringData")))
 		}

@@ -52,7 +52,9 @@ func loadFiles(files []string, skip func(*yamltree.Node) bool) ([]Manifest, erro
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, found...)
+			if all = append(all, found...); len(all) > yamltree.MaxObjects {
+				return nil, document.Errorf("%w", yamltree.ErrTooManyObjects)
+			}
 		}
 	}
 	return all, nil

@@ -22,6 +22,10 @@ const (
 	MaxDepth = 200
 	// MaxAliased is the number of values that aliases may add.
 	MaxAliased = 500_000
+	// MaxValues is the number of entries in all maps and lists.
+	MaxValues = 2_000_000
+	// MaxObjects is also the limit of a folder, a kustomization and a scenario.
+	MaxObjects = 20_000
 )
 
 // ReadFile returns the documents of a file that are not empty.
@@ -40,14 +44,21 @@ func ReadBytes(path string) ([]byte, error) {
 		return nil, FileError(path, err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	info, err := file.Stat()
 	if err != nil {
 		return nil, FileError(path, err)
 	}
-	if len(data) > MaxBytes {
+	var data bytes.Buffer
+	if info.Size() <= MaxBytes { // That of a pipe says nothing.
+		data.Grow(int(info.Size()) + bytes.MinRead)
+		if _, err := data.ReadFrom(io.LimitReader(file, MaxBytes+1)); err != nil {
+			return nil, FileError(path, err)
+		}
+	}
+	if info.Size() > MaxBytes || data.Len() > MaxBytes {
 		return nil, FileError(path, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20))
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
 // FileError returns an [*Error] about a file as a whole.
@@ -60,6 +71,9 @@ func FileError(path string, err error) error {
 
 // Parse returns the documents in data that are not empty.
 func Parse(file string, data []byte) ([]*Node, error) {
+	if err := checkCounts(file, data); err != nil {
+		return nil, err
+	}
 	var documents []*Node
 	b := builder{file: file, open: map[*yaml.Node]bool{}, bangs: findBangs(data)}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
