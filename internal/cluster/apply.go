@@ -37,6 +37,9 @@ func (c *Cluster) Apply(ctx context.Context, given *unstructured.Unstructured) e
 	if c.site.Full && r.groupKind() == podKind {
 		c.awaitDefaultAccount(ctx, obj.GetNamespace())
 	}
+	if r.groupKind() == serviceKind {
+		return c.applyService(ctx, r, obj)
+	}
 	if err := c.apply(ctx, r, obj); err != nil {
 		return err
 	}

@@ -93,8 +93,8 @@ func (c *Cluster) choreFor(ctx context.Context, obj *unstructured.Unstructured, 
 	if !isTerminating(obj) {
 		return c.contentChore(obj), nil
 	}
-	if do := c.ownerChore(obj, graph); do != nil {
-		return do, nil
+	if do, err := c.ownerChore(ctx, obj, graph); do != nil || err != nil {
+		return do, err
 	}
 	switch obj.GroupVersionKind().GroupKind() {
 	case namespaceKind:

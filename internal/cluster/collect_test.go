@@ -156,6 +156,21 @@ var _ = Describe("Collect", func() {
 			d.delete(managed)
 		}
 		Eventually(outcome, "3m").WithArguments(managed).Should(Equal(collectAll()), manager.Tail)
+
+		for _, x := range crossings {
+			x.create(managed)
+		}
+		for _, x := range crossings { // One more stray of each kind shows that it has seen them.
+			stray := x.member("stray", x.dependentIn)
+			stray.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: "none", UID: types.UID(x.name)}})
+			Expect(managed.Apply(ctx, stray)).To(Succeed())
+		}
+		Expect(managed.Sync(ctx)).To(Succeed())
+		Eventually(crossingsLeft, "3m").WithArguments(managed).ShouldNot(ContainElement(ContainElement("stray<")), manager.Tail)
+		for _, x := range crossings {
+			x.delete(managed)
+		}
+		Eventually(crossingsLeft, "3m").WithArguments(managed).Should(Equal(crossingsWanted()), manager.Tail)
 	})
 
 	It("breaks a cycle of owners that wait for each other", func() {

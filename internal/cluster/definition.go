@@ -61,7 +61,11 @@ func (m *mirror) followCRD(change object.Change) {
 	after, isServed := establishedResource(change.New)
 	switch {
 	case isServed && (!wasServed || change.Old.GetGeneration() != change.New.GetGeneration()):
-		m.kinds.add(served{Resource: after, mirrored: true})
+		var versions []string
+		for _, r := range (definition{change.New}).served() {
+			versions = append(versions, r.Version)
+		}
+		m.kinds.add(served{Resource: after, versions: versions, mirrored: true})
 		m.startFeed(after)
 	case wasServed && !isServed:
 		m.dropFeed(before, change.Revision)

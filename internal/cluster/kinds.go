@@ -19,6 +19,7 @@ var ErrUnknownKind = errors.New("unknown kind")
 
 // The kinds that get special treatment.
 var (
+	serviceKind   = schema.GroupKind{Kind: "Service"}
 	crdKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	namespaceKind = schema.GroupKind{Kind: "Namespace"}
 	podKind       = schema.GroupKind{Kind: "Pod"}
@@ -84,6 +85,7 @@ type kinds struct {
 
 type served struct {
 	Resource
+	versions []string
 	mirrored bool
 	unlisted error // Why it is not, if it should be.
 }
@@ -118,7 +120,8 @@ func (k *kinds) addAll(version schema.GroupVersion, resources []metav1.APIResour
 		hasStatus := slices.ContainsFunc(resources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/status" })
 		resource := Resource{version.WithResource(r.Name), r.Kind, r.Namespaced, hasStatus}
 		watchable := slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch")
-		k.add(served{Resource: resource, mirrored: watchable && !isUnmirrored(resource.groupKind())})
+		versions := append(k.byKind[resource.groupKind()].versions, version.Version)
+		k.add(served{Resource: resource, versions: versions, mirrored: watchable && !isUnmirrored(resource.groupKind())})
 	}
 }
 

@@ -76,8 +76,10 @@ func (m *mirror) changeCount() uint64 {
 	return m.changes
 }
 
-func (m *mirror) sawDeleted(uid types.UID) bool {
+// deletedAs returns the key of an object that has gone during this run.
+func (m *mirror) deletedAs(uid types.UID) (key object.Key, deleted bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.deleted[uid]
+	key, deleted = m.deleted[uid]
+	return key, deleted
 }

@@ -38,7 +38,7 @@ type mirror struct {
 	visible   objects // What differs from the inventory.
 	hidden    objects // The run's scaffolding and byproducts.
 	ledger    ledger
-	deleted   map[types.UID]bool
+	deleted   map[types.UID]object.Key
 	changes   uint64
 }
 
@@ -52,7 +52,7 @@ func newMirror(client dynamic.Interface, kinds *kinds, site Site) *mirror {
 		visible:     objects{},
 		hidden:      objects{},
 		ledger:      newLedger(site),
-		deleted:     map[types.UID]bool{},
+		deleted:     map[types.UID]object.Key{},
 	}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	m.inTurn(func() {
@@ -131,7 +131,7 @@ func (m *mirror) store(key object.Key, change object.Change) (inScope, news bool
 		delete(m.ledger.origins, uid)
 		delete(m.ledger.strangers, uid)
 		delete(m.ledger.leftovers, uid)
-		m.deleted[uid] = true
+		m.deleted[uid] = key
 	} else {
 		news = m.enter(key, change.New)
 		change.New.SetManagedFields(nil)

@@ -70,7 +70,7 @@ func (m *mirror) awaitListable(ctx context.Context) (err error) {
 func (k *kinds) setUnlisted(r Resource, why error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.byKind[r.groupKind()] = served{Resource: r, unlisted: why}
+	k.byKind[r.groupKind()] = served{Resource: r, versions: k.byKind[r.groupKind()].versions, unlisted: why}
 }
 
 func (k *kinds) whyUnlisted(kind schema.GroupKind) error {

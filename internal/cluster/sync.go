@@ -205,5 +205,5 @@ func (m *mirror) anyTerminating(kind schema.GroupKind) bool {
 func (m *mirror) lacksAll(uids []types.UID) bool {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return !slices.ContainsFunc(uids, func(uid types.UID) bool { return !m.deleted[uid] })
+	return !slices.ContainsFunc(uids, func(uid types.UID) bool { return m.deleted[uid] == object.Key{} })
 }

@@ -102,28 +102,3 @@ func checkMetadata(n *yamltree.Node) error {
 	}
 	return nil
 }
-
-// strip removes what `kubectl get -o yaml` shows and no other cluster would accept or mean.
-func strip(obj *unstructured.Unstructured) {
-	metadata := obj.Object["metadata"].(map[string]any)
-	for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink"} {
-		delete(metadata, field)
-	}
-	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	if annotations, _ := metadata["annotations"].(map[string]any); annotations[lastApplied] != nil {
-		delete(annotations, lastApplied)
-		if len(annotations) == 0 {
-			delete(metadata, "annotations")
-		}
-	}
-	owners, _ := metadata["ownerReferences"].([]any)
-	for _, owner := range owners {
-		if owner, ok := owner.(map[string]any); ok {
-			delete(owner, "uid")
-		}
-	}
-	switch obj.GroupVersionKind().GroupKind().String() {
-	case "Namespace", "CustomResourceDefinition.apiextensions.k8s.io":
-		delete(obj.Object, "status")
-	}
-}
