@@ -100,7 +100,7 @@ func conduct(parent context.Context, mode string, options Options, body func(con
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{},
 	}
-	c.secrets = newSecrets(options.Launcher)
+	c.secrets = newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
 	c.phase("starting an API server")
 	body(ctx, c)

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,9 +17,10 @@ import (
 // Nothing before it may cut a value, since a part of a value is harder to know than the whole.
 type secrets struct{ redact.Masker }
 
-func newSecrets(launcher subject.Launcher) *secrets {
+func newSecrets(options Options) *secrets {
 	s := &secrets{}
-	if command, ok := launcher.(subject.Command); ok {
+	s.Keep(slices.Collect(maps.Keys(options.Accept))...)
+	if command, ok := options.Launcher.(subject.Command); ok {
 		s.Command(command.Args)
 		for _, entry := range command.Env {
 			name, value, _ := strings.Cut(entry, "=")
@@ -82,6 +84,9 @@ func isSecret(ref *scenario.Ref) bool {
 
 // report returns a masked copy of a report.
 func (s *secrets) report(report *result.Report) *result.Report {
+	for _, finding := range slices.Concat(report.Findings, report.Notes, report.Accepted) {
+		s.Keep(finding.ID)
+	}
 	report = redact.Clean(&s.Masker, report)
 	for _, findings := range [][]result.Finding{report.Findings, report.Notes, report.Accepted} {
 		for i, finding := range findings {

@@ -28,15 +28,6 @@ type public struct {
 	found map[string]prominence
 }
 
-// Name declares names that reports must be able to show. A value that is a part of one is no secret.
-func (m *Masker) Name(names ...string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, name := range names {
-		m.public.add(name, inName)
-	}
-}
-
 // Command declares the words of a command public, but for the values of flags such as --password.
 func (m *Masker) Command(args []string) {
 	m.mu.Lock()
@@ -63,10 +54,12 @@ func (m *Masker) Input(obj *unstructured.Unstructured) {
 	values.Learn(obj)
 	m.Add(values)
 	key := object.KeyOf(obj)
-	m.Name(key.Group, key.Kind, key.Namespace, key.Name)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	for _, name := range []string{key.Group, key.Kind, key.Namespace, key.Name} {
+		m.public.add(name, inName)
+	}
 	for name, value := range obj.GetLabels() {
 		if m.public.add(name, inLabel); !isCredentialKey(name) {
 			m.public.add(value, inLabel)

@@ -16,6 +16,7 @@ type Masker struct {
 	known  map[string]*secret
 	index  index
 	public public
+	kept   map[string]bool
 }
 
 type secret struct {
@@ -46,10 +47,29 @@ func (m *Masker) Add(values Values) {
 	}
 }
 
+// Keep declares IDs. Users copy them from messages, so no part of one is masked.
+func (m *Masker) Keep(ids ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.kept == nil {
+		m.kept = map[string]bool{}
+	}
+	for _, id := range ids {
+		m.kept[id] = true
+	}
+}
+
+// isKept reports whether a part of a text lies within a slug that is an ID.
+func (m *Masker) isKept(text string, s span) bool {
+	const slug = "abcdefghijklmnopqrstuvwxyz0123456789-"
+	from, to := len(strings.TrimRight(text[:s.from], slug)), len(text)-len(strings.TrimLeft(text[s.to:], slug))
+	return m.kept[text[from:to]]
+}
+
 // Text returns the text with every secret value masked.
 func (m *Masker) Text(text string) string {
 	m.mu.Lock()
-	spans := m.find(text, maxEscapes)
+	spans := slices.DeleteFunc(m.find(text, maxEscapes), func(s span) bool { return m.isKept(text, s) })
 	m.mu.Unlock()
 	if len(spans) == 0 {
 		return text

@@ -132,10 +132,9 @@ func (v Values) addParts(key, value string, depth int) {
 	if _, password, found := strings.Cut(value, ":"); found && isCredentialKey(key) && !strings.ContainsAny(value, " \n\"") && !strings.HasPrefix(password, "//") {
 		v.add(key, password, depth)
 	}
-	if json.Valid([]byte(value)) && v.addDocument(key, value, depth) {
+	if v.addDocument(key, value, depth) && json.Valid([]byte(value)) {
 		return
 	}
-	v.addDocument(key, value, depth)
 	for _, match := range assignment.FindAllStringSubmatch(value, -1) {
 		if !strings.HasPrefix(match[2], "//") {
 			v.add(match[1], strings.Trim(match[2], "\"'\r"), depth)
