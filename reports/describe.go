@@ -3,11 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
@@ -42,6 +38,9 @@ func summary(r *result.Report) string {
 	}
 	counts = nil
 	add(r.Summary.LeftOut, "left out")
+	if text := thinness(r); text != "" {
+		counts = append(counts, text)
+	}
 	add(len(r.Accepted), "accepted")
 	if len(r.Notes) > 0 {
 		counts = append(counts, spelling.Count(len(r.Notes), "note"))
@@ -55,37 +54,20 @@ func summary(r *result.Report) string {
 	return strings.Join(append(parts, counts...), "; ")
 }
 
-// replayCommand can be pasted into a shell in the directory where the invocation ran.
-func replayCommand(r *result.Report, f result.Finding, dir string) string {
-	name := filepath.Join(dir, f.Replay)
-	if strings.HasPrefix(name, "-") {
-		name = "./" + name
-	}
-	command := "reconverge run " + shellescape.QuoteCommand(append([]string{name}, r.ReplayFlags...))
-	if slices.Contains(r.ReplayFlags, "--deploy") {
-		return command
-	}
-	return command + " -- " + cmp.Or(r.Subject, "COMMAND")
-}
-
-// evidence says how often a finding showed.
-func evidence(f result.Finding) string {
-	var parts []string
-	if len(f.Runs) > 0 {
-		parts = append(parts, "seen in "+spelling.Count(len(f.Runs), "run"))
-	}
-	if f.Attempts > 0 {
-		parts = append(parts, fmt.Sprintf("recurred in %d of %s", f.Recurred, spelling.Count(f.Attempts, "repeat")))
-	}
-	return strings.Join(parts, ", ")
-}
-
 func runName(run result.Run) string {
 	name := cmp.Or(run.Order, run.ID)
 	if run.Fault != "" {
 		name += " + " + run.Fault
 	}
 	return name
+}
+
+// findingsOf returns the IDs of all that a run showed.
+func findingsOf(run result.Run) []string {
+	if len(run.Findings) == 0 && run.Finding != "" {
+		return []string{run.Finding}
+	}
+	return run.Findings
 }
 
 // runGroup is the runs that share a message.

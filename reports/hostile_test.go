@@ -14,7 +14,7 @@ const (
 
 // hostile is the sample with markup and control characters after every text.
 func hostile() *result.Report {
-	r := sample()
+	r := titled()
 	spoil(reflect.ValueOf(r).Elem())
 	r.Findings[0].Replay = "replays/a'b \"#?<i class=injected>\x1b.yaml"
 	r.Findings[1].ReplayFile = []byte("kind: |\n  " + markup)
@@ -28,6 +28,8 @@ func spoil(v reflect.Value) {
 		if v.Len() > 0 && (v.Type().Name() == "string" || v.Type().Name() == "Class") && !strings.HasPrefix(v.String(), "replays/") {
 			v.SetString(strings.TrimSuffix(v.String(), markup+controls) + markup + controls)
 		}
+	case reflect.Pointer:
+		spoil(v.Elem())
 	case reflect.Slice:
 		for i := range v.Len() {
 			spoil(v.Index(i))

@@ -18,21 +18,30 @@ import (
 var pageFiles embed.FS
 
 var pageTemplate = template.Must(template.New("report.html").Funcs(template.FuncMap{
-	"brief":    brief,
-	"duration": duration,
-	"plural":   spelling.Count,
-	"runName":  runName,
-	"evidence": evidence,
-	"lower":    strings.ToLower,
+	"brief":         brief,
+	"duration":      duration,
+	"plural":        spelling.Count,
+	"runName":       runName,
+	"evidence":      evidence,
+	"headline":      headline,
+	"account":       account,
+	"otherTriggers": otherTriggers,
+	"conditionsOf":  conditionsOf,
+	"familyName":    familyName,
+	"share":         share,
+	"lower":         strings.ToLower,
 }).ParseFS(pageFiles, "page/*"))
 
 type page struct {
 	*result.Report
-	Verdict      string
-	Cards        []*card
-	Grids        []*grid
-	Inconclusive []runGroup
-	Unjudged     []runGroup
+	Verdict       string
+	Thinness      string
+	Shortfall     string
+	ShowsCoverage bool
+	Cards         []*card
+	Grids         []*grid
+	Inconclusive  []runGroup
+	Unjudged      []runGroup
 }
 
 // card shows a finding, a note or an accepted finding.
@@ -44,7 +53,9 @@ type card struct {
 	Number     int
 	Timeline   timeline.Timeline
 	Logs       []runLog
+	RuleText   string
 	Command    string
+	Needs      string
 	ReplayLink string
 	ReplayText string
 }
@@ -55,17 +66,20 @@ type runLog struct {
 }
 
 func renderHTML(r *result.Report, dir string) ([]byte, error) {
-	p := page{Report: r, Verdict: verdict(r), Inconclusive: groupByMessage(inconclusive(r)), Unjudged: groupByMessage(r.LeftOut)}
-	add := func(sort string, findings []result.Finding) {
+	p := page{
+		Report: r, Verdict: verdict(r), Thinness: thinness(r), Shortfall: shortfall(r), ShowsCoverage: showsCoverage(r),
+		Inconclusive: groupByMessage(inconclusive(r)), Unjudged: groupByMessage(r.LeftOut),
+	}
+	add := func(sort string, findings []result.Finding, rule func(result.Finding) string) {
 		for _, f := range findings {
 			c := newCard(r, f, dir)
-			c.Sort, c.Number = sort, len(p.Cards)+1
+			c.Sort, c.Number, c.RuleText = sort, len(p.Cards)+1, rule(f)
 			p.Cards = append(p.Cards, c)
 		}
 	}
-	add("finding", r.Findings)
-	add("note", r.Notes)
-	add("accepted", r.Accepted)
+	add("finding", r.Findings, ruleOfFinding)
+	add("note", r.Notes, ruleOfNote)
+	add("accepted", r.Accepted, func(f result.Finding) string { return f.Rule })
 	p.Grids = newGrids(r, p.Cards)
 
 	var out strings.Builder
@@ -79,8 +93,9 @@ func renderHTML(r *result.Report, dir string) ([]byte, error) {
 func newCard(r *result.Report, f result.Finding, dir string) *card {
 	c := &card{Finding: f, Timeline: timeline.Build(f.Failing, f.Passing)}
 	if f.Replay != "" {
-		c.Command = replayCommand(r, f, dir)
+		c.Command, c.Needs = replayCommand(r, f, dir), replayNeeds(r)
 		c.ReplayLink = (&url.URL{Path: "./" + f.Replay}).String()
+		// Reports of earlier releases have no excerpts.
 		if c.ReplayText = f.ReplayExcerpt; c.ReplayText == "" {
 			c.ReplayText = new(redact.Masker).Excerpt(f.ReplayFile)
 		}

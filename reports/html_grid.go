@@ -39,6 +39,8 @@ type gridRun struct {
 	State string
 	// Card is the number of the finding that the run showed, or 0.
 	Card int
+	// Also are the others, if it showed several.
+	Also []*card
 }
 
 type gridPage struct {
@@ -56,8 +58,9 @@ func newGrids(r *result.Report, cards []*card) []*grid {
 	byScenario := map[string][]gridRun{}
 	for i, run := range slices.Concat(r.Runs, r.LeftOut) {
 		shown := gridRun{Run: run, State: string(run.Outcome)}
-		if c := byID[run.Finding]; c != nil && run.Finding != "" {
-			shown.Card = c.Number
+		if own := cardsOf(run, byID); len(own) > 0 {
+			c := own[0]
+			shown.Card, shown.Also = c.Number, own[1:]
 			if run.Outcome == result.Passed && c.Sort != "finding" {
 				shown.State = c.Sort
 			}
@@ -78,6 +81,17 @@ func newGrids(r *result.Report, cards []*card) []*grid {
 	}
 	slices.SortStableFunc(grids, func(a, b *grid) int { return b.Rows[0].gravity - a.Rows[0].gravity })
 	return grids
+}
+
+// cardsOf returns what a run showed in the order of the page, which has findings first.
+func cardsOf(run result.Run, byID map[string]*card) (cards []*card) {
+	for _, id := range findingsOf(run) {
+		if c := byID[id]; c != nil {
+			cards = append(cards, c)
+		}
+	}
+	slices.SortFunc(cards, func(a, b *card) int { return a.Number - b.Number })
+	return cards
 }
 
 var stateGravity = map[string]int{"note": 1, "accepted": 1, string(result.Inconclusive): 2, string(result.Failed): 3}

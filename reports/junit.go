@@ -28,8 +28,9 @@ type junitReport struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Time  junitSeconds `xml:"time,attr"`
-	Cases []junitCase  `xml:"testcase"`
+	Time   junitSeconds `xml:"time,attr"`
+	Cases  []junitCase  `xml:"testcase"`
+	Output string       `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -68,8 +69,10 @@ func renderJUnit(r *result.Report, dir string) ([]byte, error) {
 		switch run.Outcome {
 		case result.Passed:
 		case result.Failed:
-			c.Failure = cmp.Or(failures[run.Finding], problem("", run.Message, run.Message))
-			shown[run.Finding] = true
+			for _, id := range findingsOf(run) {
+				c.Failure, shown[id] = joined(c.Failure, failures[id]), true
+			}
+			c.Failure = cmp.Or(c.Failure, problem("", run.Message, run.Message))
 		case result.Skipped:
 			c.Skipped = problem("", run.Message, "")
 		default:
@@ -90,7 +93,13 @@ func renderJUnit(r *result.Report, dir string) ([]byte, error) {
 		}
 	}
 	if r.Interrupted || r.ExitStatus() == result.ExitInconclusive && report.Errors == 0 {
-		report.add("", junitCase{Name: "the plan was carried out", Error: problem(string(result.Inconclusive), summary(r), "")})
+		report.add("", junitCase{Name: "the plan was carried out", Error: problem(string(result.Inconclusive), summary(r), shortfall(r))})
+	}
+	// The format has no place for output that belongs to all suites.
+	if len(report.Suites) > 0 {
+		var text strings.Builder
+		printer{w: &text, width: maxWidth}.overview(r)
+		report.Suites[0].Output = text.String()
 	}
 	data, err := xml.MarshalIndent(report, "", "  ")
 	return slices.Concat([]byte(xml.Header), data, []byte("\n")), err
@@ -103,6 +112,14 @@ func runCase(run result.Run) junitCase {
 func problem(kind, message, text string) *junitProblem {
 	first, _, _ := strings.Cut(Printable(message), "\n")
 	return &junitProblem{Type: oneLine(kind), Message: first, Text: Printable(text)}
+}
+
+// joined makes one failure of two, either of which may be nil: many readers show only a case's first.
+func joined(a, b *junitProblem) *junitProblem {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return &junitProblem{Type: a.Type, Message: a.Message, Text: a.Text + "\n" + b.Text}
 }
 
 func (r *junitReport) add(scenario string, c junitCase) {

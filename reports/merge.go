@@ -37,11 +37,13 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 		}
 		merged.Interrupted = merged.Interrupted || part.Interrupted
 		merged.Warnings = union(merged.Warnings, part.Warnings)
+		mergeOverview(merged, part)
 		merged.Inputs = union(merged.Inputs, part.Inputs)
 		findings, accepted, notes = append(findings, part.Findings...), append(accepted, part.Accepted...), append(notes, part.Notes...)
 		runs, leftOut = append(runs, part.Runs...), append(leftOut, part.LeftOut...)
 	}
 	merged.Seconds = ended.Sub(merged.StartedAt).Seconds()
+	merged.Warnings = union(merged.Warnings, unusedAccepts(parts))
 
 	// What one shard is sure of is a finding, even if another had doubts.
 	byID := map[string]*result.Finding{}
@@ -113,10 +115,12 @@ func mergeFindings(byID map[string]*result.Finding, findings []result.Finding) [
 			continue
 		}
 		runs, recurred, attempts := union(known.Runs, f.Runs), known.Recurred+f.Recurred, known.Attempts+f.Attempts
+		other := f
 		if slices.Contains(added, known) && len(f.Steps) < len(known.Steps) {
-			*known = f
+			*known, other = f, *known
 		}
 		known.Runs, known.Recurred, known.Attempts = runs, recurred, attempts
+		known.Triggers = union(known.Triggers, other.Triggers)
 	}
 	return added
 }

@@ -15,10 +15,12 @@ const (
 	printedDifferences = 6
 	printedGroups      = 8
 	printedRuns        = 3
+	printedTriggers    = 5
+	printedGiven       = 8
 	printedEndSteps    = 15
 )
 
-// Print shows the final result: what did not pass, and a line of summary.
+// Print shows the final result: what did not pass, what was reached, and a line of summary.
 // dir is where Write put the report, or empty if it was not written.
 func Print(w io.Writer, r *result.Report, dir string) {
 	p := newPrinter(w)
@@ -35,6 +37,7 @@ func Print(w io.Writer, r *result.Report, dir string) {
 		p.note(f)
 	}
 	p.leftOut(groupByMessage(r.LeftOut))
+	p.overview(r)
 	if dir != "" && (r.ExitStatus() != result.ExitPassed || len(r.Notes) > 0) {
 		p.line(p.paint(bold, "Report: "), oneLine(filepath.Join(dir, htmlFile)))
 	}
@@ -43,11 +46,23 @@ func Print(w io.Writer, r *result.Report, dir string) {
 }
 
 func (p printer) heading(label string, f result.Finding) {
-	p.line(p.paint(red, label+" "+string(f.Class)), " ", p.paint(bold, f.Object), " ", p.paint(dim, "["+f.ID+"]"))
-	p.paragraph(bold, "  ", f.Message)
+	p.line(p.paint(red, label+" "+string(f.Class)), " ", p.paint(bold, headline(f)), " ", p.paint(dim, "["+f.ID+"]"))
+	if text := account(f); text != "" {
+		p.paragraph(bold, "  ", text)
+	}
 }
 
 func (p printer) details(r *result.Report, f result.Finding, dir string) {
+	if others := otherTriggers(f); len(others) > 0 {
+		p.line("  ", p.paint(bold, "Also triggered by:"))
+		for _, trigger := range some(others, printedTriggers) {
+			p.paragraph(dim, "    - ", trigger)
+		}
+		p.more("    ", len(others)-printedTriggers)
+	}
+	if len(f.Given) > 0 {
+		p.paragraph(bold, "  Given: ", listSome(some(f.Given, printedGiven), len(f.Given)))
+	}
 	if len(f.Steps) > 0 {
 		p.line("  ", p.paint(bold, "Steps:"))
 	}
@@ -62,8 +77,11 @@ func (p printer) details(r *result.Report, f result.Finding, dir string) {
 	if f.Hint != "" {
 		p.paragraph(bold, "  Hint: ", f.Hint)
 	}
+	if f.Rule != "" {
+		p.paragraph(bold, "  Rule: ", ruleOfFinding(f))
+	}
 	if f.Replay != "" && dir != "" {
-		p.line("  ", p.paint(bold, "Replay:"))
+		p.line("  ", p.paint(bold, "Replay:"), " ", oneLine(replayNeeds(r)))
 		p.line("    ", oneLine(replayCommand(r, f, dir)))
 	}
 }
@@ -73,7 +91,7 @@ func (p printer) differences(all []result.Difference) {
 		return
 	}
 	p.line("  ", p.paint(bold, "End state:"))
-	shown := all[:min(len(all), printedDifferences)]
+	shown := some(all, printedDifferences)
 	value := func(text string) string { return clip(oneLine(cmp.Or(text, "(absent)")), maxWidth) }
 	for i, d := range shown {
 		if i == 0 || d.Object != shown[i-1].Object {
@@ -92,10 +110,10 @@ func (p printer) differences(all []result.Difference) {
 }
 
 func (p printer) inconclusive(groups []runGroup) {
-	for _, group := range groups[:min(len(groups), printedGroups)] {
+	for _, group := range some(groups, printedGroups) {
 		p.line(p.paint(yellow, "INCONCLUSIVE"), " ", spelling.Count(len(group.Runs), "run"))
 		p.paragraph(bold, "  ", group.Message)
-		for _, run := range group.Runs[:min(len(group.Runs), printedRuns)] {
+		for _, run := range some(group.Runs, printedRuns) {
 			p.line("  ", p.paint(dim, clip(oneLine("- "+run.Scenario+": "+runName(run)), p.width-2)))
 		}
 		p.more("  ", len(group.Runs)-printedRuns)
@@ -105,12 +123,15 @@ func (p printer) inconclusive(groups []runGroup) {
 }
 
 func (p printer) note(f result.Finding) {
-	p.line(p.paint(bold, "Note:"), " ", oneLine(fmt.Sprintf("%s %s [%s]", f.Class, f.Object, f.ID)))
-	p.line("  ", clip(oneLine(cmp.Or(f.Reason, f.Message)), 2*maxWidth))
+	p.line(p.paint(bold, "Note:"), " ", oneLine(fmt.Sprintf("%s %s [%s]", f.Class, headline(f), f.ID)))
+	p.line("  ", clip(oneLine(cmp.Or(f.Reason, account(f))), 2*maxWidth))
+	if f.Rule != "" {
+		p.line("  ", p.paint(dim, ruleOfNote(f)))
+	}
 }
 
 func (p printer) leftOut(groups []runGroup) {
-	for _, group := range groups[:min(len(groups), printedGroups)] {
+	for _, group := range some(groups, printedGroups) {
 		p.paragraph(bold, "Left out: ", spelling.Count(len(group.Runs), "run")+": "+group.Message)
 	}
 	p.moreGroups("Left out: ", groups)

@@ -54,7 +54,7 @@ Note: wedged ConfigMap/shop/front-config [wedged-0c41d8]
   The controller may leave this field to its users.
 Left out: 1 run: the budget ran out
 Report: out/report.html
-FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left out; 1 accepted; 1 note
+FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left out; 96% of 27 planned runs made; 1 accepted; 1 note
 `))
 	})
 

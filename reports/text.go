@@ -79,6 +79,9 @@ func wrap(text string, limit int) []string {
 	return lines
 }
 
+// some returns the first items, up to a limit.
+func some[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
+
 // listSome joins the first few of total items.
 func listSome(items []string, total int) string {
 	list := strings.Join(items, ", ")

@@ -25,7 +25,7 @@ type Report struct {
 	Seconds   float64   `json:"seconds"`
 	// Plan is equal in the shards of one plan. It is empty for a whole.
 	Plan string `json:"plan,omitempty" redact:"keep"`
-	// ReplayFlags are the arguments that lead a replay to the same cluster and deployment.
+	// ReplayFlags are the arguments that lead a replay to the same cluster and deployment, and name its variables.
 	ReplayFlags []string `json:"replayFlags,omitempty" redact:"whole"`
 	// Interrupted says that a signal or an error ended the invocation early.
 	Interrupted bool    `json:"interrupted,omitempty"`
@@ -45,7 +45,9 @@ type Report struct {
 	// Accepted are findings that the user has accepted, each with a reason.
 	Accepted []Finding `json:"accepted,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
-	Runs     []Run     `json:"runs"`
+	// UnusedAccepts are the accepted IDs that matched nothing in a shard of an exploration that ran in full.
+	UnusedAccepts []string `json:"unusedAccepts,omitempty" redact:"keep"`
+	Runs          []Run    `json:"runs"`
 	// LeftOut are planned runs that were not judged and do not count, each with a message that says why.
 	LeftOut []Run `json:"leftOut,omitempty"`
 	// Inputs are the paths of the files and folders that the invocation read. Writing the reports leaves them as they are.
@@ -167,38 +169,6 @@ type Difference struct {
 	// Want and Got are the values as text; empty means absent.
 	Want string `json:"want,omitempty" redact:"short"`
 	Got  string `json:"got,omitempty" redact:"short"`
-}
-
-// The exit statuses.
-const (
-	ExitPassed       = 0
-	ExitFindings     = 1
-	ExitBadInput     = 2
-	ExitInconclusive = 3
-)
-
-// Summarize counts the runs afresh.
-func (r *Report) Summarize() {
-	count := map[Outcome]int{}
-	for _, run := range r.Runs {
-		count[run.Outcome]++
-	}
-	r.Summary = Summary{
-		Runs: len(r.Runs), Passed: count[Passed], Failed: count[Failed],
-		Inconclusive: count[Inconclusive], LeftOut: len(r.LeftOut),
-	}
-}
-
-// ExitStatus returns the exit status that the report calls for.
-func (r *Report) ExitStatus() int {
-	judgedNothing := r.Summary.Runs == 0 && r.Summary.LeftOut > 0
-	switch {
-	case len(r.Findings) > 0:
-		return ExitFindings
-	case r.Summary.Inconclusive > 0 || r.Interrupted || judgedNothing:
-		return ExitInconclusive
-	}
-	return ExitPassed
 }
 
 // Progress is told what happens while an invocation is under way. Calls never overlap.

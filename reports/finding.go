@@ -1,0 +1,87 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+)
+
+// This file holds the wording of a finding that the terminal, JUnit and HTML reports share.
+
+// headline is a finding's first line. Reports of earlier releases have no titles.
+func headline(f result.Finding) string { return cmp.Or(f.Title, f.Object) }
+
+// account is the message without the title that it begins with.
+func account(f result.Finding) string {
+	if rest, found := strings.CutPrefix(f.Message+" ", f.Title+". "); found && f.Title != "" {
+		return strings.TrimSuffix(rest, " ")
+	}
+	return f.Message
+}
+
+// otherTriggers are those that the title does not name.
+func otherTriggers(f result.Finding) []string {
+	return slices.DeleteFunc(slices.Clone(f.Triggers), func(trigger string) bool { return strings.HasPrefix(f.Title, trigger+": ") })
+}
+
+// ruleOfNote says how to switch the rule that made a note.
+func ruleOfNote(f result.Finding) string {
+	if f.Rule == "" {
+		return ""
+	}
+	return fmt.Sprintf("To make such notes fail, set rules: {%s: fail}", f.Rule)
+}
+
+// ruleOfFinding says why a rule did not make a note.
+func ruleOfFinding(f result.Finding) string {
+	if f.Rule == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s would make this a note, but your rules switch it.", f.Rule)
+}
+
+// evidence says how often a finding showed.
+func evidence(f result.Finding) string {
+	var parts []string
+	if len(f.Runs) > 0 {
+		parts = append(parts, "seen in "+spelling.Count(len(f.Runs), "run"))
+	}
+	if f.Attempts > 0 {
+		parts = append(parts, fmt.Sprintf("recurred in %d of %s", f.Recurred, spelling.Count(f.Attempts, "repeat")))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// replayCommand can be pasted into a shell in the directory where the invocation ran.
+func replayCommand(r *result.Report, f result.Finding, dir string) string {
+	name := filepath.Join(dir, f.Replay)
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	command := "reconverge run " + shellescape.QuoteCommand(append([]string{name}, r.ReplayFlags...))
+	if slices.Contains(r.ReplayFlags, "--deploy") {
+		return command
+	}
+	return command + " -- " + cmp.Or(r.Subject, "COMMAND")
+}
+
+// replayNeeds names the variables whose values the replay command leaves out.
+func replayNeeds(r *result.Report) string {
+	var names []string
+	for i := 1; i < len(r.ReplayFlags); i++ {
+		if r.ReplayFlags[i-1] == "--env" {
+			names = append(names, r.ReplayFlags[i])
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "First export " + strings.Join(names, ", ") + "; reports hold no values of variables."
+}

@@ -1,0 +1,51 @@
+package reports
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+// mergeOverview adds what a shard reached, tried and set aside.
+func mergeOverview(merged, part *result.Report) {
+	merged.MinCoverage = max(merged.MinCoverage, part.MinCoverage)
+	merged.Coverage = addUp(merged.Coverage, part.Coverage,
+		func(c result.Coverage) string { return c.Family },
+		func(sum *result.Coverage, c result.Coverage) {
+			sum.Done, sum.Planned = sum.Done+c.Done, sum.Planned+c.Planned
+		})
+	merged.SetAside = addUp(merged.SetAside, part.SetAside,
+		func(s result.SetAside) string { return s.Rule },
+		func(sum *result.SetAside, s result.SetAside) {
+			sum.Count, sum.Runs = sum.Count+s.Count, sum.Runs+s.Runs
+		})
+	// Every shard makes the reference run. One that saw more refused has the most to tell.
+	if part.Reference != nil && (merged.Reference == nil || len(part.Reference.Refused) > len(merged.Reference.Refused)) {
+		merged.Reference = part.Reference
+	}
+}
+
+// addUp adds each item to the sum that has its name, or else makes it a new one.
+func addUp[T any](sums, items []T, name func(T) string, add func(sum *T, item T)) []T {
+	for _, item := range items {
+		if at := slices.IndexFunc(sums, func(sum T) bool { return name(sum) == name(item) }); at >= 0 {
+			add(&sums[at], item)
+		} else {
+			sums = append(sums, item)
+		}
+	}
+	return sums
+}
+
+// unusedAccepts warns of the accepted IDs that matched nothing in any shard. A whole has its own warning.
+func unusedAccepts(parts []*result.Report) []string {
+	unused := slices.Clone(parts[0].UnusedAccepts)
+	for _, part := range parts {
+		unused = slices.DeleteFunc(unused, func(id string) bool { return !slices.Contains(part.UnusedAccepts, id) })
+	}
+	if len(parts) < 2 || len(unused) == 0 {
+		return nil
+	}
+	return []string{"These accepted findings did not occur in any shard: " + strings.Join(unused, ", ") + "."}
+}

@@ -1,0 +1,126 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+)
+
+// This file says what an invocation reached, set aside and tried, which is what a pass is worth.
+
+const (
+	printedInputs  = 8
+	printedCreated = 8
+	printedRefused = 5
+)
+
+func (p printer) overview(r *result.Report) {
+	p.reference(r.Reference)
+	p.setAside(r.SetAside)
+	p.coverage(r)
+}
+
+func (p printer) reference(reference *result.Reference) {
+	if reference == nil {
+		return
+	}
+	p.line(p.paint(bold, "Reference run:"))
+	for _, input := range some(reference.Inputs, printedInputs) {
+		p.paragraph(bold, "  ", input.Object+": "+conditionsOf(input))
+	}
+	p.more("  ", len(reference.Inputs)-printedInputs)
+	created := "nothing"
+	if len(reference.Created) > 0 {
+		created = listSome(some(reference.Created, printedCreated), len(reference.Created))
+	}
+	p.paragraph(bold, "  Created: ", created)
+	for _, refusal := range some(reference.Refused, printedRefused) {
+		p.paragraph(yellow, "  Still refused: ", refusal)
+	}
+	p.more("  ", len(reference.Refused)-printedRefused)
+}
+
+func conditionsOf(input result.Reached) string {
+	if input.Conditions == "" {
+		return "no conditions"
+	}
+	return input.Conditions
+}
+
+func (p printer) setAside(rules []result.SetAside) {
+	var counts []string
+	for _, aside := range rules {
+		counts = append(counts, fmt.Sprintf("%s %d in %s", aside.Rule, aside.Count, spelling.Count(aside.Runs, "run")))
+	}
+	p.list("Set aside by rules: ", counts)
+}
+
+func (p printer) coverage(r *result.Report) {
+	if showsCoverage(r) {
+		var counts []string
+		for _, family := range r.Coverage {
+			counts = append(counts, fmt.Sprintf("%s %d of %d", familyName(family.Family), family.Done, family.Planned))
+		}
+		p.list("Coverage: ", counts)
+	}
+	if text := shortfall(r); text != "" {
+		p.paragraph(yellow, "Too few runs: ", text)
+	}
+}
+
+// showsCoverage is false where all that the user wrote was run, which the summary says well enough.
+func showsCoverage(r *result.Report) bool {
+	return len(r.Coverage) > 0 && (r.Mode == "explore" || r.TotalCoverage().Percent() < 100)
+}
+
+func familyName(family string) string {
+	if family == "" {
+		return "no fault"
+	}
+	return family
+}
+
+// share rounds down, so that only a whole plan is 100%.
+func share(c result.Coverage) string {
+	if percent := int(c.Percent()); percent > 0 || c.Done == 0 {
+		return fmt.Sprintf("%d%%", percent)
+	}
+	return "under 1%"
+}
+
+// thinness says how little of the plan was made, unless all was.
+func thinness(r *result.Report) string {
+	if total := r.TotalCoverage(); total.Done < total.Planned {
+		return fmt.Sprintf("%s of %s made", share(total), spelling.Count(total.Planned, "planned run"))
+	}
+	return ""
+}
+
+// shortfall says why the minimum coverage keeps the report from passing, if it does.
+func shortfall(r *result.Report) string {
+	if !r.BelowMinCoverage() || len(r.Findings) > 0 {
+		return ""
+	}
+	total := r.TotalCoverage()
+	return fmt.Sprintf("%d of %d (%s) were made, and the minimum coverage for a pass is %g%%.", total.Done, total.Planned, share(total), r.MinCoverage)
+}
+
+// list prints items after a label, and breaks lines only between them.
+func (p printer) list(label string, items []string) {
+	lead, line := p.paint(bold, label), ""
+	for i, item := range items {
+		if item = oneLine(item); i < len(items)-1 {
+			item += ", "
+		}
+		if line != "" && columns(label+line+item) > p.width {
+			p.line(lead, line)
+			lead, line = strings.Repeat(" ", len(label)), ""
+		}
+		line += item
+	}
+	if line != "" {
+		p.line(lead, line)
+	}
+}
