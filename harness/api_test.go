@@ -38,6 +38,14 @@ var _ = Describe("a suite", func() {
 		Expect(suite.Run(observe(), endsReady(apply(app), apply(token))).Findings).To(finding("slow", "recovers by itself"))
 	})
 
+	It("puts its rules and conditions into replay files", func() {
+		suite := polling(0)
+		suite.Rules = map[string]scenario.RuleMode{"race": scenario.RuleFail}
+		suite.Healthy, suite.Final = []scenario.KindCondition{{Type: "Serving"}}, []scenario.KindCondition{{Type: "Denied"}}
+		Expect(suite.Run(observe(), endsReady(apply(app), apply(token))).Findings).To(ConsistOf(HaveField("Replay",
+			MatchRegexp(`rules:\s+race: fail\s+healthy:\s+- {type: Serving}\s+final:\s+- {type: Denied}`))))
+	})
+
 	It("fails on a step that its mode cannot take, and says so", func() {
 		replicated := endsReady(apply(app))
 		replicated.Spec.Subject.Replicas = 2
@@ -53,6 +61,10 @@ var _ = Describe("a suite", func() {
 			Expect(t.failure).To(ContainSubstring(want))
 		},
 		Entry("no setup", func(t harness.T) { harness.Suite{}.Run(t, endsReady(apply(app))) }, "Suite.Setup is nil"),
+		Entry("an unknown rule", func(t harness.T) {
+			harness.Suite{Setup: working.Setup, Rules: map[string]scenario.RuleMode{"clok": scenario.RuleOff}}.Explore(t, objects(app))
+		}, `did you mean "clock"?`),
+		Entry("too much coverage", func(t harness.T) { harness.Suite{Setup: working.Setup, MinCoverage: 101}.Explore(t, objects(app)) }, "Suite.MinCoverage"),
 		Entry("no scenario", func(t harness.T) { working.Run(t) }, "no scenario"),
 		Entry("one name twice", func(t harness.T) { working.Run(t, endsReady(apply(app)), endsReady(apply(app))) }, "two scenarios are named"),
 		Entry("an empty step", func(t harness.T) { working.Run(t, endsReady(scenario.Step{})) }, "step"),

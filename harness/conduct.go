@@ -40,6 +40,8 @@ func (s Suite) carryOut(t T, prepare func() (job, error)) (*result.Report, error
 		return nil, errors.New("Suite.Setup is nil: give it the function that adds your controllers to a manager")
 	case s.Within < 0 || s.Schedules < 0:
 		return nil, errors.New("Suite.Within and Suite.Schedules cannot be negative")
+	case s.MinCoverage < 0 || s.MinCoverage > 100:
+		return nil, errors.New("Suite.MinCoverage must be a percentage from 0 to 100")
 	}
 	j, err := prepare()
 	if err != nil {
@@ -53,7 +55,7 @@ func (s Suite) carryOut(t T, prepare func() (job, error)) (*result.Report, error
 		Launcher: launcher, Pool: servers(), Jobs: jobs(launcher.RealTime),
 		Seed: s.Seed, Within: s.Within, Schedules: s.Schedules, CachedLookupsFail: s.CachedLookupsFail, Accept: s.Accept,
 	})
-	report.Inputs = j.inputs
+	report.Inputs, report.MinCoverage = j.inputs, s.MinCoverage
 	return report, cmp.Or(launcher.Unfit(), err)
 }
 

@@ -47,6 +47,14 @@ type Suite struct {
 	CachedLookupsFail bool
 	// Ignore leaves objects or fields out of every comparison of end states.
 	Ignore []scenario.Ignore
+	// Rules switches judging rules by name. Where a scenario switches one too, its word holds.
+	Rules map[string]scenario.RuleMode
+	// Healthy names the conditions that say that an object works. Default: a guess from the conditions' wording.
+	Healthy []scenario.KindCondition
+	// Final names the conditions that by design are never revised, so that they may depend on the order of inputs.
+	Final []scenario.KindCondition
+	// MinCoverage fails the test if less than this percentage of the planned runs were made. Default: any will do.
+	MinCoverage float64
 	// Accept gives, by ID, the reason why a finding does not fail the test.
 	Accept map[string]string
 	// Out is a folder in which each test gets one for its reports and replay files. Default: none are written.

@@ -9,6 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/internal/simulation"
 )
 
@@ -64,7 +65,8 @@ func (s Suite) exploring(objects scenario.Objects) (job, error) {
 
 // complete adds to a spec what the suite says. A CRD that the spec has itself is left as it is.
 func (s Suite) complete(spec scenario.Spec) (scenario.Spec, error) {
-	spec.Compare.Ignore = slices.Concat(spec.Compare.Ignore, s.Ignore)
+	settings := project.Config{Ignore: s.Ignore, Rules: s.Rules, Healthy: s.Healthy, Final: s.Final}
+	spec.Compare = settings.Extend(spec.Compare)
 	if len(s.CRDs) == 0 {
 		return spec, nil
 	}

@@ -50,12 +50,14 @@ var _ = Describe("Bad input", func() {
 		Entry(nil, "--shard", "--shard=2/2", "--", "true"),
 		Entry(nil, "--jobs", "--jobs=0", "--", "true"),
 		Entry(nil, "--within", "--within=0s", "--", "true"),
-		Entry(nil, "NAME=VALUE", "--env=x", "--", "true"),
+		Entry(nil, "NAME=VALUE", "--env==x", "--", "true"),
+		Entry(nil, "--env NEVER_SET: there is no such variable", "--env=NEVER_SET", "--", "true"),
+		Entry(nil, "from 0 to 100", "--min-coverage=101", "--", "true"),
 		Entry(nil, "cannot write to --out", "--out=/dev/null/x", "--", "true"),
 	)
 
 	It("in the form of a command that exits at once shows its last output, and does not pass", func() {
-		output := reconverge(result.ExitInconclusive, "run", testobj.ScenarioFile(bothOrders), "--jobs=1", "--env=WHY=no luck", "--", "sh", "-c", `echo "$WHY"`)
+		output := reconverge(result.ExitInconclusive, "run", testobj.ScenarioFile(bothOrders), "--jobs=1", "--", "sh", "-c", `echo no luck`)
 		Expect(output).To(And(ContainSubstring("never started"), ContainSubstring("no luck")))
 		Expect(report("reconverge-out").Summary).To(Equal(result.Summary{Runs: 2, Inconclusive: 2}))
 	})

@@ -20,6 +20,12 @@ type decoder struct {
 	objects int
 }
 
+// mapEntry stands for the address of an entry, which has none.
+type mapEntry struct {
+	mapAddress any
+	key        string
+}
+
 func decode(n *yamltree.Node) (*Scenario, error) {
 	if kind := n.Str("kind"); kind != "" && !resemblesScenario(n) {
 		return nil, n.Errorf("this is a %s, not a %s; manifests go in files of their own, or inline under given or apply", kind, Kind)
@@ -121,6 +127,7 @@ func (d *decoder) items(items []*yamltree.Node, v reflect.Value, name string) er
 func (d *decoder) entries(n *yamltree.Node, v reflect.Value) error {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, field := range n.Fields {
+		d.places[mapEntry{v.Addr().Interface(), field.Key.Text}] = sourceOf(field.Key)
 		entry := reflect.New(v.Type().Elem()).Elem()
 		if err := d.value(field.Value, entry, field.Key.Text); err != nil {
 			return err

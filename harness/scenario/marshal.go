@@ -62,7 +62,7 @@ func (e *encoder) value(v reflect.Value) *yaml.Node {
 		if len(typed.Manifest) == 0 {
 			return inline(e.fields(v))
 		}
-	case Ref, Condition, Document, Stop, Heal:
+	case Ref, Condition, KindCondition, Document, Stop, Heal:
 		return inline(e.fields(v))
 	case []string, []Sweep:
 		return inline(e.items(v))

@@ -116,3 +116,20 @@ spec:
 `))
 	})
 })
+
+var _ = It("Rules and conditions are read as YAML 1.1 or 1.2 spells them, and written back", func() {
+	s := mustLoad(header + `  steps: [restart]
+  compare:
+    rules: {clock: off, random: false, race: fail}
+    healthy: [{kind: Widget, type: Degraded, status: false}]
+    final: [{type: Denied, reason: Policy}]`)
+	want := scenario.Compare{
+		Rules:   map[string]scenario.RuleMode{"clock": scenario.RuleOff, "random": scenario.RuleOff, "race": scenario.RuleFail},
+		Healthy: []scenario.KindCondition{{Kind: "Widget", Type: "Degraded", Status: "False"}},
+		Final:   []scenario.KindCondition{{Type: "Denied", Reason: "Policy"}},
+	}
+	Expect(s.Spec.Compare).To(Equal(want))
+	text, err := s.Marshal()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(mustLoad(string(text)).Spec.Compare).To(Equal(want))
+})

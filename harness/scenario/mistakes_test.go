@@ -33,6 +33,12 @@ var _ = DescribeTable("A mistake is reported with its line", func(spec, words st
 	Entry(nil, "steps: [restart]\nbaseline:", "baseline has no value"),
 	Entry(nil, "baseline:\n  steps:\n  - anyOrder: [restart]", "takes no anyOrder"),
 	Entry(nil, "compare:\n  ignore:\n  - {}", "would leave out everything"),
+	Entry(nil, "compare:\n  rules:\n    clock: off\n    edit-keep: fail", `unknown rule "edit-keep"; did you mean "edit-kept"?`),
+	Entry(nil, "compare:\n  rules:\n    clock: off\n    race: on", `rule race must be off or fail, not "on"`),
+	Entry(nil, "compare:\n  healthy:\n  - {kind: Widget}", "an item of healthy needs the type"),
+	Entry(nil, "compare:\n  healthy:\n  - {type: Ready=True}", "the status has a field of its own"),
+	Entry(nil, "compare:\n  final:\n  - type: Denied\n    status: Ture", `did you mean "True"?`),
+	Entry(nil, "compare:\n  final:\n  - type: Denied\n    kind: v1/Widget", "Kind or Kind.group"),
 	Entry(nil, "externals:\n- {name: a, command: [a]}\n- {name: a, command: [a]}", "two externals"),
 
 	Entry(nil, "given:\n- gone.yaml", "gone.yaml: no such file"),

@@ -41,6 +41,18 @@ func (d *decoder) shorthand(n *yamltree.Node, v reflect.Value, name string) (don
 			target.Status = conditionStatus(target.Status)
 			return true, err
 		}
+	case *KindCondition:
+		if n.Kind == yamltree.Map {
+			err := d.fields(n, v, name)
+			target.Status = conditionStatus(target.Status)
+			return true, err
+		}
+	case *RuleMode:
+		// To YAML 1.1 off is false, and tools that rewrite a file spell it so.
+		if n.Value == false {
+			*target = RuleOff
+			return true, nil
+		}
 	case *Exec:
 		if n.Kind == yamltree.Map {
 			if err = d.fields(n, v, name); err == nil && target.Dir != "" {

@@ -119,20 +119,3 @@ func (v *validator) settings(spec *Spec) {
 		v.require(slices.Index(spec.Sweep, sweep) == i, &spec.Sweep[i], "sweep %s is listed twice", sweep)
 	}
 }
-
-func (v *validator) comparison(c *Compare) {
-	for i := range c.Ignore {
-		ignore := &c.Ignore[i]
-		leave := v.enter(v.places[ignore])
-		v.require(ignore.Field != "" || ignore.Object != nil && !ignore.Object.selectsAll(), nil,
-			"this ignore would leave out everything; give it an object or a field")
-		if ignore.Object != nil {
-			v.ref(ignore.Object)
-		}
-		leave()
-	}
-	for i := range c.Only {
-		v.require(!c.Only[i].selectsAll(), &c.Only[i], "an item of only needs a kind, namespace, name or labels")
-		v.ref(&c.Only[i])
-	}
-}

@@ -66,8 +66,12 @@ func (r Ref) selectsAll() bool {
 }
 
 // ref refuses references that could match nothing, since absent would then pass for no reason.
+func (v *validator) kind(kind *string) {
+	v.require(!strings.ContainsAny(*kind, "/* "), kind, "kind must be Kind or Kind.group, not %q", *kind)
+}
+
 func (v *validator) ref(r *Ref) {
-	v.require(!strings.ContainsAny(r.Kind, "/* "), &r.Kind, "kind must be Kind or Kind.group, not %q", r.Kind)
+	v.kind(&r.Kind)
 	v.require(!strings.Contains(r.Name, "/"), &r.Name, "name %q holds a /; the namespace has a field of its own", r.Name)
 	if r.APIVersion != "" {
 		v.require(r.APIVersion == "v1" || groupOf(r.APIVersion) != "", &r.APIVersion,

@@ -109,7 +109,7 @@ func loadExploration(config *project.Config, seed int64) (*plan.Exploration, err
 
 // loadSetup returns what the settings put in place before every run.
 func loadSetup(config *project.Config) (spec scenario.Spec, err error) {
-	spec = scenario.Spec{Workloads: scenario.Workloads(config.Workloads), Compare: scenario.Compare{Ignore: config.Ignore}}
+	spec = scenario.Spec{Workloads: scenario.Workloads(config.Workloads), Compare: config.Extend(scenario.Compare{})}
 	for _, part := range []struct {
 		objects *scenario.Objects
 		paths   []string

@@ -31,6 +31,7 @@ type flags struct {
 	seed                    int64
 	within, horizon, budget time.Duration
 	env                     []string
+	minCoverage             minCoverage
 	cluster                 clusterFlags
 }
 
@@ -43,15 +44,16 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.DurationVar(&f.within, "within", 0, "the deadline to converge after the last step or fault (default 10s)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
 	set.DurationVar(&f.budget, "budget", 0, "start no run after this time, and report what was left out")
+	f.minCoverage.register(cmd)
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")
-	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the subject's environment; repeatable")
+	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the subject's environment, or NAME from your own; repeatable")
 	set.StringVar(&f.config, "config", "", "read settings from `FILE` (default "+project.FileName+", if it is there)")
 	f.cluster.register(cmd)
 	_ = cmd.MarkFlagDirname("out")
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml")
 }
 
-func (f *flags) validate(cmd *cobra.Command) error {
+func (f *flags) validate(cmd *cobra.Command) (err error) {
 	for _, name := range []string{"within", "horizon", "budget"} {
 		if value, _ := cmd.Flags().GetDuration(name); cmd.Flags().Changed(name) && value <= 0 {
 			return fmt.Errorf("--%s must be above zero, such as 30s", name)
@@ -60,12 +62,8 @@ func (f *flags) validate(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("jobs") && (f.jobs < 1 || f.jobs > maxJobs) {
 		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
 	}
-	for _, entry := range f.env {
-		if name, _, ok := strings.Cut(entry, "="); !ok || name == "" {
-			return errors.New("--env takes NAME=VALUE")
-		} else if name == "KUBECONFIG" {
-			return errors.New("--env cannot set KUBECONFIG: each subject gets one that leads to its own cluster")
-		}
+	if f.env, err = resolveEnv(f.env); err != nil {
+		return err
 	}
 	if f.out == "" {
 		return errors.New("--out needs a folder")
@@ -120,4 +118,13 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 	}
 	launcher := subject.Command{Args: command, Env: append(env, f.env...)}
 	return launcher, launcher.Check()
+}
+
+// replayFlags lead a replay to the same cluster and deployment, and give the subject the same variables.
+func (f *flags) replayFlags(config *project.Config) []string {
+	args := f.cluster.replayFlags()
+	if f.config != "" && len(config.Env) > 0 {
+		args = append(args, "--config", f.config)
+	}
+	return append(args, envFlags(f.env)...)
 }

@@ -73,7 +73,8 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 }
 
 func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure error) error {
-	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.cluster.replayFlags()
+	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.replayFlags(inv.config)
+	report.MinCoverage = inv.flags.minCoverage.or(inv.config.MinCoverage)
 	written := reports.Write(inv.flags.out, report)
 	var badInput *scenario.Error
 	if errors.As(failure, &badInput) {

@@ -9,6 +9,7 @@ import (
 
 func newReport() *cobra.Command {
 	var out string
+	var least minCoverage
 	merge := &cobra.Command{
 		Use:   "merge DIR...",
 		Short: "Join the reports of all the shards of one plan",
@@ -26,6 +27,7 @@ func newReport() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			merged.MinCoverage = least.or(merged.MinCoverage)
 			if err := reports.Write(out, merged); err != nil {
 				return err
 			}
@@ -34,6 +36,7 @@ func newReport() *cobra.Command {
 		},
 	}
 	merge.Flags().StringVar(&out, "out", defaultOut, "write the joined reports to `DIR`")
+	least.register(merge)
 	report := &cobra.Command{Use: "report", Short: "Work with the reports of earlier invocations", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		return cmd.Help()
 	}}

@@ -54,7 +54,7 @@ func newRun(parts Parts) *cobra.Command {
 		}
 		inv := invocation{flags: &f, config: config, command: command}
 		for _, s := range scenarios {
-			s.Spec.Compare.Ignore = append(s.Spec.Compare.Ignore, config.Ignore...)
+			s.Spec.Compare = config.Extend(s.Spec.Compare)
 			inv.inputs = append(inv.inputs, s.Source.File)
 		}
 		inv.carry = func(ctx context.Context, options campaign.Options) (*result.Report, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/rule"
 )
 
 const durationSyntax = `(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)`
@@ -17,11 +18,19 @@ func enum(values ...any) func() schema {
 
 // fieldSchemas says more about some fields than their Go types do.
 var fieldSchemas = map[string]func() schema{
-	"scenario.Scenario.APIVersion": enum(scenario.APIVersion),
-	"scenario.Scenario.Kind":       enum(scenario.Kind),
-	"scenario.Condition.Status":    enum("True", "False", "Unknown", true, false),
-	"scenario.Delete.Propagation":  enum("Background", "Foreground", "Orphan"),
-	"scenario.Experiment.Offset":   func() schema { return schema{"type": "string", "pattern": "^[-+]?" + durationSyntax + "$"} },
+	"scenario.Scenario.APIVersion":  enum(scenario.APIVersion),
+	"scenario.Scenario.Kind":        enum(scenario.Kind),
+	"scenario.Condition.Status":     enum("True", "False", "Unknown", true, false),
+	"scenario.KindCondition.Status": enum("True", "False", "Unknown", true, false),
+	"scenario.Compare.Rules":        rules,
+	"scenario.Delete.Propagation":   enum("Background", "Foreground", "Orphan"),
+	"scenario.Experiment.Offset":    func() schema { return schema{"type": "string", "pattern": "^[-+]?" + durationSyntax + "$"} },
+}
+
+// rules allows false, which is how YAML 1.1 reads off.
+func rules() schema {
+	modes := schema{"enum": []any{scenario.RuleOff, scenario.RuleFail, false}}
+	return schema{"type": "object", "propertyNames": schema{"enum": rule.Names()}, "additionalProperties": modes}
 }
 
 // handWritten defines the types that a file does not write field by field.

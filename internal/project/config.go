@@ -38,6 +38,12 @@ type Config struct {
 	Jobs int
 	// Ignore lists objects and fields to leave out of comparisons.
 	Ignore []scenario.Ignore
+	// Rules switches judging rules by name.
+	Rules map[string]scenario.RuleMode
+	// Healthy names the conditions that say that an object works, and Final those that by design are never revised.
+	Healthy, Final []scenario.KindCondition
+	// MinCoverage is the percentage of planned runs below which a pass is inconclusive.
+	MinCoverage float64
 	// Accept lists findings that are by design.
 	Accept []Accepted
 }

@@ -40,20 +40,24 @@ func load(path string) (*Config, error) {
 		}
 	}
 	err = fields(map[string]reader{
-		"apiVersion": oneOf(&c.APIVersion, scenario.APIVersion),
-		"kind":       oneOf(&c.Kind, kind),
-		"crds":       paths(&c.CRDs),
-		"manifests":  paths(&c.Manifests),
-		"updates":    paths(&c.Updates),
-		"given":      paths(&c.Given),
-		"webhooks":   paths(&c.Webhooks),
-		"command":    c.readCommand,
-		"env":        c.readEnv,
-		"workloads":  oneOf(&c.Workloads, string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
-		"within":     duration(&c.Within.Duration),
-		"jobs":       count(&c.Jobs),
-		"ignore":     each(c.readIgnore),
-		"accept":     each(c.readAccepted),
+		"apiVersion":  oneOf(&c.APIVersion, scenario.APIVersion),
+		"kind":        oneOf(&c.Kind, kind),
+		"crds":        paths(&c.CRDs),
+		"manifests":   paths(&c.Manifests),
+		"updates":     paths(&c.Updates),
+		"given":       paths(&c.Given),
+		"webhooks":    paths(&c.Webhooks),
+		"command":     c.readCommand,
+		"env":         c.readEnv,
+		"workloads":   oneOf(&c.Workloads, string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
+		"within":      duration(&c.Within.Duration),
+		"jobs":        count(&c.Jobs),
+		"ignore":      each(c.readIgnore),
+		"rules":       c.readRules,
+		"healthy":     conditions(&c.Healthy),
+		"final":       conditions(&c.Final),
+		"minCoverage": percent(&c.MinCoverage),
+		"accept":      each(c.readAccepted),
 	})(root, "the configuration")
 	if err == nil && (c.APIVersion == "" || c.Kind == "") {
 		err = root.Errorf("the file needs apiVersion: %s and kind: %s", scenario.APIVersion, kind)
@@ -115,33 +119,6 @@ func (c *Config) readEnv(n *yamltree.Node, name string) error {
 		}
 	}
 	return texts(&c.Env)(n, name)
-}
-
-func (c *Config) readIgnore(n *yamltree.Node, name string) error {
-	var ignore scenario.Ignore
-	var ref scenario.Ref
-	err := fields(map[string]reader{
-		"field": text(&ignore.Field),
-		"object": fields(map[string]reader{
-			"apiVersion": text(&ref.APIVersion), "kind": text(&ref.Kind),
-			"namespace": text(&ref.Namespace), "name": text(&ref.Name), "labels": texts(&ref.Labels),
-		}),
-	})(n, name)
-	if ref.APIVersion+ref.Kind+ref.Namespace+ref.Name != "" || len(ref.Labels) > 0 {
-		ignore.Object = &ref
-	}
-	switch {
-	case err != nil:
-		return err
-	case ignore.Object == nil && ignore.Field == "":
-		return n.Errorf("this ignore would leave out everything; give it an object or a field")
-	case strings.ContainsAny(ref.Kind, "/* "):
-		return n.Get("object", "kind").Errorf("kind must be Kind or Kind.group, not %q", ref.Kind)
-	case strings.Contains(ref.Name, "/"):
-		return n.Get("object", "name").Errorf("name %q holds a /; the namespace has a field of its own", ref.Name)
-	}
-	c.Ignore = append(c.Ignore, ignore)
-	return nil
 }
 
 func (c *Config) readAccepted(n *yamltree.Node, name string) error {

@@ -32,8 +32,13 @@ jobs: 3
 ignore:
   - field: status.lastSync
   - object: {kind: Secret, name: "tls-*", labels: {a: b}}
+rules: {clock: off, random: false, edit-kept: fail}
+healthy: [{kind: Widget, type: Degraded, status: false}]
+final: [{type: Denied, reason: Policy}]
+minCoverage: 80%
 accept:
-  - {id: wedged-1, reason: Passwords are made once.}
+  - {id: lost-trigger-secret-930a, reason: Passwords are made once.}
+  - {id: lost-trigger-secret-created-late-1a2b3c4d, reason: Known.}
 `})
 		a, b, c := filepath.Join(dir, "a"), filepath.Join(dir, "b"), []string{filepath.Join(dir, "sub/c")}
 		Expect(project.Load(filepath.Join(dir, "sub", project.FileName))).To(Equal(&project.Config{
@@ -46,7 +51,13 @@ accept:
 				{Field: "status.lastSync"},
 				{Object: &scenario.Ref{Kind: "Secret", Name: "tls-*", Labels: map[string]string{"a": "b"}}},
 			},
-			Accept: []project.Accepted{{ID: "wedged-1", Reason: "Passwords are made once."}},
+			Rules:   map[string]scenario.RuleMode{"clock": scenario.RuleOff, "random": scenario.RuleOff, "edit-kept": scenario.RuleFail},
+			Healthy: []scenario.KindCondition{{Kind: "Widget", Type: "Degraded", Status: "False"}},
+			Final:   []scenario.KindCondition{{Type: "Denied", Reason: "Policy"}}, MinCoverage: 80,
+			Accept: []project.Accepted{
+				{ID: "lost-trigger-secret-930a", Reason: "Passwords are made once."},
+				{ID: "lost-trigger-secret-created-late-1a2b3c4d", Reason: "Known."},
+			},
 		}))
 	})
 
@@ -95,8 +106,35 @@ accept:
 		Entry(nil, head+"jobs: 0\n", 3, "1 or more"),
 		Entry(nil, head+"ignore:\n  - object: {}\n", 4, "everything"),
 		Entry(nil, head+"ignore:\n  - object:\n      kind: v1/Secret\n", 5, "Kind.group"),
+		Entry(nil, head+"rules: [clock]\n", 3, "must be a map"),
+		Entry(nil, head+"rules:\n  clock: off\n  hartbeat: off\n", 5, `did you mean "heartbeat"?`),
+		Entry(nil, head+"rules:\n  clock: on\n", 4, `rule clock must be off or fail, not "on"`),
+		Entry(nil, head+"rules:\n  clock: fails\n", 4, `did you mean "fail"?`),
+		Entry(nil, head+"rules:\n  clock:\n", 4, "off or fail"),
+		Entry(nil, head+"healthy: [Ready]\n", 3, "must be a map (with kind, reason, status, type)"),
+		Entry(nil, head+"healthy:\n  - kind: Widget\n", 4, "needs the type"),
+		Entry(nil, head+"healthy:\n  - type: Ready=True\n", 4, "a field of its own"),
+		Entry(nil, head+"final:\n  - type: Denied\n    status: Ture\n", 5, `did you mean "True"?`),
+		Entry(nil, head+"final:\n  - type: Denied\n    reson: a\n", 5, `did you mean "reason"?`),
+		Entry(nil, head+"minCoverage: 101\n", 3, "from 0 to 100"),
+		Entry(nil, head+"minCoverage: NaN\n", 3, "from 0 to 100"),
 		Entry(nil, head+"accept:\n  - id: a\n    reason: ' '\n", 4, "needs a reason"),
 		Entry(nil, head+"accept:\n  - reason: a\n", 4, "needs the id"),
 		Entry(nil, head+"accept:\n  - {id: a, reason: b}\n  - {id: a, reason: c}\n", 5, "twice"),
 	)
+})
+
+var _ = It("A scenario gets the project's rules and conditions once, and its own rules hold", func() {
+	ready, denied := scenario.KindCondition{Type: "Ready"}, scenario.KindCondition{Type: "Denied"}
+	config := project.Config{
+		Rules:   map[string]scenario.RuleMode{"clock": scenario.RuleOff, "race": scenario.RuleOff},
+		Healthy: []scenario.KindCondition{ready}, Final: []scenario.KindCondition{denied},
+	}
+	own := scenario.Compare{Rules: map[string]scenario.RuleMode{"race": scenario.RuleFail}, Healthy: []scenario.KindCondition{ready}}
+	Expect(config.Extend(own)).To(Equal(scenario.Compare{
+		Rules:   map[string]scenario.RuleMode{"clock": scenario.RuleOff, "race": scenario.RuleFail},
+		Healthy: config.Healthy, Final: config.Final,
+	}))
+	Expect(own.Rules).To(HaveLen(1))
+	Expect(config.Rules).To(HaveKeyWithValue("race", scenario.RuleOff))
 })

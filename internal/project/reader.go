@@ -88,7 +88,11 @@ func texts(target *map[string]string) reader {
 func oneOf(target *string, choices ...string) reader {
 	return func(n *yamltree.Node, name string) error {
 		if *target = n.Str(); !slices.Contains(choices, *target) {
-			return n.Errorf("%s must be %s, not %q", name, strings.Join(choices, " or "), *target)
+			hint := ""
+			if spelling.Closest(*target, choices...) != "" {
+				hint = "; " + spelling.Hint(*target, choices...)
+			}
+			return n.Errorf("%s must be %s, not %q%s", name, strings.Join(choices, " or "), *target, hint)
 		}
 		return nil
 	}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconverge/reconverge/internal/project"
+)
+
+// minCoverage is the value of --min-coverage.
+type minCoverage struct {
+	percent float64
+	given   bool
+}
+
+func (m *minCoverage) register(cmd *cobra.Command) {
+	cmd.Flags().Var(m, "min-coverage", "make a pass inconclusive if less than `PERCENT` of the planned runs were made")
+}
+
+// or returns the flag's value, even 0, if it was given.
+func (m *minCoverage) or(setting float64) float64 {
+	if m.given {
+		return m.percent
+	}
+	return setting
+}
+
+func (m *minCoverage) Set(text string) (err error) {
+	m.percent, err = project.ParsePercent(text)
+	m.given = true
+	return err
+}
+
+func (m *minCoverage) String() string { return strconv.FormatFloat(m.percent, 'f', -1, 64) }
+func (m *minCoverage) Type() string   { return "percent" }
