@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -25,7 +24,6 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, ReplayFlags: first.ReplayFlags,
 		Seed: first.Seed, StartedAt: first.StartedAt,
 	}
-	var findings, accepted, notes []result.Finding
 	var runs, leftOut []result.Run
 	var ended time.Time
 	for _, part := range parts {
@@ -39,27 +37,17 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 		merged.Warnings = union(merged.Warnings, part.Warnings)
 		mergeOverview(merged, part)
 		merged.Inputs = union(merged.Inputs, part.Inputs)
-		findings, accepted, notes = append(findings, part.Findings...), append(accepted, part.Accepted...), append(notes, part.Notes...)
 		runs, leftOut = append(runs, part.Runs...), append(leftOut, part.LeftOut...)
 	}
 	merged.Seconds = ended.Sub(merged.StartedAt).Seconds()
 	merged.Warnings = union(merged.Warnings, unusedAccepts(parts))
 
-	// What one shard is sure of is a finding, even if another had doubts.
-	byID := map[string]*result.Finding{}
-	sure, allowed, doubtful := mergeFindings(byID, findings), mergeFindings(byID, accepted), mergeFindings(byID, notes)
-	if len(parts) > 1 {
-		for _, f := range byID {
-			f.Message = withTotal(f)
-		}
-	}
-	merged.Findings, merged.Accepted, merged.Notes = surestFirst(sure), surestFirst(allowed), surestFirst(doubtful)
-
+	mergedID := mergeFindings(merged, parts)
 	for _, run := range mergeRuns(append(runs, leftOut...), len(runs)) {
 		if run.leftOut {
 			merged.LeftOut = append(merged.LeftOut, run.Run)
 		} else {
-			merged.Runs = append(merged.Runs, run.Run)
+			merged.Runs = append(merged.Runs, withIDs(run.Run, mergedID))
 		}
 	}
 	merged.Summarize()
@@ -101,47 +89,6 @@ func checkShards(parts []*result.Report) error {
 		return fmt.Errorf("missing %s: %s", spelling.Count(count-len(parts), "shard"), listSome(missing, count-len(parts)))
 	}
 	return nil
-}
-
-// mergeFindings adds findings to byID and returns those that are new to it. Of
-// several with one ID, the one with the shortest replay file supplies the evidence.
-func mergeFindings(byID map[string]*result.Finding, findings []result.Finding) []*result.Finding {
-	var added []*result.Finding
-	for _, f := range findings {
-		known := byID[f.ID]
-		if known == nil {
-			byID[f.ID] = &f
-			added = append(added, &f)
-			continue
-		}
-		runs, recurred, attempts := union(known.Runs, f.Runs), known.Recurred+f.Recurred, known.Attempts+f.Attempts
-		other := f
-		if slices.Contains(added, known) && len(f.Steps) < len(known.Steps) {
-			*known, other = f, *known
-		}
-		known.Runs, known.Recurred, known.Attempts = runs, recurred, attempts
-		known.Triggers = union(known.Triggers, other.Triggers)
-	}
-	return added
-}
-
-// withTotal returns a message, whose counts are one shard's, with that of all. A crash's output stays last.
-func withTotal(f *result.Finding) string {
-	at := strings.Index(f.Message, " Its last output:")
-	if at < 0 {
-		at = len(f.Message)
-	}
-	return f.Message[:at] + " Those counts are one shard's; all shards together saw it in " + spelling.Count(len(f.Runs), "run") + "." + f.Message[at:]
-}
-
-func surestFirst(findings []*result.Finding) []result.Finding {
-	var sorted []result.Finding
-	for _, f := range findings {
-		sorted = append(sorted, *f)
-	}
-	rate := func(f result.Finding) float64 { return float64(f.Recurred) / float64(max(f.Attempts, 1)) }
-	slices.SortStableFunc(sorted, func(a, b result.Finding) int { return cmp.Compare(rate(b), rate(a)) })
-	return sorted
 }
 
 type mergedRun struct {

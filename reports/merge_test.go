@@ -57,7 +57,7 @@ var _ = Describe("Merge", func() {
 		}
 		Expect(merged.Findings).To(Equal([]result.Finding{
 			{ID: "y", Steps: []string{"1"}, Runs: []string{"d", "c"}, Recurred: 3, Attempts: 3},
-			{ID: "x", Steps: []string{"1"}, Runs: []string{"a", "b"}, Recurred: 5, Attempts: 6, ReplayFile: []byte("short")},
+			{ID: "x", Steps: []string{"1"}, Runs: []string{"b", "a"}, Recurred: 5, Attempts: 6, ReplayFile: []byte("short")},
 			{ID: "rare", Recurred: 1, Attempts: 3},
 		}))
 		Expect(a.Findings[1].Runs).To(Equal([]string{"a"}))

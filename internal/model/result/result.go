@@ -122,6 +122,8 @@ type Finding struct {
 	// ID stays the same from one invocation to the next, so that a user can accept the finding.
 	ID    string `json:"id" redact:"keep"`
 	Class Class  `json:"class"`
+	// Kin are patterns, for path.Match, of the IDs that cover this finding. Another shard may find its cause under one of them.
+	Kin []string `json:"kin,omitempty" redact:"keep"`
 	// Object is the object that went wrong, as Kind/namespace/name.
 	Object string `json:"object"`
 	// Title is the trigger and its effect, in a line.
