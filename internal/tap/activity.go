@@ -90,8 +90,7 @@ func (e *exchange) begin() error {
 	if e.IsWrite() {
 		t.writes.Add(1)
 	}
-	// After a 410 an informer pages through a list with no resourceVersion.
-	e.FillsCache = e.FillsCache || e.Verb == "list" && e.query.Has("limit") && t.indexAwaited(e.scope()) >= 0
+	e.FillsCache = e.Verb == "list" && t.fillsCache(e.request)
 	e.busy = !e.Object.IsBookkeeping() && !t.routine.expects(e.request)
 	if e.busy {
 		t.activity.busy++

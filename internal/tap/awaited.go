@@ -69,7 +69,8 @@ func (t *Tap) awaitsWatch(now time.Time) (awaits bool) {
 func (t *Tap) Forget(client string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool { return a.scope.client == client })
+	t.turnedAway = ""
+	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool { return a.scope.client == client || a.scope.client == "" })
 	for _, w := range t.openWatches() {
 		if w.client == client {
 			w.finish(nil, errCut)

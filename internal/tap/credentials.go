@@ -1,57 +1,24 @@
 package tap
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/subtle"
-	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
-	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// certificate is self-signed and lives in this process alone. Its dates cover
-// the clock of a simulation, which starts in 2000.
-var certificate = sync.OnceValues(func() (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "reconverge tap"},
-		NotBefore:   time.Date(1999, 1, 1, 0, 0, 0, 0, time.UTC),
-		NotAfter:    time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC),
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		DNSNames:    []string{"localhost"},
-		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		IsCA:        true, BasicConstraintsValid: true,
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
-})
-
 // Kubeconfig returns a kubeconfig that leads through the tap, with a token that names the client.
 func (t *Tap) Kubeconfig(client string) ([]byte, error) {
-	cert, err := certificate()
+	own, err := ownIdentity()
 	if err != nil {
 		return nil, err
 	}
 	const name = "reconverge"
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{name: {
-			Server:                   "https://" + t.api.address,
-			CertificateAuthorityData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Certificate[0]}),
-		}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + t.api.address, CertificateAuthorityData: own.authority}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: t.tokenOf(client)}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: "default"}},
 		CurrentContext: name,
@@ -67,14 +34,44 @@ func (t *Tap) tokenOf(client string) string {
 	return t.tokens[client]
 }
 
+// authenticate takes the tap's own token off a request, which then goes on as the subject's user.
+// A token that the API server accepts, such as one from a TokenRequest, stays on it and stands for itself.
 func (t *Tap) authenticate(request *http.Request) (client string, ok bool) {
-	scheme, offered, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return "", false
+	}
+	if client, ok := t.ownerOf(token); ok {
+		request.Header.Del("Authorization")
+		return client, true
+	}
+	// Asking first keeps a stranger's requests out of the trace, and from using up a fault.
+	if _, known := t.serverTokens.Load(token); !known && !t.upstream.accepts(request.Context(), token) {
+		return "", false
+	}
+	t.serverTokens.Store(token, nil)
+	return t.likeliestClient(), true
+}
+
+func (t *Tap) ownerOf(offered string) (client string, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for client, token := range t.tokens {
 		if subtle.ConstantTimeCompare([]byte(token), []byte(offered)) == 1 {
-			return client, strings.EqualFold(scheme, "Bearer")
+			return client, true
 		}
 	}
 	return "", false
+}
+
+// likeliestClient is the only client, or else the leader, or else "".
+func (t *Tap) likeliestClient() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.tokens) == 1 {
+		for client := range t.tokens {
+			return client
+		}
+	}
+	return t.activity.leader
 }

@@ -33,6 +33,9 @@ func (t *Tap) Changed(change object.Change) {
 	defer t.mu.Unlock()
 	history := append(t.history[key.GroupKind()], change)
 	t.history[key.GroupKind()] = history[max(0, len(history)-maxHistory):]
+	if isLease(key) {
+		t.noteLeaseChange(change)
+	}
 	if key.IsBookkeeping() {
 		return
 	}

@@ -72,7 +72,7 @@ func (e *exchange) run() (*http.Response, error) {
 	case chaos.Cut:
 		return e.refuse(armed, nil, errCut)
 	}
-	return e.refuse(armed, statusReply(e.http, injectedFailure(e.request, cmp.Or(armed.Fault.Status, http.StatusInternalServerError))), nil)
+	return e.refuse(armed, injectedReply(e.request, cmp.Or(armed.Fault.Status, http.StatusInternalServerError)), nil)
 }
 
 // refuse answers in place of the server.
@@ -147,10 +147,8 @@ func (e *exchange) note(reply *http.Response) {
 	if e.dryRun {
 		e.answer.revision = 0
 	}
-	if succeeded && e.stores() && e.Object.IsBookkeeping() && e.Verb != "delete" {
-		e.tap.mu.Lock()
-		defer e.tap.mu.Unlock()
-		e.tap.activity.leader = e.client
+	if succeeded && e.stores() && isLease(e.Object) && e.Verb != "delete" {
+		e.tap.noteLeaseWrite(e.client, e.Object, e.answer.revision)
 	}
 }
 
@@ -170,6 +168,11 @@ func (e *exchange) delay(length time.Duration) error {
 }
 
 func (e *exchange) forwardToAPI() (*http.Response, error) {
+	if refusal, err := e.tap.upstream.checkImpersonation(e.http); err != nil {
+		return nil, err
+	} else if refusal != nil {
+		return statusReply(e.http, refusal), nil
+	}
 	if e.isOpenEnded() {
 		return e.tap.upstream.send(e.http)
 	}
@@ -211,6 +214,7 @@ func (e *exchange) record() {
 		return
 	default:
 		event.Object, event.Verb, event.Subresource = e.Object, e.Verb, e.Subresource
+		event.ClientRetries = e.clientRetries()
 		event.Revision, event.Text = e.answer.revision, cmp.Or(e.answer.reason, e.GenerateName)
 		if e.dryRun && e.answer.reason == "" {
 			event.Text = "dry run"

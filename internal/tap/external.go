@@ -18,7 +18,7 @@ func (t *Tap) External(name, upstreamURL string) (string, error) {
 	if err != nil || name == "" || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return "", fmt.Errorf("external system %q needs a name and an http or https URL", name)
 	}
-	server, err := t.serve(name, nil, func(original *http.Request) (*http.Response, error) {
+	server, err := t.serve(name, nil, proxyTo(func(original *http.Request) (*http.Response, error) {
 		e := &exchange{tap: t, request: &request{
 			Call: inject.Call{External: name, Method: original.Method, Path: original.URL.Path},
 			http: original,
@@ -30,7 +30,7 @@ func (t *Tap) External(name, upstreamURL string) (string, error) {
 			return externalTransport.RoundTrip(forwarded)
 		}
 		return e.run()
-	})
+	}))
 	if err != nil {
 		return "", fmt.Errorf("start the proxy to %s: %w", name, err)
 	}

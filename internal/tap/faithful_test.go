@@ -69,17 +69,6 @@ var _ = Describe("with no fault", func() {
 		Expect(r.recorded(trace.Watch)).To(ConsistOf(strings.Split(strings.Repeat(",ADDED a,DELETED a", 4)[1:], ",")))
 	})
 
-	It("passes an upgraded connection", func() {
-		reply := open(r.config(wires[1]), "/api/v1/namespaces/"+r.namespace+"/configmaps?watch=1",
-			"Connection", "Upgrade", "Upgrade", "websocket", "Origin", "http://localhost",
-			"Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "MDEyMzQ1Njc4OWFiY2RlZg==")
-		Expect(reply.StatusCode).To(Equal(http.StatusSwitchingProtocols))
-		r.add("a")
-		start := make([]byte, 40)
-		must(io.ReadFull(reply.Body, start))
-		Expect(string(start)).To(ContainSubstring("ADDED"))
-	})
-
 	for _, w := range wires {
 		It(fmt.Sprint("records requests and reports writes over ", w), func() {
 			maps := r.maps(w)

@@ -61,6 +61,18 @@ func (f framing) read(stream *bufio.Reader) (frame, error) {
 	return frame{bytes: line, event: event.Type, metadata: event.Object.metadata()}, nil
 }
 
+// readMessage returns the next event as a WebSocket carries it, which needs no prefix.
+func (f framing) readMessage(stream *bufio.Reader) ([]byte, error) {
+	if !f.protobuf {
+		return readLine(stream)
+	}
+	data, err := readPrefixed(stream)
+	if err != nil {
+		return nil, err
+	}
+	return data[prefixBytes:], nil
+}
+
 func readPrefixed(stream *bufio.Reader) ([]byte, error) {
 	prefix, err := stream.Peek(prefixBytes)
 	if err != nil {

@@ -41,7 +41,7 @@ var _ = DescribeTable("framing reads events however the stream is chopped", func
 	Expect(frames).To(HaveLen(3))
 	Expect(frames[0].event).To(Equal(apiwatch.Added))
 	Expect(frames[0].metadata).To(Equal(metadata{namespace: "a", name: "b", revision: 7, endsList: true}))
-	Expect(frames[1].metadata).To(Equal(metadata{reason: "Expired"}))
+	Expect(frames[1].metadata).To(Equal(metadata{reason: "Expired", message: "gone"}))
 	Expect(frames[2].bytes).To(BeEmpty())
 }, Entry("JSON", framing{}), Entry("protobuf", framing{protobuf: true}))
 

@@ -65,8 +65,9 @@ func failure(code int, message string) *metav1.Status {
 	return &status
 }
 
-// injectedFailure has no Retry-After, or client-go would retry it out of the reconciler's sight.
-func injectedFailure(r *request, code int) *metav1.Status {
+// injectedReply is made so that clients do not retry it out of the reconciler's sight. client-go
+// does that to a 429 or 5xx that has a Retry-After, and OkHttp to a 408 that has none.
+func injectedReply(r *request, code int) *http.Response {
 	status := failure(code, http.StatusText(code)+": "+injectedMessage)
 	if r.resource.Resource != "" {
 		status.Details = &metav1.StatusDetails{Group: r.resource.Group, Kind: r.resource.Resource, Name: r.Object.Name}
@@ -74,7 +75,11 @@ func injectedFailure(r *request, code int) *metav1.Status {
 	if code == http.StatusConflict && r.Verb == "create" && r.Subresource == "" {
 		status.Reason = metav1.StatusReasonAlreadyExists
 	}
-	return status
+	reply := statusReply(r.http, status)
+	if code == http.StatusRequestTimeout {
+		reply.Header.Set("Retry-After", "1")
+	}
+	return reply
 }
 
 // statusReply is in JSON, which every client reads.

@@ -117,6 +117,12 @@ func (r *request) isOpenEnded() bool {
 		slices.Contains([]string{"log", "exec", "attach", "portforward", "proxy"}, r.Subresource)
 }
 
+// clientRetries reports whether the client's library repeats a request after a 5xx, many times and unasked.
+// Only its name tells: on the wire, its retry looks like a reconciler's.
+func (r *request) clientRetries() bool {
+	return strings.HasPrefix(r.http.UserAgent(), "fabric8-kubernetes-client/")
+}
+
 // stores reports whether the request may change the cluster's state.
 func (r *request) stores() bool {
 	isEvent := r.Object.IsBookkeeping() && r.Object.Kind == "Event"

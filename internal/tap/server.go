@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/gorilla/websocket"
 )
 
 const loopback = "127.0.0.1:0"
@@ -26,7 +28,7 @@ var (
 	silent = log.New(io.Discard, "", 0)
 )
 
-// server gives a round tripper a loopback socket.
+// server gives a handler a loopback socket.
 type server struct {
 	// external is the name of the external system, or "" for the API server.
 	external string
@@ -39,21 +41,37 @@ type server struct {
 type connectionKey struct{}
 
 func (t *Tap) serveAPI() (*server, error) {
-	cert, err := certificate()
+	own, err := ownIdentity()
 	if err != nil {
 		return nil, err
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{cert}, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12}
-	return t.serve("", config, func(request *http.Request) (*http.Response, error) {
+	config := &tls.Config{Certificates: []tls.Certificate{own.serving}, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12}
+	transport := roundTripperFunc(func(request *http.Request) (*http.Response, error) {
 		client, ok := t.authenticate(request)
 		if !ok {
+			t.turnAway("a request got 401; a client must send the kubeconfig's token", true)
 			return statusReply(request, failure(http.StatusUnauthorized, "Unauthorized")), nil
 		}
 		return t.roundTrip(client, request)
 	})
+	proxy := proxyTo(transport)
+	return t.serve("", config, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if websocket.IsWebSocketUpgrade(request) && parseRequest(request, t.options.KindOf).Verb == "watch" {
+			serveWebSocket(w, request, transport)
+		} else {
+			proxy.ServeHTTP(w, request)
+		}
+	}))
 }
 
-func (t *Tap) serve(external string, config *tls.Config, transport roundTripperFunc) (*server, error) {
+func proxyTo(transport roundTripperFunc) http.Handler {
+	return &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport: transport, ErrorHandler: dropConnection, ErrorLog: silent, BufferPool: bufferPool{},
+	}
+}
+
+func (t *Tap) serve(external string, config *tls.Config, handler http.Handler) (*server, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed {
@@ -69,10 +87,7 @@ func (t *Tap) serve(external string, config *tls.Config, transport roundTripperF
 		s.listener = tls.NewListener(s.listener, config)
 	}
 	s.http = &http.Server{
-		Handler: &httputil.ReverseProxy{
-			Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-			Transport: transport, ErrorHandler: dropConnection, ErrorLog: silent, BufferPool: bufferPool{},
-		},
+		Handler: handler, ConnState: t.noteHandshake,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connectionKey{}, conn)
 		},

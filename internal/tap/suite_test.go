@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/fixtures/wswatch"
 	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -105,7 +106,9 @@ type wire struct{ protocol, contentType string }
 
 var (
 	usual = wire{"h2", runtime.ContentTypeProtobuf}
-	wires = []wire{usual, {"http/1.1", runtime.ContentTypeJSON}, {"no socket", runtime.ContentTypeProtobuf}}
+	// sockets opens a WebSocket for each watch.
+	sockets = wire{"WebSocket", runtime.ContentTypeJSON}
+	wires   = []wire{usual, {"http/1.1", runtime.ContentTypeJSON}, {"no socket", runtime.ContentTypeProtobuf}}
 )
 
 func (r *rig) config(w wire) *rest.Config {
@@ -115,6 +118,10 @@ func (r *rig) config(w wire) *rest.Config {
 		config.NextProtos = []string{w.protocol}
 	}
 	config.ContentType, config.QPS = w.contentType, -1
+	if w == sockets {
+		config.NextProtos = nil
+		return wswatch.Config(config)
+	}
 	return config
 }
 

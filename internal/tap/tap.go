@@ -65,6 +65,9 @@ type Tap struct {
 	life context.Context
 	end  context.CancelFunc
 
+	// serverTokens holds the tokens that the API server has accepted.
+	serverTokens sync.Map
+
 	// mu guards all that follows, and the mutable part of each watch.
 	mu       sync.Mutex
 	closed   bool
@@ -80,6 +83,13 @@ type Tap struct {
 	routine  routine
 	activity activity
 	writes   sync.WaitGroup
+
+	cacheLists   cacheLists
+	leases       map[object.Key]*lease
+	leaseWriters map[string]bool
+
+	turnedAway      string
+	recordedReasons map[string]bool
 }
 
 // New starts a tap on a loopback port.
@@ -102,6 +112,10 @@ func New(options Options) (*Tap, error) {
 		tokens:  map[string]string{},
 		history: map[schema.GroupKind][]object.Change{},
 		expired: map[schema.GroupKind]uint64{},
+
+		cacheLists: cacheLists{map[scope]string{}, map[listShape]bool{}},
+		leases:     map[object.Key]*lease{}, leaseWriters: map[string]bool{},
+		recordedReasons: map[string]bool{},
 	}
 	t.life, t.end = context.WithCancel(context.Background())
 	if t.api, err = t.serveAPI(); err != nil {

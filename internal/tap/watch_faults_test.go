@@ -18,7 +18,7 @@ var _ = Describe("an informer", func() {
 	for _, mode := range []struct {
 		wire
 		streaming bool
-	}{{wires[0], true}, {wires[1], false}, {wires[2], true}} {
+	}{{wires[0], true}, {wires[1], false}, {wires[2], true}, {sockets, false}} {
 		Context(fmt.Sprintf("over %v, streaming %t", mode.wire, mode.streaming), func() {
 			var (
 				r *rig

@@ -63,6 +63,7 @@ func (w *watch) register(resumes bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	w.opened, w.flushed = time.Now(), w.start
+	t.cacheLists.noteWatch(w.request)
 	kind := w.Object.GroupKind()
 	switch {
 	case t.closed:

@@ -58,6 +58,8 @@ type Event struct {
 	Injected bool `json:"injected,omitempty"`
 	// DryRun says that the request asked for nothing to be stored.
 	DryRun bool `json:"dryRun,omitempty"`
+	// ClientRetries says that the client's library would itself repeat the request after a 429 or 5xx. A 408 gets past it.
+	ClientRetries bool `json:"clientRetries,omitempty"`
 }
 
 // Reconcile is the Verb of a Lifecycle event that marks the start of a reconcile.
