@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -64,6 +65,11 @@ func (Command) Supports(spec scenario.Spec) error {
 
 // New implements [Launcher].
 func (c Command) New(setting Setting) (Subject, error) {
+	// Many controllers do not start without a certificate, whether or not their webhooks are called.
+	var err error
+	if setting.WebhookKeys, err = webhook.Serving(); err != nil {
+		return nil, err
+	}
 	dir, err := proc.TempDir("subject")
 	if err != nil {
 		return nil, err
@@ -85,14 +91,15 @@ func (p *process) spec(r *replica) (proc.Spec, error) {
 	if err != nil {
 		return proc.Spec{}, err
 	}
-	files := map[string][]byte{kubeconfigPath: kubeconfig}
+	files := map[string][]byte{
+		kubeconfigPath:                    kubeconfig,
+		filepath.Join(certDir, "tls.crt"): p.WebhookKeys.Certificate,
+		filepath.Join(certDir, "tls.key"): p.WebhookKeys.Key,
+		filepath.Join(certDir, "ca.crt"):  p.WebhookKeys.Authority,
+	}
 	values := map[string]string{"kubeconfig": kubeconfigPath, "webhookCertDir": certDir}
-	if p.WebhookPort != 0 {
-		files[filepath.Join(certDir, "tls.crt")] = p.WebhookKeys.Certificate
-		files[filepath.Join(certDir, "tls.key")] = p.WebhookKeys.Key
-		if r == p.replicas[0] {
-			values["webhookPort"] = strconv.Itoa(p.WebhookPort)
-		}
+	if p.WebhookPort != 0 && r == p.replicas[0] {
+		values["webhookPort"] = strconv.Itoa(p.WebhookPort)
 	}
 	if err := layOut(home, tmp, files); err != nil {
 		return proc.Spec{}, err
@@ -115,7 +122,20 @@ func Environment(kubeconfig string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "KUBERNETES_SERVICE_") || strings.HasPrefix(entry, "KUBERNETES_MASTER=")
 	})
-	return append(env, "KUBECONFIG="+kubeconfig)
+	return append(append(env, loopbackUnproxied()...), "KUBECONFIG="+kubeconfig)
+}
+
+// loopbackUnproxied keeps the caller's proxy from the tap. Go never sends loopback to one, but other languages do.
+func loopbackUnproxied() []string {
+	exempt := cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))
+	proxied := slices.ContainsFunc([]string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"}, func(name string) bool {
+		return os.Getenv(name)+os.Getenv(strings.ToLower(name)) != ""
+	})
+	if !proxied || exempt == "*" {
+		return nil
+	}
+	exempt = strings.TrimPrefix(exempt+",127.0.0.1", ",")
+	return []string{"NO_PROXY=" + exempt, "no_proxy=" + exempt}
 }
 
 func layOut(home, tmp string, files map[string][]byte) error {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -20,10 +20,10 @@ func (p *process) Failover(ctx context.Context) error {
 	return p.supervise(ctx)
 }
 
-// succeed frees the lease of a leader that is gone, and waits until a standby, if there is one, has taken it.
+// succeed waits until a standby, if there is one, has taken over from a leader that is gone.
 func (p *process) succeed(ctx context.Context, gone *replica) error {
-	if err := p.expireLeases(ctx); err != nil || len(p.running()) == 0 {
-		return err
+	if len(p.running()) == 0 {
+		return nil
 	}
 	taken := func() bool { return p.Tap.Status().Leader != gone.name }
 	if err := p.Idle(ctx, takeoverLimit, taken); err != nil {
@@ -33,22 +33,19 @@ func (p *process) succeed(ctx context.Context, gone *replica) error {
 	return nil
 }
 
-// expireLeases releases the subject's Leases as their holder would, so that nobody waits them out.
-func (p *process) expireLeases(ctx context.Context) error {
-	if p.Tap.Status().Leader == "" {
+// releaseLeases releases the Leases of a replica that is gone, as it would itself, so that nobody waits them out.
+func (p *process) releaseLeases(ctx context.Context, gone *replica) error {
+	if !p.Tap.WroteLease(gone.name) {
 		return nil
 	}
 	p.Cluster.Wrote(object.Key{Group: "coordination.k8s.io", Kind: "Lease"}, 0)
 	if err := p.Cluster.Sync(ctx); err != nil {
 		return err
 	}
-	for _, obj := range p.Cluster.Snapshot() {
-		holder, _, _ := unstructured.NestedString(obj.Object, "spec", "holderIdentity")
-		if key := object.KeyOf(obj); key.IsBookkeeping() && holder != "" {
-			release := []byte(`{"spec":{"holderIdentity":"","leaseDurationSeconds":1}}`)
-			if err := p.Cluster.Patch(ctx, key, types.MergePatchType, release, ""); err != nil {
-				return err
-			}
+	for _, key := range p.Tap.LeasesHeldBy(gone.name) {
+		release := []byte(`{"spec":{"holderIdentity":"","leaseDurationSeconds":1}}`)
+		if err := p.Cluster.Patch(ctx, key, types.MergePatchType, release, ""); err != nil && !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package subject
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"sync"
@@ -85,7 +84,8 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 		grace, how = 0, "is killed"
 	}
 	var panicked error
-	for _, r := range p.running() {
+	stopped := p.running()
+	for _, r := range stopped {
 		p.note(r, how)
 		child, stopping := r.child, !r.child.Finished()
 		if stopping {
@@ -101,7 +101,12 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 		}
 	}
 	p.paused = false
-	return cmp.Or(p.expireLeases(ctx), panicked)
+	for _, r := range stopped {
+		if err := p.releaseLeases(ctx, r); err != nil {
+			return err
+		}
+	}
+	return panicked
 }
 
 func (p *process) Kill(name string) {
@@ -152,7 +157,11 @@ func (p *process) supervise(ctx context.Context) error {
 		}
 		child, led := r.child, p.Tap.Status().Leader == r.name
 		child.Stop(0)
+		exit := p.exit(r, child, false)
 		killed := p.forget(r)
+		if err := p.releaseLeases(ctx, r); err != nil {
+			return err
+		}
 		if led {
 			if err := p.succeed(ctx, r); err != nil {
 				return err
@@ -160,7 +169,7 @@ func (p *process) supervise(ctx context.Context) error {
 		}
 		if !killed {
 			p.note(r, "ends: "+child.State())
-			return p.exit(r, child, false)
+			return exit
 		}
 		if err := p.Start(ctx); err != nil {
 			return err
@@ -170,7 +179,7 @@ func (p *process) supervise(ctx context.Context) error {
 }
 
 func (p *process) exit(r *replica, child *proc.Process, stopping bool) *Exit {
-	exit := &Exit{State: child.State(), Output: child.Tail(), Stopping: stopping}
+	exit := &Exit{State: child.State(), Output: child.Tail(), Stopping: stopping, TurnedAway: p.turnedAway()}
 	// A wrapper script dies of our signal, whatever becomes of the program that it ran.
 	obeyed := stopping && child.Signal() == syscall.SIGTERM
 	if crash, ok := r.words.crash(child.ExitCode()); ok {

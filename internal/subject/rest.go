@@ -162,9 +162,25 @@ func (p *process) awaitContact(ctx context.Context) error {
 		case p.contacted(p.Tap.Status()):
 			return fmt.Errorf("%w %d; pass {webhookPort} to the flag that sets it", ErrNoWebhookServer, p.WebhookPort)
 		}
-		return fmt.Errorf("%w\n%s", ErrSilent, p.replicas[0].child.Tail())
+		return p.silence()
 	}
 	return nil
+}
+
+func (p *process) silence() error {
+	output := p.running()[0].child.Tail()
+	if reason := p.turnedAway(); reason != "" {
+		return fmt.Errorf("%w: %s\n%s", ErrSilent, reason, output)
+	}
+	return fmt.Errorf("%w; does it read KUBECONFIG, or need {kubeconfig} in its arguments?\n%s", ErrSilent, output)
+}
+
+// turnedAway says why the subject has got no request through since it started, if it tried.
+func (p *process) turnedAway() string {
+	if p.Tap.Status().Requests > p.start.requests {
+		return ""
+	}
+	return p.Tap.TurnedAway()
 }
 
 func (p *process) servesWebhooks() bool {

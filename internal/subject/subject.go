@@ -108,7 +108,7 @@ type Deployed interface {
 var ErrNotReady = errors.New("is held up")
 
 // ErrSilent says that the subject runs but does not talk to the API server.
-var ErrSilent = errors.New("the subject made no request to the API server; does it read KUBECONFIG, or need {kubeconfig} in its arguments?")
+var ErrSilent = errors.New("the subject made no request to the API server")
 
 // ErrNoWebhookServer says that the scenario has webhooks, but the subject does not listen for them.
 var ErrNoWebhookServer = errors.New("the subject serves no webhooks on port")
@@ -127,13 +127,19 @@ type Exit struct {
 	Stopping bool
 	// Led says that it had been elected, where no tap shows its requests.
 	Led bool
+	// TurnedAway says why it got no request through, if it tried.
+	TurnedAway string
 }
 
 func (e *Exit) Error() string {
-	if strings.TrimSpace(e.Output) == "" {
-		return fmt.Sprintf("the subject ended (%s) and printed nothing", e.State)
+	ended := fmt.Sprintf("the subject ended (%s)", e.State)
+	if e.TurnedAway != "" {
+		ended += " after " + e.TurnedAway
 	}
-	return fmt.Sprintf("the subject ended (%s). Its last output:\n%s", e.State, e.Output)
+	if strings.TrimSpace(e.Output) == "" {
+		return ended + " and printed nothing"
+	}
+	return ended + ". Its last output:\n" + e.Output
 }
 
 // PortInUse reports whether the replica ended because another process held its port.

@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"encoding/base64"
+	"encoding/pem"
 	"net"
 	"net/url"
 	"sync"
@@ -14,13 +15,14 @@ import (
 // DefaultPort is where controller-runtime serves webhooks unless told otherwise.
 const DefaultPort = 9443
 
-// KeyPair is a serving certificate for loopback, followed by its authority's, and its key, in PEM.
-type KeyPair struct{ Certificate, Key []byte }
+// KeyPair is a serving certificate for loopback, followed by its authority's; its key; and the authority's alone, in PEM.
+type KeyPair struct{ Certificate, Key, Authority []byte }
 
 // Serving returns this process's key pair.
 var Serving = sync.OnceValues(func() (KeyPair, error) {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
-	return KeyPair{certificate, key}, err
+	_, authority := pem.Decode(certificate)
+	return KeyPair{certificate, key, authority}, err
 })
 
 // Calls reports whether a webhook configuration or a CRD makes the API server call a webhook.
@@ -32,7 +34,7 @@ func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair) *uns
 	for _, hook := range hooks(obj) {
 		hook["clientConfig"] = map[string]any{
 			"url":      "https://" + address + pathOf(hook),
-			"caBundle": base64.StdEncoding.EncodeToString(pair.Certificate),
+			"caBundle": base64.StdEncoding.EncodeToString(pair.Authority),
 		}
 	}
 	return obj
