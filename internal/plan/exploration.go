@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,6 +22,8 @@ type Exploration struct {
 	inputs scenario.Objects
 	// updates are second versions of inputs.
 	updates scenario.Objects
+	// sampled has the inputs that get runs of their own, with true, and the others, with false.
+	sampled map[object.Key]bool
 	seed    int64
 }
 
@@ -32,29 +33,35 @@ func NewExploration(spec scenario.Spec, manifests, updates scenario.Objects, see
 	spec.Webhooks = slices.DeleteFunc(slices.Clone(spec.Webhooks), func(obj scenario.Object) bool { return keyOf(obj).IsCore("Service") })
 	e := &Exploration{spec: spec, seed: seed}
 	var namespaces scenario.Objects
+	known := map[object.Key]bool{}
 	for _, obj := range manifests {
 		switch key := keyOf(obj); {
 		case key.IsCRD():
 			e.spec.CRDs = append(without(e.spec.CRDs, obj), obj)
 		case key.Group == "admissionregistration.k8s.io" && webhook.Calls(obj.Unstructured):
 			e.spec.Webhooks = append(without(e.spec.Webhooks, obj), obj)
-		case slices.ContainsFunc(slices.Concat(namespaces, e.inputs), sameObject(obj)):
+		case known[key]:
 			e.updates = append(e.updates, obj)
 		case key.IsCore("Namespace"):
-			namespaces = append(namespaces, obj)
+			namespaces, known[key] = append(namespaces, obj), true
 		default:
-			e.inputs = append(e.inputs, obj)
+			e.inputs, known[key] = append(e.inputs, obj), true
 		}
 	}
 	e.placeNamespaces(namespaces)
+	first := byKey(e.all())
 	for _, update := range updates {
-		if !slices.ContainsFunc(e.all(), sameObject(update)) {
+		if _, found := first[keyOf(update)]; !found {
 			return nil, update.Source.Errorf("%s is given as an update, but no manifest has its first version", keyOf(update))
 		}
 	}
 	e.updates = append(e.updates, updates...)
 	if len(e.inputs) == 0 {
 		return nil, scenario.Source{}.Errorf("the manifests hold no object to explore with")
+	}
+	e.sampled = map[object.Key]bool{}
+	for i, chosen := range sample(e.inputs, shapeOf) {
+		e.sampled[keyOf(e.inputs[i])] = chosen
 	}
 	reference := scenario.Scenario{
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Metadata: scenario.Metadata{Name: ExploreName}, Spec: e.Reference().Spec,
@@ -66,12 +73,13 @@ func NewExploration(spec scenario.Spec, manifests, updates scenario.Objects, see
 func (e *Exploration) placeNamespaces(declared scenario.Objects) {
 	needed := map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true}
 	var hosts, empty scenario.Objects
+	existing := byKey(slices.Concat(declared, e.spec.Given))
 	for _, obj := range e.inputs {
 		name := obj.GetNamespace()
 		implied := scenario.Object{Unstructured: &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name},
 		}}}
-		if name != "" && !needed[name] && !slices.ContainsFunc(slices.Concat(declared, e.spec.Given), sameObject(implied)) {
+		if _, exists := existing[keyOf(implied)]; name != "" && !needed[name] && !exists {
 			hosts = append(hosts, implied)
 		}
 		needed[name] = true
@@ -90,7 +98,7 @@ func (e *Exploration) all() scenario.Objects { return slices.Concat(e.spec.Given
 
 // Reference is the run of the manifests in their given order.
 func (e *Exploration) Reference() Run {
-	run := e.run("the given order", e.spec.Given, applyEach(e.inputs)...)
+	run := e.run("the given order", e.spec.Given, e.creation(e.inputs)...)
 	run.Derived, run.Patient = false, true
 	return run
 }
@@ -107,64 +115,45 @@ func (e *Exploration) baselineOf(spec scenario.Spec) *scenario.Baseline {
 	if slices.ContainsFunc(spec.Steps, judge.Disturbs) {
 		return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(spec.Steps)}
 	}
-	final := slices.Clone(spec.Given)
+	final := byKey(spec.Given)
 	for _, step := range spec.Steps {
 		for _, obj := range step.Apply {
-			final = append(without(final, obj), obj)
+			final[keyOf(obj)] = obj
 		}
 		if step.Delete != nil {
-			final = slices.DeleteFunc(final, func(obj scenario.Object) bool { return step.Delete.Object.Matches(obj.Unstructured) })
+			forget(final, step.Delete)
 		}
 	}
 	inOrderOf := func(objects scenario.Objects) (kept scenario.Objects) {
 		for _, obj := range objects {
-			if i := slices.IndexFunc(final, sameObject(obj)); i >= 0 {
-				kept = append(kept, final[i])
+			if last, found := final[keyOf(obj)]; found {
+				kept = append(kept, last)
 			}
 		}
 		return kept
 	}
-	return &scenario.Baseline{Given: inOrderOf(e.spec.Given), Steps: applyEach(inOrderOf(e.inputs))}
+	return &scenario.Baseline{Given: inOrderOf(e.spec.Given), Steps: e.creation(inOrderOf(e.inputs))}
 }
 
-func apply(objects ...scenario.Object) scenario.Step { return scenario.Step{Apply: objects} }
-
-func applyEach(objects scenario.Objects) []scenario.Step {
-	steps := make([]scenario.Step, len(objects))
-	for i, obj := range objects {
-		steps[i] = apply(obj)
+// creation applies inputs in their order: each sampled one in a step of its own, and those in between together.
+func (e *Exploration) creation(inputs scenario.Objects) (steps []scenario.Step) {
+	together := false
+	for _, obj := range inputs {
+		alone := e.sampled[keyOf(obj)]
+		if alone || !together {
+			steps = append(steps, scenario.Step{})
+		}
+		last := &steps[len(steps)-1]
+		last.Apply, together = append(last.Apply, obj), !alone
 	}
 	return steps
 }
 
-func remove(key object.Key) scenario.Step {
-	return scenario.Step{Delete: &scenario.Delete{Object: RefTo(key), IfPresent: true}}
+func (e *Exploration) isInput(obj scenario.Object) bool {
+	_, found := e.sampled[keyOf(obj)]
+	return found
 }
 
-// RefTo returns the reference that selects a key, whose name may hold a *.
-func RefTo(key object.Key) *scenario.Ref {
-	return &scenario.Ref{Kind: key.QualifiedKind(), Namespace: key.Namespace, Name: key.Name}
-}
-
-func without(objects scenario.Objects, obj scenario.Object) scenario.Objects {
-	return slices.DeleteFunc(slices.Clone(objects), sameObject(obj))
-}
-
-func replacing(objects scenario.Objects, obj scenario.Object) scenario.Objects {
-	objects = slices.Clone(objects)
-	objects[slices.IndexFunc(objects, sameObject(obj))] = obj
-	return objects
-}
-
-func names(steps []scenario.Step) string {
-	var names []string
-	for _, step := range steps {
-		if step.Delete != nil {
-			kind, _, _ := strings.Cut(step.Delete.Object.Kind, ".")
-			names = append(names, kind+" "+step.Delete.Object.Name)
-		} else {
-			names = append(names, step.Apply[0].GetKind()+" "+step.Apply[0].GetName())
-		}
-	}
-	return strings.Join(names, " → ")
+func (e *Exploration) sampledInputs() scenario.Objects {
+	return slices.DeleteFunc(slices.Clone(e.inputs), func(obj scenario.Object) bool { return !e.sampled[keyOf(obj)] })
 }

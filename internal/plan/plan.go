@@ -12,7 +12,6 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
@@ -35,6 +34,26 @@ type Run struct {
 	SharesExpectations bool
 	// point is equal for the runs that strike one place, whichever base showed it.
 	point string
+	// target is what the run strikes, such as one write. It is empty for a run that is like no other.
+	target string
+	// rank orders the runs of a family by promise, lowest first.
+	rank int
+	// isChange tells a run that changes something at rest from an order of creation or deletion.
+	isChange bool
+}
+
+// The families of the runs that have no fault.
+const (
+	FamilyOrders  = "orders"
+	FamilyChanges = "changes"
+)
+
+// CoverageFamily is the family under which the run is scheduled and counted.
+func (r Run) CoverageFamily() string {
+	if r.isChange {
+		return cmp.Or(r.Family, FamilyChanges)
+	}
+	return cmp.Or(r.Family, FamilyOrders)
 }
 
 // BaselineSpec returns the spec that carries out the run's baseline.
@@ -57,15 +76,6 @@ func (r Run) BaselineSpec() scenario.Spec {
 func Plain(spec scenario.Spec) scenario.Spec {
 	spec.Baseline, spec.Never, spec.Compare.Only, spec.Compare.HistoryDependent = nil, nil, nil, false
 	return spec
-}
-
-// Describe returns a line for each step.
-func Describe(steps []scenario.Step) []string {
-	lines := make([]string, len(steps))
-	for i, step := range steps {
-		lines[i] = step.String()
-	}
-	return lines
 }
 
 // Digest is equal for specs that do the same.
@@ -101,19 +111,6 @@ func lateCRDs(steps []scenario.Step) (crds scenario.Objects) {
 		}
 	}
 	return crds
-}
-
-// keyOf gives a manifest with no namespace and one in default the same key.
-func keyOf(obj scenario.Object) object.Key {
-	key := object.KeyOf(obj.Unstructured)
-	if key.Namespace == "default" {
-		key.Namespace = ""
-	}
-	return key
-}
-
-func sameObject(obj scenario.Object) func(scenario.Object) bool {
-	return func(other scenario.Object) bool { return keyOf(other) == keyOf(obj) }
 }
 
 // undisturbed returns the steps without their faults and restarts, and without

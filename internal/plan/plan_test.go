@@ -96,6 +96,19 @@ var _ = Describe("A sweep", func() {
 		}
 		Expect(sweeper.Sweep(base, scenario.SweepKill)).To(BeEmpty())
 	})
+	DescribeTable("fails a request with a status that reaches the reconciler", func(clientRetries bool, status string) {
+		base.Seen.Events[1].ClientRetries = clientRetries
+		runs := new(plan.Sweeper).Sweep(base, scenario.SweepError)
+		Expect(runs).To(ConsistOf(HaveField("Fault", HavePrefix(status+" on create"))))
+		expectValid(runs[0])
+	},
+		Entry("of most clients", false, "500"),
+		Entry("of a client that retries a 5xx itself", true, "408"),
+	)
+	It("goes on after a restart of the nodes has ended a pause", func() {
+		base.Spec.Steps = []scenario.Step{{Pause: &scenario.Empty{}}, base.Spec.Steps[0], {RestartNode: &scenario.Empty{}}, base.Spec.Steps[0]}
+		Expect(new(plan.Sweeper).Sweep(base, scenario.SweepDown)).To(ConsistOf(HaveField("Fault", "down during step 4")))
+	})
 	It("heals a held watch before anything is expected", func() {
 		steps := new(plan.Sweeper).Sweep(base, scenario.SweepHold)[0].Spec.Steps
 		Expect(steps[2].Heal).NotTo(BeNil())
@@ -118,6 +131,18 @@ var _ = Describe("An exploration", func() {
 		Expect(plan.Describe(named(runs, "ConfigMap a deleted").Spec.Baseline.Steps)).To(ConsistOf(HaveSuffix("b")))
 		Expect(named(runs, "values of ConfigMap a changed").Spec.Baseline.Steps[0].Apply[0].Object).
 			To(HaveKeyWithValue("data", HaveKeyWithValue("k", "x-changed")))
+	})
+
+	It("has all objects there before the start, as they are at first and at last", func() {
+		e := explore(configMap("a", "x"), configMap("b", "x"), configMap("a", "w"), configMap("a", "z"))
+		runs := e.Preexisting()
+		Expect(runs).To(HaveLen(2))
+		for i, value := range []string{"x", "z"} {
+			expectValid(runs[i])
+			want := testobj.Objects(configMap("a", value), configMap("b", "x"))
+			Expect(runs[i].Spec).To(And(HaveField("Given", want), HaveField("Steps", BeEmpty())))
+			Expect(runs[i].Spec.Baseline.Steps).To(HaveExactElements(HaveField("Apply", want[:1]), HaveField("Apply", want[1:])))
+		}
 	})
 
 	It("derives no new Secret value from the old", func() {

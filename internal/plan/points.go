@@ -3,13 +3,12 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -20,6 +19,7 @@ const maxRepeats = 3
 func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 	var points []point
 	counts := map[string]int{}
+	seen := indexOf(base.Seen)
 	for _, event := range base.Seen.Events {
 		if event.At > base.Seen.End.At || event.Step > len(base.Spec.Steps) {
 			break
@@ -27,7 +27,7 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 		if event.Type != trace.Request && event.Type != trace.Watch {
 			continue
 		}
-		match := s.matchOf(base.Seen, event)
+		match := s.matchOf(seen, event)
 		place := fmt.Sprint(event.Step, event.Type, match)
 		counts[place]++
 		if match.Nth = counts[place]; match.Nth > maxRepeats {
@@ -36,10 +36,44 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 			match.Nth = 0
 		}
 		for _, fault := range faultsAt(event, match, family) {
-			points = append(points, point{event.Step, fault, fmt.Sprint(fault, circumstances(base.Seen, event, fault))})
+			if family == scenario.SweepError && event.ClientRetries {
+				// The library would absorb a 500, and the reconciler never see it.
+				fault.Status = http.StatusRequestTimeout
+			}
+			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault))})
 		}
 	}
+	if s.Samples {
+		return s.sample(points)
+	}
 	return points
+}
+
+// sample goes by the names' order and not the trace's, so that every shard keeps the same points.
+func (s *Sweeper) sample(points []point) []point {
+	type place struct {
+		step int
+		kind string
+	}
+	nameOf := func(p point) string { return p.fault.Match.Namespace + "/" + p.fault.Match.Name }
+	names := map[place][]string{}
+	for _, p := range points {
+		if at := (place{p.step, p.fault.Match.Kind}); p.fault.Match.Name != "" {
+			names[at] = append(names[at], nameOf(p))
+		}
+	}
+	for at, all := range names {
+		slices.Sort(all)
+		if names[at] = slices.Compact(all); len(names[at]) > samplePerKind {
+			if s.sampled == nil {
+				s.sampled = map[string]bool{}
+			}
+			names[at], s.sampled[at.kind] = all[:samplePerShape], true
+		}
+	}
+	return slices.DeleteFunc(points, func(p point) bool {
+		return p.fault.Match.Name != "" && !slices.Contains(names[place{p.step, p.fault.Match.Kind}], nameOf(p))
+	})
 }
 
 func faultsAt(event trace.Event, match chaos.Match, family scenario.Sweep) []chaos.Fault {
@@ -67,7 +101,7 @@ func faultsAt(event trace.Event, match chaos.Match, family scenario.Sweep) []cha
 	return nil
 }
 
-func (s *Sweeper) matchOf(seen *judge.Observation, event trace.Event) chaos.Match {
+func (s *Sweeper) matchOf(seen traceIndex, event trace.Event) chaos.Match {
 	if event.External != "" {
 		return chaos.Match{External: event.External, Method: event.Verb, Path: randomSegment.ReplaceAllString(event.Text, "/*")}
 	}
@@ -78,45 +112,11 @@ func (s *Sweeper) matchOf(seen *judge.Observation, event trace.Event) chaos.Matc
 	if event.IsWrite() {
 		match.Subresource = cmp.Or(event.Subresource, "none")
 	}
-	if i := slices.IndexFunc(seen.Lives, func(life object.Change) bool { return life.Key() == event.Object }); i >= 0 {
-		match.Name = s.Noise.Alias(seen.Lives[i].Latest()).Name
+	if obj := seen.objects[event.Object]; obj != nil {
+		match.Name = s.Noise.Alias(obj).Name
 	}
 	return match
 }
 
 // An external system assigns IDs that may differ from run to run.
 var randomSegment = regexp.MustCompile(`/[^/]*[0-9][^/]*$`)
-
-// circumstances tell apart equal requests that different code may have made.
-func circumstances(seen *judge.Observation, event trace.Event, fault chaos.Fault) string {
-	var trigger judge.Input
-	if i := slices.IndexFunc(seen.Inputs, func(input judge.Input) bool { return input.Step == event.Step }); i >= 0 && event.Step > 0 {
-		trigger = seen.Inputs[i]
-	}
-	if fault.Type == chaos.Lookup && !mayBeInHandler(seen, event) {
-		return fmt.Sprint(trigger.Action == judge.Deleted)
-	}
-	if fault.Type == chaos.Lookup {
-		// A handler's lookup matters only where it finds something to do.
-		fruitful := slices.ContainsFunc(seen.Events, func(e trace.Event) bool { return e.Step == event.Step && e.IsWrite() })
-		return fmt.Sprint(trigger.Object.Kind, trigger.Action, fruitful)
-	}
-	outcome := ""
-	if event.IsWrite() && event.Revision != 0 {
-		if i := slices.IndexFunc(seen.Events, func(e trace.Event) bool { return e.Type == trace.Change && e.Revision == event.Revision }); i >= 0 {
-			outcome = seen.Events[i].Text
-		}
-	}
-	return fmt.Sprint(trigger.Action, outcome)
-}
-
-// mayBeInHandler reports whether an event handler may have made a lookup. On the
-// wire that shows only in its coming first, or after nothing but other lists.
-func mayBeInHandler(seen *judge.Observation, lookup trace.Event) bool {
-	if lookup.Origin != "" {
-		return lookup.Origin == string(chaos.FromHandler)
-	}
-	return !slices.ContainsFunc(seen.Events, func(e trace.Event) bool {
-		return e.Type == trace.Request && e.Origin == "" && e.Step == lookup.Step && e.At < lookup.At && (e.Verb != "list" || lookup.Verb != "list")
-	})
-}

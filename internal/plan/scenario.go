@@ -19,7 +19,7 @@ func Orders(s *scenario.Scenario, seed int64) ([]Run, *big.Int) {
 	for i, order := range all {
 		run := Run{
 			ID: s.Metadata.Name, Scenario: s.Metadata.Name, Spec: s.Spec, Leaves: order.Leaves, Patient: i == 0,
-			Order: cmp.Or(strings.Join(Describe(undisturbed(order.Steps)), " → "), "the given objects"),
+			Order: cmp.Or(strings.Join(DescribeSpec(scenario.Spec{Given: s.Spec.Given, Steps: undisturbed(order.Steps)}), " → "), "the given objects"),
 		}
 		if len(all) > 1 {
 			run.ID += fmt.Sprintf("/order-%d", i+1)
@@ -36,6 +36,15 @@ func Orders(s *scenario.Scenario, seed int64) ([]Run, *big.Int) {
 		runs[i] = run
 	}
 	return runs, total
+}
+
+// Reorders returns the orders of a scenario that the harness made from a test.
+func Reorders(s *scenario.Scenario, seed int64) []Run {
+	runs, _ := Orders(s, seed)
+	for i := range runs {
+		runs[i].Derived, runs[i].Patient, runs[i].target = true, false, "order"
+	}
+	return runs
 }
 
 // implicitBaseline is the written order without faults or, where this order ends with other inputs, itself without faults.

@@ -8,51 +8,161 @@ import (
 )
 
 // Shrink returns the simplest run that it finds to fail still. It drops faults,
-// then steps, then turns steps into given objects, and last drops those.
+// then steps, then turns steps into given objects, and last drops objects.
 // stepsChanged tells fails whether the cause may rightly be told differently.
 func (e *Exploration) Shrink(run Run, fails func(candidate Run, stepsChanged bool) bool) Run {
-	try := func(given scenario.Objects, steps []scenario.Step) bool {
-		candidate := run
-		candidate.Derived, candidate.Spec.Given, candidate.Spec.Steps = true, given, steps
-		if run.Spec.Baseline != nil {
-			candidate.Spec.Baseline = e.baselineOf(candidate.Spec)
-		}
-		if !fails(candidate, len(steps) != len(run.Spec.Steps)) {
-			return false
-		}
-		run = candidate
-		return true
+	s := shrinking{run: run, fails: fails, baselineOf: e.baselineOf, isInput: e.isInput}
+	return s.shrink()
+}
+
+// ShrinkTest does as [Exploration.Shrink] for a run of a written test, of another order of it, or of it under a fault.
+func ShrinkTest(run Run, fails func(candidate Run, stepsChanged bool) bool) Run {
+	setUp := byKey(run.Spec.Given)
+	s := shrinking{run: run, fails: fails, isInput: func(obj scenario.Object) bool { _, found := setUp[keyOf(obj)]; return !found }}
+	s.baselineOf = func(spec scenario.Spec) *scenario.Baseline {
+		return &scenario.Baseline{Given: spec.Given, Steps: slices.DeleteFunc(slices.Clone(spec.Steps), judge.Disturbs)}
 	}
-	if slices.ContainsFunc(run.Spec.Steps, judge.Disturbs) {
-		try(run.Spec.Given, undisturbed(run.Spec.Steps))
+	if written := run.Spec.Baseline; written != nil && !run.SharesExpectations {
+		s.baselineOf, s.keepsCommands = func(spec scenario.Spec) *scenario.Baseline { return narrowed(*written, spec) }, true
 	}
-	for i := len(run.Spec.Steps) - 1; i >= 0; i-- {
-		if step := run.Spec.Steps[i]; len(run.Spec.Steps) > 1 && (!judge.Disturbs(step) || step.Heal != nil) && !installsCRD(step) {
-			try(run.Spec.Given, slices.Delete(slices.Clone(run.Spec.Steps), i, i+1))
+	return s.shrink()
+}
+
+// narrowed returns a baseline without the objects that spec no longer has.
+func narrowed(baseline scenario.Baseline, spec scenario.Spec) *scenario.Baseline {
+	kept := slices.Clone(spec.Given)
+	for _, step := range spec.Steps {
+		kept = append(kept, step.Apply...)
+	}
+	var steps []scenario.Step
+	for _, step := range baseline.Steps {
+		applies := step.Apply != nil
+		if step.Apply = without(step.Apply, without(step.Apply, kept...)...); !applies || len(step.Apply) > 0 {
+			steps = append(steps, step)
 		}
 	}
-	for i := 0; i < len(run.Spec.Steps)-1; {
-		step := run.Spec.Steps[i]
-		if !canBeGiven(run.Spec.Steps, i) || !try(append(without(run.Spec.Given, step.Apply[0]), step.Apply[0]), slices.Delete(slices.Clone(run.Spec.Steps), i, i+1)) {
+	baseline.Steps = steps
+	return &baseline
+}
+
+// shrinking is the simplest failing run so far.
+type shrinking struct {
+	run        Run
+	fails      func(candidate Run, stepsChanged bool) bool
+	baselineOf func(scenario.Spec) *scenario.Baseline
+	// isInput reports whether a given object may be dropped.
+	isInput func(scenario.Object) bool
+	// keepsCommands says that the baseline runs the commands whatever the run does.
+	keepsCommands bool
+}
+
+func (s *shrinking) shrink() Run {
+	if slices.ContainsFunc(s.steps(), judge.Disturbs) {
+		s.try(s.run.Spec.Given, slices.DeleteFunc(slices.Clone(s.steps()), judge.Disturbs))
+	}
+	if spec := s.run.Spec; len(spec.Expect) > 0 {
+		spec.Expect = nil
+		s.trySpec(spec, true)
+	}
+	s.dropSteps()
+	s.giveSteps()
+	s.dropObjects()
+	return s.run
+}
+
+func (s *shrinking) steps() []scenario.Step { return s.run.Spec.Steps }
+
+func (s *shrinking) stepsWithout(i int) []scenario.Step {
+	return slices.Delete(slices.Clone(s.steps()), i, i+1)
+}
+
+func (s *shrinking) try(given scenario.Objects, steps []scenario.Step) bool {
+	spec := s.run.Spec
+	spec.Given, spec.Steps = given, steps
+	return s.trySpec(spec, len(steps) != len(s.steps()))
+}
+
+func (s *shrinking) trySpec(spec scenario.Spec, stepsChanged bool) bool {
+	candidate := s.run
+	candidate.Derived, candidate.Spec = true, spec
+	if spec.Baseline != nil {
+		candidate.Spec.Baseline = s.baselineOf(spec)
+	}
+	if !s.fails(candidate, stepsChanged) {
+		return false
+	}
+	s.run = candidate
+	return true
+}
+
+// isChecked reports whether something is expected from step i on. What leads up to
+// that must stay, or the run would fail for its absence, whatever the subject does.
+func (s *shrinking) isChecked(i int) bool {
+	return len(s.run.Spec.Expect) > 0 || slices.ContainsFunc(s.steps()[i:], isCheck)
+}
+
+func isCheck(step scenario.Step) bool { return step.Expect != nil || step.Exec != nil }
+
+func (s *shrinking) dropSteps() {
+	for i, step := range slices.Backward(s.steps()) {
+		needed := judge.Disturbs(step) && step.Heal == nil || installsCRD(step) ||
+			step.Exec != nil && s.keepsCommands || step.Expect == nil && s.isChecked(i+1)
+		if !needed && len(s.steps()) > 1 {
+			s.try(s.run.Spec.Given, s.stepsWithout(i))
+		}
+	}
+}
+
+func (s *shrinking) giveSteps() {
+	for i := 0; i < len(s.steps())-1 && !isCheck(s.steps()[i]); {
+		step := s.steps()[i]
+		canBeGiven := step.Apply != nil && !installsCRD(step) && len(untouched(step.Apply, s.steps()[:i])) == len(step.Apply)
+		if !canBeGiven || !s.try(append(without(s.run.Spec.Given, step.Apply...), step.Apply...), s.stepsWithout(i)) {
 			i++
 		}
 	}
-	for _, obj := range slices.Backward(run.Spec.Given) {
-		if e.isInput(obj) && !isTouched(obj, run.Spec.Steps) {
-			try(without(run.Spec.Given, obj), run.Spec.Steps)
+}
+
+func (s *shrinking) dropObjects() {
+	for i, step := range s.steps() {
+		// A schedule orders the events of the objects as they are, and means something else for fewer.
+		if len(step.Apply) < 2 || installsCRD(step) || s.isChecked(i) || s.run.Spec.Schedule != 0 {
+			continue
+		}
+		dropInHalves(step.Apply, func(dropped scenario.Objects) bool {
+			steps := slices.Clone(s.steps())
+			steps[i].Apply = without(steps[i].Apply, dropped...)
+			return len(steps[i].Apply) > 0 && s.try(s.run.Spec.Given, steps)
+		})
+	}
+	if !s.isChecked(0) {
+		spare := slices.DeleteFunc(untouched(s.run.Spec.Given, s.steps()), func(obj scenario.Object) bool { return !s.isInput(obj) })
+		dropInHalves(spare, func(dropped scenario.Objects) bool { return s.try(without(s.run.Spec.Given, dropped...), s.steps()) })
+	}
+}
+
+// dropInHalves offers the objects to drop, last first: a few one by one, and many in ever smaller parts.
+func dropInHalves(objects scenario.Objects, drop func(scenario.Objects) bool) {
+	const few = 4
+	if len(objects) <= few {
+		for i := range slices.Backward(objects) {
+			drop(objects[i : i+1])
+		}
+	} else if !drop(objects) {
+		dropInHalves(objects[len(objects)/2:], drop)
+		dropInHalves(objects[:len(objects)/2], drop)
+	}
+}
+
+// untouched returns those of the objects that no step names.
+func untouched(objects scenario.Objects, steps []scenario.Step) scenario.Objects {
+	touched := map[string]bool{}
+	for _, step := range steps {
+		for _, name := range touches(step) {
+			touched[name] = true
 		}
 	}
-	return run
-}
-
-// canBeGiven reports whether a step applies one object that no earlier step has touched.
-func canBeGiven(steps []scenario.Step, i int) bool {
-	return len(steps[i].Apply) == 1 && !installsCRD(steps[i]) && !isTouched(steps[i].Apply[0], steps[:i])
-}
-
-func isTouched(obj scenario.Object, steps []scenario.Step) bool {
-	name := touches(apply(obj))[0]
-	return slices.ContainsFunc(steps, func(step scenario.Step) bool { return slices.Contains(touches(step), name) })
+	return slices.DeleteFunc(slices.Clone(objects), func(obj scenario.Object) bool { return touched[touches(apply(obj))[0]] })
 }
 
 func installsCRD(step scenario.Step) bool { return len(lateCRDs([]scenario.Step{step})) > 0 }

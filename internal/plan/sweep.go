@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/reconverge/reconverge/chaos"
@@ -14,7 +15,10 @@ import (
 type Sweeper struct {
 	// Noise tells which names are random, and so cannot be matched in another run.
 	Noise state.Noise
-	tried map[string]bool
+	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many.
+	Samples bool
+	tried   map[string]bool
+	sampled map[string]bool
 }
 
 // Base is an unfaulted run and what it showed.
@@ -51,19 +55,23 @@ func (s *Sweeper) Sweep(base Base, family scenario.Sweep) []Run {
 				}
 				s.tried[p.identity] = true
 				add(p.describe(len(steps)), p.strike(steps))
-				runs[len(runs)-1].point = p.identity
+				run := &runs[len(runs)-1]
+				run.point, run.target, run.rank = p.identity, p.target(), p.rank()
 			}
 		}
 	}
 	return runs
 }
 
+// SampledKinds lists the kinds of which only some objects' requests were struck.
+func (s *Sweeper) SampledKinds() []string { return slices.Sorted(maps.Keys(s.sampled)) }
+
 // Derive returns base with faulted steps, to be compared with its own.
 func Derive(base Run, family, fault string, steps []scenario.Step) Run {
 	run := base
 	run.ID, run.Family, run.Fault = base.ID+"/"+fault, family, fault
 	run.Derived, run.Patient, run.Leaves, run.SharesExpectations = true, false, nil, true
-	run.Spec.Steps, run.Spec.Baseline = steps, nil
+	run.Spec.Steps, run.Spec.Baseline, run.target = steps, nil, ""
 	if !base.Spec.Compare.HistoryDependent {
 		run.Spec.Baseline = &scenario.Baseline{Given: base.Spec.Given, Steps: base.Spec.Steps}
 	}
@@ -82,6 +90,32 @@ type point struct {
 	fault chaos.Fault
 	// identity is equal for points that test the same code.
 	identity string
+}
+
+// target is equal for the faults on one write, on the reads of one kind, and on one kind's watch.
+func (p point) target() string {
+	match := p.fault.Match
+	switch {
+	case !p.fault.Type.OnRequest():
+		return "watch " + match.Kind
+	case p.onRead():
+		return fmt.Sprint("read ", match.Kind, match.From)
+	}
+	match.Nth = 0
+	return fmt.Sprint(match)
+}
+
+func (p point) onRead() bool { return p.fault.Type == chaos.Lookup || p.fault.Match.Verb == "list" }
+
+// rank puts first what leaves work half done: a failed write before a failed read, and a kill after a write before one ahead of it.
+func (p point) rank() int {
+	switch {
+	case p.step == 0:
+		return 2
+	case p.onRead(), p.fault.Type == chaos.KillBefore:
+		return 1
+	}
+	return 0
 }
 
 func (p point) describe(steps int) string {
@@ -123,7 +157,7 @@ func isRunning(after []scenario.Step) bool {
 		switch {
 		case step.Stop != nil, step.Pause != nil:
 			running = false
-		case step.Start != nil, step.Restart != nil, step.Resume != nil:
+		case step.Start != nil, step.Restart != nil, step.RestartNode != nil, step.Resume != nil:
 			running = true
 		}
 	}

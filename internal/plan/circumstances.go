@@ -1,0 +1,91 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// traceIndex holds what would otherwise take a pass over the trace for each of its events.
+type traceIndex struct {
+	objects map[object.Key]*unstructured.Unstructured
+	// outcomes has, by revision, the conditions that a write led to.
+	outcomes map[uint64]string
+	// By step: the first input, whether the subject wrote, its first request on the wire, and the first that is no list.
+	triggers                 map[int]judge.Input
+	wrote                    map[int]bool
+	firstRequest, firstOther map[int]time.Duration
+}
+
+func indexOf(seen *judge.Observation) traceIndex {
+	t := traceIndex{
+		objects: map[object.Key]*unstructured.Unstructured{}, outcomes: map[uint64]string{}, triggers: map[int]judge.Input{},
+		wrote: map[int]bool{}, firstRequest: map[int]time.Duration{}, firstOther: map[int]time.Duration{},
+	}
+	// Backwards, so that the first of each is what remains.
+	for _, life := range slices.Backward(seen.Lives) {
+		t.objects[life.Key()] = life.Latest()
+	}
+	for _, input := range slices.Backward(seen.Inputs) {
+		if input.Step > 0 {
+			t.triggers[input.Step] = input
+		}
+	}
+	for _, e := range slices.Backward(seen.Events) {
+		t.wrote[e.Step] = t.wrote[e.Step] || e.IsWrite()
+		if e.Type == trace.Change && e.Revision != 0 {
+			t.outcomes[e.Revision] = e.Text
+		}
+		if e.Type == trace.Request && e.Origin == "" {
+			t.firstRequest[e.Step] = e.At
+			if e.Verb != "list" {
+				t.firstOther[e.Step] = e.At
+			}
+		}
+	}
+	return t
+}
+
+// circumstances tell apart equal requests that different code may have made.
+func (t traceIndex) circumstances(event trace.Event, fault chaos.Fault) string {
+	trigger := t.triggers[event.Step]
+	if fault.Type == chaos.Lookup && !t.mayBeInHandler(event) {
+		return fmt.Sprint(trigger.Action == judge.Deleted)
+	}
+	if fault.Type == chaos.Lookup {
+		// A handler's lookup matters only where it finds something to do.
+		return fmt.Sprint(trigger.Object.Kind, trigger.Action, t.wrote[event.Step])
+	}
+	outcome := ""
+	if event.IsWrite() {
+		outcome = t.outcomes[event.Revision]
+	}
+	return fmt.Sprint(trigger.Action, outcome)
+}
+
+// mayBeInHandler reports whether an event handler may have made a lookup. On the
+// wire that shows only in its coming first, or after nothing but other lists.
+func (t traceIndex) mayBeInHandler(lookup trace.Event) bool {
+	if lookup.Origin != "" {
+		return lookup.Origin == string(chaos.FromHandler)
+	}
+	first, found := t.firstRequest[lookup.Step]
+	if lookup.Verb == "list" {
+		first, found = t.firstOther[lookup.Step]
+	}
+	return !found || first >= lookup.At
+}
+
+// requested reports whether the subject made a request for the key's kind, with the verb if one is given.
+func requested(seen *judge.Observation, key object.Key, verb string) bool {
+	return slices.ContainsFunc(seen.Events, func(event trace.Event) bool {
+		return event.Type == trace.Request && event.Object.GroupKind() == key.GroupKind() && (verb == "" || event.Verb == verb)
+	})
+}
