@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -74,21 +72,27 @@ type campaign struct {
 	planned   []*entry
 	positions int
 	// digest covers the runs that every shard plans alike.
-	digest     hash.Hash
-	scenarios  map[string]*knowledge
-	baselines  map[string]*baseline
-	groups     []*group
-	symptoms   map[string]bool
-	repeating  int
-	warnings   []string
+	digest    hash.Hash
+	scenarios map[string]*knowledge
+	baselines map[string]*baseline
+	groups    []*group
+	symptoms  map[string]bool
+	repeating int
+	warnings  []string
+	// yields says, by family, what the runs that faults are derived from have given.
+	yields     map[string]yield
 	progressMu sync.Mutex
 }
+
+const endedEarly = "the invocation ended early"
 
 // entry is a planned run and what came of it.
 type entry struct {
 	plan.Run
 	outcome result.Run
 	group   *group
+	// place orders the report, since the runs are planned in no fixed order.
+	place int
 }
 
 // conduct runs body, waits for all that it set going, and reports. The report is partial if there is an error.
@@ -98,7 +102,7 @@ func conduct(parent context.Context, mode string, options Options, body func(con
 	options.Jobs = cmp.Or(options.Jobs, DefaultJobs())
 	c := &campaign{
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, digest: sha256.New(),
-		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{},
+		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{}, yields: map[string]yield{},
 	}
 	c.secrets = newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
@@ -120,11 +124,11 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	var entries []*entry
 	for _, run := range runs {
 		if run.InShard(c.Shard, c.positions) && (!run.Derived || c.Only == nil || c.Only(run)) {
-			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: "the invocation ended early"}})
+			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: endedEarly}})
 		}
 		if !run.Derived {
 			c.positions++
-			fmt.Fprintln(c.digest, run.ID, plan.Describe(run.Spec.Steps))
+			fmt.Fprintln(c.digest, run.ID, plan.DescribeSpec(run.Spec))
 		}
 	}
 	c.planned = append(c.planned, entries...)
@@ -133,27 +137,19 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	return entries
 }
 
-// work examines the entries, as many at a time as there are jobs.
-func (c *campaign) work(ctx context.Context, entries []*entry) {
-	inParallel(c.Jobs, entries, func(e *entry) {
-		switch {
-		case ctx.Err() != nil:
-		case c.overBudget():
-			c.finish(e, result.Skipped, "the budget ran out")
-		default:
-			c.examine(ctx, e)
-		}
-	})
+// work examines an entry, if there is still time.
+func (c *campaign) work(ctx context.Context, e *entry) {
+	switch {
+	case ctx.Err() != nil:
+	case c.overBudget():
+		c.finish(e, result.Skipped, errOverBudget.Error())
+	default:
+		c.examine(ctx, e)
+	}
 }
 
-func inParallel[T any](workers int, items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for _, item := range items {
-		group.Go(func() error { do(item); return nil })
-	}
-	_ = group.Wait()
-}
+// hasEnded reports whether no more runs are to be started.
+func (c *campaign) hasEnded(ctx context.Context) bool { return ctx.Err() != nil || c.overBudget() }
 
 func (c *campaign) overBudget() bool { return c.Budget > 0 && time.Since(c.began) > c.Budget }
 

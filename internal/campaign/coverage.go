@@ -1,8 +1,74 @@
 package campaign
 
-import "github.com/reconverge/reconverge/internal/model/result"
+import (
+	"cmp"
+	"maps"
+	"slices"
 
-// measureCoverage says how much of the plan was made.
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/plan"
+)
+
+// yield is how many runs of a family were derived from the bases that were reached, and how many bases were not.
+type yield struct{ runs, reached, missed int }
+
+// estimate guesses what the missed bases would have given: as much as the others, and at least a run each.
+func (y yield) estimate(shards int) int {
+	return max(divideUp(y.missed*y.runs, y.reached), divideUp(y.missed, shards))
+}
+
+func divideUp(n, by int) int { return (n + max(by, 1) - 1) / max(by, 1) }
+
+func (c *campaign) reachedBase(derived []*entry, families ...scenario.Sweep) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, family := range families {
+		y := c.yields[string(family)]
+		y.reached++
+		for _, e := range derived {
+			if e.Family == string(family) {
+				y.runs++
+			}
+		}
+		c.yields[string(family)] = y
+	}
+}
+
+func (c *campaign) missedBase(families ...scenario.Sweep) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, family := range families {
+		y := c.yields[string(family)]
+		y.missed++
+		c.yields[string(family)] = y
+	}
+}
+
+// measureCoverage says how much of each family was judged. A run that cannot be
+// carried out counts on neither side, since no budget would make it.
 func (c *campaign) measureCoverage(report *result.Report) {
-	report.Coverage = []result.Coverage{{Family: "all", Done: len(report.Runs), Planned: len(report.Runs) + len(report.LeftOut)}}
+	families := map[string]result.Coverage{}
+	for family, y := range c.yields {
+		if y.missed > 0 {
+			families[family] = result.Coverage{Family: family, Planned: y.estimate(c.Shard.Count), Estimated: true}
+		}
+	}
+	for _, e := range c.planned {
+		outcome, message := e.outcome.Outcome, e.outcome.Message
+		if outcome == result.Skipped && message != endedEarly && message != errOverBudget.Error() {
+			continue
+		}
+		coverage := families[e.CoverageFamily()]
+		coverage.Family = e.CoverageFamily()
+		coverage.Planned++
+		if outcome == result.Passed || outcome == result.Failed {
+			coverage.Done++
+		}
+		families[coverage.Family] = coverage
+	}
+	unfaulted := []string{plan.FamilyChanges, plan.FamilyOrders}
+	report.Coverage = slices.SortedFunc(maps.Values(families), func(a, b result.Coverage) int {
+		return cmp.Or(slices.Index(unfaulted, b.Family)-slices.Index(unfaulted, a.Family), cmp.Compare(a.Family, b.Family))
+	})
 }

@@ -3,9 +3,11 @@ package campaign
 import (
 	"context"
 	"slices"
-	"sync"
+	"strings"
+	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
 )
@@ -16,83 +18,88 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 		c.exploration, c.shrinker = exploration, exploration.Shrink
 		reference := exploration.Reference()
 		first := c.admit([]plan.Run{reference})
-		var patient sync.WaitGroup
-		defer patient.Wait()
+		for _, sentence := range exploration.Sampling() {
+			c.warn(sentence)
+		}
 
 		seen, err := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
-		patient.Go(func() { c.work(ctx, first) })
+		patient := make(chan struct{})
+		defer func() { <-patient }()
+		go func() {
+			defer close(patient)
+			for _, e := range first {
+				c.work(ctx, e)
+			}
+		}()
 		if err == nil {
 			seen, err = c.reviewReference(ctx, reference, seen)
 		}
 		switch {
 		case err != nil:
-			patient.Wait()
+			<-patient
 			c.giveUp(reference, first, err)
-		case seen != nil:
-			c.exploreFrom(ctx, plan.Base{Run: reference, Seen: seen}, &patient)
+			c.missedExploration()
+		case seen == nil:
+			c.missedExploration()
+		default:
+			c.exploreFrom(ctx, plan.Base{Run: reference, Seen: seen}, patient)
 			c.describeReference(ctx, reference)
 		}
 	})
 }
 
-func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient *sync.WaitGroup) {
-	e := c.exploration
-	late := e.Late(reference.Seen)
-	var ordering sync.WaitGroup
-	orders := c.admit(slices.Concat(late, e.Orders(), e.Schedules(c.Schedules)))
-	ordering.Go(func() { c.work(ctx, orders) })
-
-	// Only the patient run can tell whether the quick ones saw all that the subject creates.
-	patient.Wait()
-	if seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice); isUsable(seen) {
-		reference.Seen = seen
-	}
-	changes := e.Changes(reference.Seen, c.noise(reference.Scenario, reference.Spec))
-	c.work(ctx, c.admit(changes))
-	ordering.Wait()
-
-	var faulted []plan.Run
-	changed := c.bases(ctx, changes)
-	bases := slices.Concat(c.bases(ctx, []plan.Run{reference.Run}), c.bases(ctx, late), changed)
-	sweeper := plan.Sweeper{Noise: c.noise(reference.Scenario, reference.Spec)}
-	for _, base := range changed {
-		faulted = append(faulted, plan.Unseen(base)...)
-	}
+// exploreFrom plans and makes all other runs, while the patient run of the reference is still waiting out its deadline.
+func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient <-chan struct{}) {
 	if c.Launcher.Traits().Untapped {
 		c.warn("Errors, kills around writes, stale watches and late CRDs were not explored: they need the tap, and so a subject that runs as a process.")
-		faulted = append(faulted, sweeper.Sweep(reference, scenario.SweepRestart)...)
 	}
-	for _, family := range []scenario.Sweep{scenario.SweepError, scenario.SweepKill, scenario.SweepHold} {
-		for _, base := range bases {
-			faulted = append(faulted, sweeper.Sweep(base, family)...)
+	e, s := c.exploration, c.newScheduler()
+	faults := newDeriver(s)
+	faults.addBases(ctx, e.Late(reference.Seen))
+	s.plan(ctx, 0, slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(c.Schedules)))
+	faults.strikeReference(ctx, reference)
+
+	planChanges := func() {
+		faults.addBases(ctx, e.Changes(reference.Seen, c.noise(reference.Scenario, reference.Spec)))
+		s.plan(ctx, 0, e.LateCRDs(reference.Seen, c.effective(reference.Scenario, reference.Spec).Within.Duration))
+	}
+	s.beside(func() {
+		// Only the patient run can tell whether the quick ones saw all that the subject does. A short budget cannot wait for that.
+		select {
+		case <-patient:
+		case <-c.quarterOfBudget():
+			planChanges()
+			<-patient
 		}
+		if !c.hasEnded(ctx) {
+			if seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice); isUsable(seen) {
+				reference.Seen = seen
+			}
+		}
+		faults.strikeReference(ctx, reference)
+		planChanges()
+		faults.open(ctx)
+	})
+	s.run()
+	if kinds := faults.sweeper.SampledKinds(); len(kinds) > 0 {
+		c.warn("The controller handles many objects of these kinds at once, so the requests for only a sample were struck: " + strings.Join(kinds, ", ") + ".")
 	}
-	if c.overBudget() {
-		c.warn("The budget ran out before the faults were planned: no error, kill, stale watch or change while the subject is down was tried. More was left out than is listed.")
-	}
-	within := c.effective(reference.Scenario, reference.Spec).Within.Duration
-	c.work(ctx, c.admit(slices.Concat(faulted, e.LateCRDs(reference.Seen, within))))
 }
 
-// bases returns those of the runs that converge without a fault, and so are worth trying with one.
-func (c *campaign) bases(ctx context.Context, runs []plan.Run) []plan.Base {
-	bases := make([]*plan.Base, len(runs))
-	for i, run := range runs {
-		bases[i] = &plan.Base{Run: run}
+// quarterOfBudget fires when that much is spent, and never if there is no budget.
+func (c *campaign) quarterOfBudget() <-chan time.Time {
+	if c.Budget == 0 {
+		return nil
 	}
-	inParallel(c.Jobs, bases, func(base *plan.Base) {
-		if c.overBudget() || c.Bases != nil && !c.Bases(base.Run) {
-			return
-		}
-		*base = c.baseOf(ctx, base.Run)
-	})
-	var converging []plan.Base
-	for _, base := range bases {
-		if base.Seen != nil {
-			converging = append(converging, *base)
-		}
+	return time.After(time.Until(c.began.Add(c.Budget / 4)))
+}
+
+// missedExploration counts what would have followed a reference run that left nothing to explore from.
+func (c *campaign) missedExploration() {
+	e, nothing := c.exploration, &judge.Observation{}
+	for _, run := range slices.Concat(e.Late(nothing), e.Changes(nothing, c.noise(plan.ExploreName, scenario.Spec{}))) {
+		c.missedBase(append(c.familiesFrom(run), scenario.Sweep(run.CoverageFamily()))...)
 	}
-	return converging
 }
 
 // giveUp makes the reference run inconclusive, in whichever shard this is.

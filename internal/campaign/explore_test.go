@@ -37,6 +37,10 @@ var _ = Describe("Exploring", func() {
 		for _, family := range []string{"", "down", "relist", "error", "kill", "hold"} {
 			Expect(report.Runs).To(ContainElement(HaveField("Family", family)))
 		}
+		Expect(report.Runs).To(ContainElement(HaveField("ID", "everything before the start")))
+		for _, family := range report.Coverage {
+			Expect(family).To(And(HaveField("Done", family.Planned), HaveField("Estimated", false)))
+		}
 	})
 
 	It("does not pass a controller that wrote nothing", func(ctx context.Context) {

@@ -16,7 +16,7 @@ import (
 
 // describe returns as much of a finding as one failure tells.
 func (c *campaign) describe(v verdict) result.Finding {
-	id, steps := identify(v.failure), plan.Describe(v.run.Spec.Steps)
+	id, steps := identify(v.failure), plan.DescribeSpec(v.run.Spec)
 	for i, step := range v.run.Spec.Steps {
 		if step.Fault != nil && slices.Contains(v.seen.Unfired, *step.Fault) {
 			steps[i] += " (never fired)"

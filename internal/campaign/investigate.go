@@ -124,11 +124,11 @@ func (c *campaign) investigate(ctx context.Context, g *group, next *repeat) {
 
 // shrink looks for a simpler run that shows the same failure. It hurries, so its answer has yet to be verified.
 func (c *campaign) shrink(ctx context.Context, v verdict) *plan.Run {
-	if c.exploration == nil {
+	if c.shrinker == nil {
 		return nil
 	}
 	tries, last := 0, v.failure
-	simplest := c.exploration.Shrink(v.run, func(candidate plan.Run, stepsChanged bool) bool {
+	simplest := c.shrinker(v.run, func(candidate plan.Run, stepsChanged bool) bool {
 		if tries++; tries > maxShrinks || c.overBudget() {
 			return false
 		}

@@ -66,7 +66,7 @@ func (c *campaign) report(mode string) *result.Report {
 func (e *entry) described() result.Run {
 	run := e.outcome
 	run.ID, run.Scenario, run.Order, run.Family, run.Fault = e.ID, e.Scenario, e.Order, e.Family, e.Fault
-	run.Steps = plan.Describe(e.Spec.Steps)
+	run.Steps = plan.DescribeSpec(e.Spec)
 	return run
 }
 

@@ -19,12 +19,7 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 			return
 		}
 		var runs []plan.Run
-		type swept struct {
-			written  plan.Run
-			families []scenario.Sweep
-			runs     []plan.Run
-		}
-		var sweeps []*swept
+		var sweeps []sweep
 		for _, s := range scenarios {
 			orders, total := plan.Orders(s, c.Seed)
 			if total.Cmp(big.NewInt(int64(len(orders)))) > 0 {
@@ -32,23 +27,33 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 			}
 			runs = append(runs, orders...)
 			if len(s.Spec.Sweep) > 0 {
-				sweeps = append(sweeps, &swept{written: orders[0], families: s.Spec.Sweep})
+				sweeps = append(sweeps, sweep{orders[0], s.Spec.Sweep})
 			}
 		}
-		entries := c.admit(runs)
-		planned := make(chan struct{})
-		go func() {
-			defer close(planned)
-			inParallel(c.Jobs, sweeps, func(s *swept) { s.runs = c.sweep(ctx, s.written, s.families) })
-		}()
-		c.work(ctx, entries)
-		<-planned
-		var derived []plan.Run
-		for _, s := range sweeps {
-			derived = append(derived, s.runs...)
-		}
-		c.work(ctx, c.admit(derived))
+		c.runAndSweep(ctx, runs, sweeps)
 	})
+}
+
+// sweep is a scenario's written order, and the families of faults to derive from it.
+type sweep struct {
+	written  plan.Run
+	families []scenario.Sweep
+}
+
+func (c *campaign) runAndSweep(ctx context.Context, runs []plan.Run, sweeps []sweep) {
+	s := c.newScheduler()
+	s.plan(ctx, 0, runs)
+	for i, sweep := range sweeps {
+		// Reading a trace takes turns with the families, and uses up none of theirs.
+		s.add(plan.Run{Family: "trace"}, func() {
+			if c.hasEnded(ctx) {
+				c.missedBase(sweep.families...)
+				return
+			}
+			c.reachedBase(s.plan(ctx, 1+i, c.faultsOf(ctx, sweep.written, sweep.families)), sweep.families...)
+		})
+	}
+	s.run()
 }
 
 // refuses ends the campaign if a scenario is to blame for what this subject and cluster cannot do.
@@ -63,8 +68,8 @@ func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
 	return false
 }
 
-// sweep derives the faulted runs of a scenario from a run of its written order.
-func (c *campaign) sweep(ctx context.Context, written plan.Run, families []scenario.Sweep) (runs []plan.Run) {
+// faultsOf derives the faulted runs of a scenario from a run of its written order.
+func (c *campaign) faultsOf(ctx context.Context, written plan.Run, families []scenario.Sweep) (runs []plan.Run) {
 	seen, _ := c.observed(ctx, written.Scenario, plan.Plain(written.Spec), twice)
 	sweeper := plan.Sweeper{Noise: c.noise(written.Scenario, written.Spec)}
 	if !isClean(seen, sweeper.Noise) {

@@ -23,6 +23,8 @@ type Coverage struct {
 	Family  string `json:"family" redact:"keep"`
 	Done    int    `json:"done"`
 	Planned int    `json:"planned"`
+	// Estimated says that Planned includes a guess, for runs that would have been derived from others that were not made.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // SetAside is how often a rule kept something from being a finding.
