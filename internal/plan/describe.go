@@ -48,8 +48,7 @@ func describeUpdates(objects scenario.Objects, current map[object.Key]scenario.O
 			created = append(created, obj)
 			continue
 		}
-		// One manifest may name the default namespace and the other leave it out.
-		fields := slices.DeleteFunc(changedFields(before.Object, obj.Object), func(field string) bool { return field == "metadata.namespace" })
+		fields := slices.DeleteFunc(changedFields(before.Object, obj.Object), namesTheObject)
 		if len(fields) == 0 {
 			unchanged = append(unchanged, obj)
 		} else {
@@ -67,6 +66,11 @@ func describeUpdates(objects scenario.Objects, current map[object.Key]scenario.O
 	return listed(updates, "; ")
 }
 
+// namesTheObject reports whether a field only says which object is meant, and so is no change to it.
+func namesTheObject(field string) bool {
+	return field == "apiVersion" || field == "kind" || field == "metadata.name" || field == "metadata.namespace"
+}
+
 // forget drops what a step deletes.
 func forget(objects map[object.Key]scenario.Object, deletion *scenario.Delete) {
 	for _, obj := range deletion.Manifests {
@@ -78,7 +82,7 @@ func forget(objects map[object.Key]scenario.Object, deletion *scenario.Delete) {
 }
 
 func patchedFields(patch *scenario.Patch) []string {
-	fields := changedFields(nil, patch.Merge)
+	fields := slices.DeleteFunc(changedFields(nil, patch.Merge), namesTheObject)
 	for _, operation := range patch.JSON {
 		if pointer, _ := operation["path"].(string); pointer != "" && operation["op"] != "test" {
 			fields = append(fields, strings.NewReplacer("/", ".", "~1", "/", "~0", "~").Replace(strings.TrimPrefix(pointer, "/")))

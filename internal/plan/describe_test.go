@@ -28,5 +28,7 @@ var _ = DescribeTable("Each step says what it changes", func(spec string, lines 
  - patch: {object: {kind: Secret, name: s}, merge: {data: {a: null, b: eA==, c: eA==, d: eA==}}}
  - patch: {object: {kind: Secret, name: s}, json: [{op: test, path: /type, value: x}, {op: remove, path: /metadata/labels/a~1b}]}`,
 		"patch Secret s: data.a, data.b, data.c and 1 more", "patch Secret s: metadata.labels.a/b"),
+	Entry("in a patch that is a whole manifest", "\n steps: [{patch: {object: {kind: ConfigMap, name: a}, merge: "+configMap("a", "z")+"}}]",
+		"patch ConfigMap a: data.k"),
 	Entry("unless it has a name", "\n given: "+configMap("a", "x")+"\n steps: [{name: grow, apply: "+configMap("a", "z")+"}]", "grow"),
 )

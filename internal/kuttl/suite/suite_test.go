@@ -64,7 +64,7 @@ var _ = Describe("A kuttl case", func() {
 		})
 		Expect(plan.Describe(loaded.Cases[0].Written.Spec.Steps)).To(HaveExactElements(
 			"apply ConfigMap kuttl-test/a", HavePrefix("expect"), "apply ConfigMap kuttl-test/b", HavePrefix("expect"), "apply ConfigMap kuttl-test/in-kuttl-test",
-			"delete Secret kuttl-test/s", HavePrefix("expect"), "the command at 10-again.yaml:9", "patch ConfigMap kuttl-test/a"))
+			"delete Secret kuttl-test/s", HavePrefix("expect"), "the command at 10-again.yaml:9", "patch ConfigMap kuttl-test/a: data.k"))
 		Expect(loaded.Warnings).To(ConsistOf(ContainSubstring("4-typo.yml: the file is skipped"), ContainSubstring(`unknown field "aply"`)))
 		orders, _ := plan.Orders(loaded.Cases[0].Reordered, 1)
 		Expect(orders).To(HaveLen(6))
