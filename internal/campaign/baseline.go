@@ -7,6 +7,7 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
@@ -79,6 +80,10 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 	for i := range count {
 		running.Go(func() {
 			repeats[i], errs[i] = c.observe(ctx, name, spec, request{Options: execute.Options{Pace: pace}})
+			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil) {
+				run := plan.Run{Scenario: name, Spec: spec}
+				c.noteAside(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: run, seen: repeats[i]})
+			}
 		})
 	}
 	running.Wait()
@@ -86,13 +91,48 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 		return nil, context.Cause(ctx)
 	}
 	if wanted == twice && earlier != nil {
-		repeats = append(repeats, earlier)
+		repeats, errs = append(repeats, earlier), append(errs, nil)
 	}
-	if len(repeats) == 2 && isUsable(repeats[0]) && isUsable(repeats[1]) {
-		c.knowing(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(repeats[0].Truth(), repeats[1].Truth()), true })
+	best := 0
+	if len(repeats) == 2 {
+		best = c.learnFromPair(name, spec, repeats[0], repeats[1])
 	}
-	b.offer(wanted, repeats[0], errs[0])
-	return repeats[0], errs[0]
+	b.offer(wanted, repeats[best], errs[best])
+	return repeats[best], errs[best]
+}
+
+// learnFromPair learns what varies between two runs of the same steps, and says which is the better to hold others to.
+func (c *campaign) learnFromPair(name string, spec scenario.Spec, first, second *judge.Observation) (better int) {
+	if !isUsable(first) || !isUsable(second) {
+		if isUsable(second) {
+			return 1
+		}
+		return 0
+	}
+	health, matters := judge.Health(spec.Compare.Healthy), judge.IsProgress
+	if health.IsWorse(first.Truth(), second.Truth()) {
+		better = 1
+	}
+	if better == 1 || health.IsWorse(second.Truth(), first.Truth()) {
+		// A race has stopped one of them short, so what it lacks is no noise.
+		matters = func(d state.Difference) bool {
+			return d.Missing() || d.Extra() || d.InConditions() || judge.IsProgress(d)
+		}
+	}
+	c.knowing(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
+	return better
+}
+
+// isClean reports whether a run converged by itself, and stayed so over a restart but for what every restart rewrites.
+func isClean(seen *judge.Observation, noise state.Noise) bool {
+	if !isUsable(seen) || len(seen.End.Misses) > 0 {
+		return false
+	}
+	for _, d := range seen.EveryRestart {
+		noise = noise.Ticking(d.Place)
+	}
+	changes := noise.Ticking(seen.Ticking()...).Changes(seen.End.State, seen.Settled.State)
+	return len(changes) == 0
 }
 
 // isUsable reports whether a run reached a state that others can be held to.
@@ -114,5 +154,6 @@ func (c *campaign) goal(ctx context.Context, run plan.Run, wanted depth) (goal j
 		}
 	}
 	goal.Only, goal.Noise = run.Spec.Compare.Only, c.noise(run.Scenario, run.Spec)
+	goal.Start, goal.UnlikelyLookups = c.startOf(ctx, run), c.exploration != nil && !c.CachedLookupsFail
 	return goal, err
 }

@@ -66,7 +66,7 @@ type campaign struct {
 	// exploration is set when failures are to be shrunk.
 	exploration *plan.Exploration
 	// shrinker returns the simplest run that still fails. It is nil where failures are to be left as they were written.
-	shrinker func(run plan.Run, fails func(candidate plan.Run, stepsChanged bool) bool) plan.Run
+	shrinker func(run plan.Run, fails func(candidate plan.Run) bool) plan.Run
 
 	mu        sync.Mutex
 	planned   []*entry
@@ -75,10 +75,19 @@ type campaign struct {
 	digest    hash.Hash
 	scenarios map[string]*knowledge
 	baselines map[string]*baseline
-	groups    []*group
-	symptoms  map[string]bool
-	repeating int
-	warnings  []string
+	// sightings are by ID. grouped and acceptance follow from them, and grouped is nil until they have been worked out.
+	sightings  map[string]*sighting
+	grouped    []group
+	acceptance acceptance
+	inquiries  []*inquiry
+	asides     []witness
+	lacks      []lack
+	// reference is what an exploration's reference run reached.
+	reference   *result.Reference
+	wrongSetUps int
+	symptoms    map[string]bool
+	repeating   int
+	warnings    []string
 	// yields says, by family, what the runs that faults are derived from have given.
 	yields     map[string]yield
 	progressMu sync.Mutex
@@ -90,7 +99,9 @@ const endedEarly = "the invocation ended early"
 type entry struct {
 	plan.Run
 	outcome result.Run
-	group   *group
+	// setAside counts by rule. completed says that all its steps were taken, and failed that it showed a failure or a note.
+	setAside          map[string]int
+	completed, failed bool
 	// place orders the report, since the runs are planned in no fixed order.
 	place int
 }
@@ -103,15 +114,16 @@ func conduct(parent context.Context, mode string, options Options, body func(con
 	c := &campaign{
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{}, yields: map[string]yield{},
+		sightings: map[string]*sighting{},
 	}
 	c.secrets = newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
 	c.phase("starting an API server")
 	body(ctx, c)
 	c.phase("examining failures")
+	c.settleLacks(ctx)
 	c.background.Wait()
-	report := c.secrets.report(c.report(mode))
-	report.Interrupted = ctx.Err() != nil
+	report := c.secrets.report(c.report(mode, ctx.Err() != nil))
 	if parent.Err() != nil {
 		return report, nil
 	}
@@ -141,7 +153,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 func (c *campaign) work(ctx context.Context, e *entry) {
 	switch {
 	case ctx.Err() != nil:
-	case c.overBudget():
+	case c.overBudget() && !c.isReference(e.Run):
 		c.finish(e, result.Skipped, errOverBudget.Error())
 	default:
 		c.examine(ctx, e)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/execute"
@@ -16,47 +15,56 @@ import (
 
 // verdict is a run, what it showed, and how it was judged.
 type verdict struct {
-	run     plan.Run
-	seen    *judge.Observation
-	goal    judge.Goal
-	failure *judge.Failure
+	judge.Verdict
+	run  plan.Run
+	seen *judge.Observation
+	goal judge.Goal
 }
 
 // examine carries out a planned run and files its outcome.
 func (c *campaign) examine(ctx context.Context, e *entry) {
 	hunch := &hunch{start: func(symptom string) *repeat { return c.repeatEarly(ctx, e.Run, symptom) }}
-	req := request{planned: true, Options: execute.Options{Waiting: hunch.waiting}}
+	req := request{planned: !c.isReference(e.Run), Options: execute.Options{Waiting: hunch.waiting, JudgesLacks: !e.Derived}}
 	if e.Patient {
 		req.Pace = execute.Patient
 	}
+	req.ChecksSetUp = c.checksSetUp()
 	v, err := c.try(ctx, e.Run, req)
 	early := hunch.end()
+	if err == nil && v.seen.AtSetUp {
+		early.cancel()
+		c.fileSetUp(ctx, e, v)
+		early, req.ChecksSetUp, req.Waiting = nil, false, nil
+		v, err = c.try(ctx, e.Run, req)
+	}
 	if err == nil {
 		e.outcome.Fired, e.outcome.Seconds = v.seen.Fired, max(v.seen.End.At, v.seen.Settled.At).Seconds()
+		e.setAside, e.completed = v.SetAside, v.seen.AtStep == 0
 	}
-	if err == nil && v.failure != nil {
+	switch {
+	case err == nil && v.seen.Lacked != nil:
+		early.cancel()
+		c.fileLack(ctx, e, v)
+	case err == nil && len(v.Failures) > 0:
 		c.file(ctx, e, v, early)
-		return
-	}
-	early.cancel()
-	if ctx.Err() == nil {
-		outcome, message := c.outcomeOf(e.Run, v, err)
-		c.finish(e, outcome, message)
+	default:
+		early.cancel()
+		if ctx.Err() == nil {
+			outcome, message := c.outcomeOf(e.Run, v, err)
+			c.finish(e, outcome, message)
+		}
 	}
 }
 
 // outcomeOf sorts out a run that showed no failure.
 func (c *campaign) outcomeOf(run plan.Run, v verdict, err error) (result.Outcome, string) {
 	var badInput *scenario.Error
-	var notStarted *execute.NotStarted
 	switch {
 	case errors.Is(err, errOverBudget):
 		return result.Skipped, err.Error()
-	case errors.Is(err, errServerDied), errors.As(err, &notStarted):
-		return result.Inconclusive, err.Error()
-	case err != nil && run.Derived && strings.Contains(err.Error(), "failed calling webhook"):
+	case run.Derived && execute.NeedsWebhook(err):
 		return result.Skipped, "a step needs a webhook while the subject is down"
-	case err != nil && run.Derived:
+	case run.Derived && execute.BlamesSteps(err):
 		return result.Skipped, "the steps cannot be taken: " + err.Error()
 	case errors.As(err, &badInput):
 		c.abort(err)
@@ -85,13 +93,18 @@ func (c *campaign) outcomeOf(run plan.Run, v verdict, err error) (result.Outcome
 func (c *campaign) try(ctx context.Context, run plan.Run, req request) (verdict, error) {
 	v, err := c.attempt(ctx, run, req)
 	for _, wanted := range []depth{twice, patiently} {
-		if err != nil || v.failure == nil || c.isConfirmed(v.failure) {
+		if err != nil || !slices.ContainsFunc(v.Failures, c.isUnconfirmed) {
 			break
 		}
+		earlier := v
 		if c.depthBehind(v) >= wanted {
 			v, err = c.rejudge(ctx, v, wanted)
 		}
-		if err == nil && v.failure != nil && isPremature(v) {
+		if err != nil && ctx.Err() != nil && !c.isPremature(earlier) {
+			// It has had its whole deadline, so an interrupt must not make it vanish.
+			return earlier, nil
+		}
+		if err == nil && c.isPremature(v) {
 			req.Pace, req.planned = execute.Patient, false
 			v, err = c.attempt(ctx, run, req)
 		}
@@ -100,28 +113,37 @@ func (c *campaign) try(ctx context.Context, run plan.Run, req request) (verdict,
 }
 
 // isPremature reports whether a run failed without having had the time, or while it waited for what turned out to be noise.
-func isPremature(v verdict) bool {
-	if !v.seen.Completed() || v.failure.Proven || v.seen.Relapsed {
+func (c *campaign) isPremature(v verdict) bool {
+	open := slices.DeleteFunc(slices.Clone(v.Failures), func(f *judge.Failure) bool {
+		return f.Proven || f.Note && f.Rule == judge.Rare().Name || !c.isUnconfirmed(f)
+	})
+	if len(open) == 0 || !v.seen.Completed() || v.seen.Relapsed {
 		return false
 	}
-	waitedForNoise := v.seen.Watched > 0 && len(v.seen.End.Misses) == 0 && len(v.failure.Compared) == 0
+	waitedForNoise := v.seen.Watched > 0 && len(v.seen.End.Misses) == 0 && !slices.ContainsFunc(v.Failures, restsOnBaseline)
 	return !v.seen.Waited || waitedForNoise
 }
 
-// depthBehind says how well the baseline must be known for a failure to stand.
+func restsOnBaseline(f *judge.Failure) bool { return len(f.Compared) > 0 }
+
+// depthBehind says how well the baseline must be known for the failures to stand.
 func (c *campaign) depthBehind(v verdict) depth {
 	var movesLate bool
 	c.knowing(v.run.Scenario, func(k *knowledge) { movesLate = k.movesLate })
-	switch f := v.failure; {
-	case v.goal.Baseline == nil || len(f.Compared) == 0:
-		return once
-	case f.Doubt != "", f.IsStuck() && !movesLate:
-		return twice
+	needed := once
+	for _, f := range v.Failures {
+		switch {
+		case !restsOnBaseline(f):
+		case f.Note, f.IsStuck() && !movesLate:
+			needed = twice
+		default:
+			return patiently
+		}
 	}
-	return patiently
+	return needed
 }
 
-// attempt executes a run once, and judges it.
+// attempt executes a run once, and judges it. If its set-up goes wrong, the verdict is on a run that has no steps.
 func (c *campaign) attempt(ctx context.Context, run plan.Run, req request) (v verdict, err error) {
 	v.run = run
 	// Expectations are goal enough to start with, so the first attempt need not wait for its baseline.
@@ -134,13 +156,15 @@ func (c *campaign) attempt(ctx context.Context, run plan.Run, req request) (v ve
 	if v.seen, err = c.observe(ctx, run.Scenario, run.Spec, req); err != nil {
 		return v, err
 	}
-	if run.Family == "" && c.exploration != nil && req.Pace != execute.Hurried {
+	if v.seen.AtSetUp {
+		v.run = c.exploration.Preexisting()[0]
+	} else if run.Family == "" && c.exploration != nil && req.Pace != execute.Hurried {
 		// Faults will be derived from these steps, and compared with them.
 		c.baselineFor(run.Scenario, plan.Plain(run.Spec)).offer(once, v.seen, nil)
 	}
 	if deferred && (!v.seen.Completed() || len(v.seen.End.Misses) > 0) {
 		v.goal = judge.Goal{Noise: c.noise(run.Scenario, run.Spec)}
-		v.failure = judge.Judge(run.Spec, v.seen, v.goal)
+		v.Verdict = judge.Judge(run.Spec, v.seen, v.goal)
 		return v, nil
 	}
 	return c.rejudge(ctx, v, once)
@@ -160,13 +184,6 @@ func (c *campaign) rejudge(ctx context.Context, v verdict, wanted depth) (_ verd
 	if v.goal, err = c.goal(ctx, v.run, wanted); err != nil {
 		return v, err
 	}
-	v.failure = judge.Judge(v.run.Spec, v.seen, v.goal)
-	if v.failure != nil && c.exploration != nil && !c.CachedLookupsFail && slices.ContainsFunc(v.run.Spec.Steps, failsCachedLookup) {
-		v.failure.Doubt = "A lookup in a synced cache rarely fails."
-	}
+	v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal)
 	return v, nil
-}
-
-func failsCachedLookup(step scenario.Step) bool {
-	return step.Fault != nil && step.Fault.Match.From != ""
 }

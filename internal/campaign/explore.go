@@ -108,8 +108,6 @@ func (c *campaign) giveUp(reference plan.Run, admitted []*entry, err error) {
 		admitted = []*entry{{Run: reference}}
 		c.planned = append(c.planned, admitted...)
 	}
-	if admitted[0].group == nil {
-		outcome, message := c.outcomeOf(reference, verdict{}, err)
-		c.finish(admitted[0], outcome, message)
-	}
+	outcome, message := c.outcomeOf(reference, verdict{}, err)
+	c.finish(admitted[0], outcome, message)
 }

@@ -1,107 +1,97 @@
 package campaign
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/orders"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
 // describe returns as much of a finding as one failure tells.
-func (c *campaign) describe(v verdict) result.Finding {
-	id, steps := identify(v.failure), plan.DescribeSpec(v.run.Spec)
-	for i, step := range v.run.Spec.Steps {
-		if step.Fault != nil && slices.Contains(v.seen.Unfired, *step.Fault) {
+func describe(id string, w witness) result.Finding {
+	f, steps := w.failure, plan.DescribeSpec(w.run.Spec)
+	for i, step := range w.run.Spec.Steps {
+		if step.Fault != nil && slices.Contains(w.seen.Unfired, *step.Fault) {
 			steps[i] += " (never fired)"
 		}
 	}
-	return result.Finding{
-		ID: id, Class: v.failure.Class, Object: v.failure.Object.Path(), Message: v.failure.Tell(), Hint: v.failure.Hint,
-		Replay: "replays/" + id + ".yaml", Scenario: v.run.Scenario, Steps: steps, Differences: v.failure.Differences,
+	finding := result.Finding{
+		ID: id, Class: f.Class, Object: f.Object.Path(), Title: f.Title(), Triggers: []string{f.Trigger.Text}, Message: f.Tell(), Hint: f.Hint,
+		Replay: "replays/" + id + ".yaml", Scenario: w.run.Scenario, Steps: steps, Differences: f.Differences,
 	}
+	for _, obj := range w.run.Spec.Given {
+		finding.Given = append(finding.Given, object.KeyOf(obj.Unstructured).String())
+	}
+	return finding
 }
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
-
-// identify returns a readable ID that depends on the cause alone. Users store it, so how it is made must not change.
-func identify(failure *judge.Failure) string {
-	const maxSlug = 48
-	words := strings.ToLower(string(failure.Class) + " " + strings.Join(failure.Cause, " "))
-	slug := notInSlug.ReplaceAllString(words, "-")
-	// A note that is accepted must not hide the finding that looks like it.
-	if failure.Doubt != "" {
-		words += " (note)"
+// findingOf adds what only the whole campaign can tell.
+func (c *campaign) findingOf(cause *cause) result.Finding {
+	best, finding := cause.best, describe(cause.id, cause.best)
+	finding.Triggers, finding.Kin, finding.Rule, finding.Reason = cause.triggers, cause.kin, cause.rule, cause.doubt
+	finding.Recurred, finding.Attempts = cause.recurred, cause.attempts
+	for _, e := range c.planned {
+		if cause.entries[e] {
+			finding.Runs = append(finding.Runs, e.ID)
+		}
 	}
-	sum := sha256.Sum256([]byte(words))
-	return fmt.Sprintf("%s-%x", strings.Trim(slug[:min(len(slug), maxSlug)], "-"), sum[:2])
+	sentences := []string{c.extent(cause)}
+	if finding.Attempts > 0 {
+		sentences = append(sentences, fmt.Sprintf("It recurred in %d of %s.", finding.Recurred, spelling.Count(finding.Attempts, "repeat")))
+	} else if !best.failure.Note && !best.failure.Proven && len(cause.entries) < 2 {
+		sentences = append(sentences, "It could not be repeated before the end.")
+	}
+	finding.Message = best.failure.Tell(sentences...)
+	finding.Failing, finding.Passing = best.seen.Events, c.scenarios[finding.Scenario].passing
+	if isClean(best.goal.Baseline, best.goal.Noise) {
+		finding.Passing = best.goal.Baseline.Events
+	}
+	finding.Failing, finding.Passing = fromFirstStart(finding.Failing), fromFirstStart(finding.Passing)
+	var err error
+	if finding.ReplayFile, err = c.replay(best, finding.ID).Marshal(); err != nil {
+		c.warnings = append(c.warnings, fmt.Sprintf("The replay file of %s could not be written: %v", finding.ID, err))
+	}
+	return finding
 }
 
-// replay returns the self-contained scenario that shows a failure again, and passes once it is mended.
-func (c *campaign) replay(v verdict, finding result.Finding) *scenario.Scenario {
-	spec := c.effective(v.run.Scenario, v.run.Spec)
-	spec.CRDs = slices.Clone(spec.CRDs)
-	for i, crd := range spec.CRDs {
-		spec.CRDs[i].Unstructured = crd.DeepCopy()
-		dropDescriptions(spec.CRDs[i].Object["spec"])
-	}
-	spec.Steps = slices.Clone(spec.Steps)
-	for i, step := range spec.Steps {
-		if step.Fault != nil {
-			fault := *step.Fault
-			fault.Optional = true
-			spec.Steps[i].Fault = &fault
-		}
-	}
-	// The class is known, so a replay need not watch its failure for long.
-	spec.Horizon.Duration = spec.Within.Duration
-	if v.seen.Late > 0 {
-		spec.Horizon.Duration = c.horizon(v.run.Spec)
-	}
-	if spec.Baseline == nil || len(v.failure.Compared) == 0 {
-		spec.Baseline, spec.Compare.Only, spec.Compare.HistoryDependent = nil, nil, true
-	} else {
-		// Whatever else differs may be by design, and must not fail the mended controller.
-		spec.Compare.Only = nil
-		for _, key := range v.failure.Compared {
-			spec.Compare.Only = append(spec.Compare.Only, *plan.RefTo(key))
-		}
-	}
-	description, _, _ := strings.Cut(v.failure.Message, "\n")
-	return &scenario.Scenario{
-		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Spec: spec,
-		Metadata: scenario.Metadata{Name: finding.ID, Description: description},
-	}
+// fromFirstStart drops the placing of the given objects, which would only crowd a timeline.
+func fromFirstStart(events []trace.Event) []trace.Event {
+	return events[max(0, slices.IndexFunc(events, func(e trace.Event) bool { return e.Type == trace.Lifecycle })):]
 }
 
-// dropDescriptions takes the prose out of a CRD's schema, where it is most of the bulk.
-func dropDescriptions(node any) {
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			dropDescriptions(item)
+// extent says how widely a finding showed and, among a scenario's orders, when.
+func (c *campaign) extent(cause *cause) string {
+	var failing, passing []orders.Order
+	total := 0
+	for _, e := range c.planned {
+		if e.Scenario != cause.best.run.Scenario || e.Leaves == nil || e.outcome.Outcome == result.Skipped {
+			continue
 		}
-	case map[string]any:
-		// A property that is itself named description has a schema there, not a string.
-		if _, isProse := node["description"].(string); isProse {
-			delete(node, "description")
-		}
-		for name, member := range node {
-			if _, isSchema := node["type"].(string); !isSchema || name != "default" && name != "enum" {
-				dropDescriptions(member)
-			}
+		total++
+		order := orders.Order{Steps: e.Spec.Steps, Leaves: e.Leaves}
+		if cause.entries[e] {
+			failing = append(failing, order)
+		} else if !e.failed && e.outcome.Outcome == result.Passed {
+			passing = append(passing, order)
 		}
 	}
-}
-
-// isClean reports whether a run converged by itself, and stayed so over a restart.
-func isClean(seen *judge.Observation, noise state.Noise) bool {
-	return isUsable(seen) && len(seen.End.Misses) == 0 &&
-		len(noise.Ticking(seen.Ticking()...).Changes(seen.End.State, seen.Settled.State)) == 0
+	switch {
+	case len(cause.entries) == 0:
+		return "Seen in a baseline or a repeat."
+	case total < 2 || len(failing) == 0:
+		return "Seen in " + spelling.Count(len(cause.entries), "run") + "."
+	}
+	text := fmt.Sprintf("Fails in %d of %d orders", len(failing), total)
+	name := func(step scenario.Step) string { return strings.TrimPrefix(step.String(), "apply ") }
+	if rule := orders.Explain(failing, passing, name); rule != "" && len(passing) > 0 {
+		text += ": " + rule
+	}
+	return text + "."
 }

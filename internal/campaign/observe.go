@@ -39,6 +39,8 @@ type knowledge struct {
 	passing []trace.Event
 	steady  execute.Steady
 	started bool
+	// completed says that some run has taken all its steps.
+	completed bool
 	// notStarted is set while the subject has only ever failed to start.
 	notStarted error
 }
@@ -82,17 +84,19 @@ func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec,
 	if port := c.Launcher.Traits().WebhookPort; port != 0 && execute.HasWebhooks(spec) && c.gate.narrow() {
 		c.warn(fmt.Sprintf("Runs go one at a time, because every subject serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
 	}
-	for died := false; ; {
+	for retried := false; ; {
 		seen, alone, err := c.observeOnce(ctx, name, spec, req)
 		var notStarted *execute.NotStarted
 		switch {
 		case err == nil:
 			c.knowing(name, func(k *knowledge) { k.learn(seen) })
-		case errors.Is(err, errServerDied) && !req.planned && !died:
-			// Many runs may rest on a baseline, so it gets a second go.
-			died = true
-			continue
+		case ctx.Err() != nil, errors.Is(err, errOverBudget), execute.BlamesSteps(err):
 		case !errors.As(err, &notStarted):
+			// The harness or the machine has failed, which says nothing of the subject.
+			if !retried {
+				retried, req.planned = true, false
+				continue
+			}
 		case notStarted.PortInUse && !alone:
 			c.gate.narrow()
 			c.warn("Runs go one at a time, because two subjects wanted the same port. Put {port} in each address that the subject listens on, as in 127.0.0.1:{port}, to run them side by side.")
@@ -139,6 +143,7 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	if c.Launcher.Traits().Virtual && options.Pace != execute.Hurried {
 		options.Horizon = c.horizon(spec)
 	}
+	c.knowing(name, func(k *knowledge) { options.KnownToStart = k.started })
 	options.Experiments = c.Experiments
 	options.Secrets = c.secrets.Add
 	c.secrets.learn(spec)
@@ -168,6 +173,7 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 
 func (k *knowledge) learn(seen *judge.Observation) {
 	k.started, k.notStarted = true, nil
+	k.completed = k.completed || seen.AtStep == 0
 	k.movesLate = k.movesLate || seen.MovedLate
 	if ticking := seen.Ticking(); len(ticking) > 0 {
 		k.noise = k.noise.Ticking(ticking...)

@@ -32,9 +32,9 @@ var _ = Describe("Running a scenario", func() {
 		Expect(messages(report.Findings)).To(ConsistOf(MatchRegexp(wanted)))
 		Expect(report.ExitStatus()).To(Equal(result.ExitFindings))
 	},
-		Entry("a slow hot loop", "spins", "", `^hot-loop: ConfigMap default/copy has data.count rewritten`),
+		Entry("a slow hot loop", "spins", "", `^hot-loop: Its own writes: .*ConfigMap default/copy has data.count rewritten`),
 		Entry("a state that does not hold", "relapses", expectCopy, `^wedged: .*spoilt`),
-		Entry("a value that each restart replaces", "regenerates", "", `^violation: Each restart .* data.password`),
+		Entry("a value that each restart replaces", "regenerates", "", `^violation: Restart: .*Each restart .* data.password`),
 		Entry("a panic", "panics", "", `(?s)^crash: .*the Secret is too much.*goroutine`),
 		Entry("an exit", "quits", "", `^crash: .*exit status 0`),
 		Entry("a broken never rule", "plain", `

@@ -1,23 +1,53 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
+	"github.com/reconverge/reconverge/internal/judge/state"
 )
 
-// externalPoll is how often an external system is read, since no watch tells of its changes.
-const externalPoll = 250 * time.Millisecond
+const (
+	// externalPoll is how often an external system is read, since no watch tells of its changes.
+	externalPoll = 250 * time.Millisecond
+	// longestBackOff is that of client-go's work queues.
+	longestBackOff = 1000 * time.Second
+)
 
 // target is what the subject has to bring about.
 type target struct {
 	expectations []scenario.Expectation
-	goal         judge.Goal
+	// differences, if set, lists where a state is not yet the right one.
+	differences func(state.State) []state.Difference
 	// check, if set, tests what no expectation can state.
 	check func(context.Context) (*expect.Miss, error)
+}
+
+// checkSetUp holds the state before the first step to that of a run which ends with the same inputs.
+func (r *run) checkSetUp(ctx context.Context) (err error) {
+	var want target
+	if r.ChecksSetUp {
+		want.differences = func(got state.State) []state.Difference { return r.Goal.WrongAtStart(r.spec, r.seen, got) }
+	}
+	from := r.now()
+	met, err := r.await(ctx, want, from+r.allowance())
+	if err == nil {
+		r.seen.SetUp, _, err = r.look(ctx, target{})
+	}
+	if err != nil || met {
+		return err
+	}
+	r.seen.AtSetUp, r.seen.Waited = true, true
+	r.spec.Steps, r.spec.Expect = nil, nil
+	r.beginStep(1)
+	if err := r.examineChurn(ctx, from, from); err != nil {
+		return err
+	}
+	return cmp.Or(r.diagnose(ctx, want, false, from), errEnded)
 }
 
 // conclude ends the faults, waits for convergence and tries a restart.
@@ -29,7 +59,8 @@ func (r *run) conclude(ctx context.Context) error {
 	if err := r.endFaults(ctx); err != nil {
 		return err
 	}
-	want := target{expectations: r.spec.Expect, goal: r.Goal}
+	want := target{expectations: r.spec.Expect}
+	want.differences = func(got state.State) []state.Difference { return r.Goal.Awaited(r.spec, r.seen, got) }
 	from, deadline := r.now(), r.now()+r.allowance()
 	met, err := r.await(ctx, want, deadline)
 	if err != nil {
@@ -45,7 +76,7 @@ func (r *run) conclude(ctx context.Context) error {
 		}
 	}
 	r.seen.Waited = r.Pace != Hurried && r.now() >= deadline
-	if err := r.examineChurn(ctx, from); err != nil {
+	if err := r.examineChurn(ctx, min(lastStepAt, from), from); err != nil {
 		return err
 	}
 	return r.diagnose(ctx, want, met, from)
@@ -64,13 +95,13 @@ func (r *run) endFaults(ctx context.Context) error {
 	return r.settle(ctx)
 }
 
-// allowance is the deadline, stretched where the harness was slow over the steps:
-// a back-off that began at the first of them has grown to about their length.
+// allowance is the deadline, stretched where the harness was slow over the steps, or let time pass
+// under a fault: a back-off that began then has grown to about that length.
 func (r *run) allowance() time.Duration {
 	if r.Pace == Hurried {
 		return hurriedLook
 	}
-	return min(max(r.Within, r.spentOnSteps*5/4), 3*r.Within)
+	return min(max(r.Within, r.spentOnSteps*5/4), 3*r.Within) + min(r.waitedInFault, longestBackOff)*5/4
 }
 
 // awaitMidRun ends the run at this step, unless the subject meets the target in time.
@@ -92,19 +123,18 @@ func (r *run) look(ctx context.Context, want target) (moment judge.Moment, short
 	objects := r.cluster.Snapshot()
 	moment = judge.Moment{At: r.now(), State: r.history.stateOf(objects)}
 	for _, expectation := range want.expectations {
-		var miss *expect.Miss
 		if expectation.External == nil {
-			if miss = expect.Check(expectation, objects); miss != nil {
+			for _, miss := range expect.CheckAll(expectation, objects) {
 				miss.Object = r.placed(miss.Object)
+				moment.Misses = append(moment.Misses, miss)
 			}
-		} else {
-			document, found, err := r.externals[expectation.External.Name].Read(ctx, expectation.External.Path)
-			if err != nil {
-				return moment, "", err
-			}
-			miss = expect.CheckDocument(expectation, document, found)
+			continue
 		}
-		if miss != nil {
+		document, found, err := r.externals[expectation.External.Name].Read(ctx, expectation.External.Path)
+		if err != nil {
+			return moment, "", err
+		}
+		if miss := expect.CheckDocument(expectation, document, found); miss != nil {
 			moment.Misses = append(moment.Misses, *miss)
 		}
 	}
@@ -120,7 +150,10 @@ func (r *run) look(ctx context.Context, want target) (moment judge.Moment, short
 	if len(moment.Misses) > 0 {
 		return moment, moment.Misses[0].Object.Kind + " " + moment.Misses[0].Field + " " + moment.Misses[0].Got, nil
 	}
-	if differences := want.goal.Differences(moment.State); len(differences) > 0 {
+	if want.differences == nil {
+		return moment, "", nil
+	}
+	if differences := want.differences(moment.State); len(differences) > 0 {
 		return moment, differences[0].Object.Kind + " " + differences[0].Field, nil
 	}
 	return moment, "", nil

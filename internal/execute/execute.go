@@ -48,6 +48,12 @@ type Options struct {
 	Horizon time.Duration
 	// Steady, if set, lets a run go without its restart at rest if others have tried it on the same end state.
 	Steady *Steady
+	// ChecksSetUp ends the run before its first step, unless the controller gets to the state of Goal.Start in time.
+	ChecksSetUp bool
+	// JudgesLacks makes it a miss, and no error, that a step does not find its object.
+	JudgesLacks bool
+	// KnownToStart says that the controller has got to work in another run, so that an early exit is a crash.
+	KnownToStart bool
 	// Waiting, if set, is called when the run starts to wait and so needs no CPU, with what it waits for.
 	Waiting func(symptom string)
 	// Missed, if set, is called when the subject has missed the deadline.
@@ -55,15 +61,6 @@ type Options struct {
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
 	Secrets func(redact.Values)
 }
-
-// NotStarted is the error of a subject that never got to work.
-type NotStarted struct {
-	Reason string
-	// PortInUse says that another process held a port that it needs.
-	PortInUse bool
-}
-
-func (e *NotStarted) Error() string { return "the subject never started: " + e.Reason }
 
 // errEnded stops a run whose verdict is already in its observation.
 var errEnded = errors.New("the run has ended")
@@ -91,6 +88,8 @@ type run struct {
 	step int
 	// spentOnSteps is the time that the harness itself took over the steps.
 	spentOnSteps time.Duration
+	// waitedInFault is the time that the steps let pass under a fault.
+	waitedInFault time.Duration
 }
 
 // Run carries out a flat spec. An error means that the run cannot be judged; a
@@ -110,7 +109,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 		}
 	}()
 	var err error
-	for _, phase := range []func(context.Context) error{r.setUp, r.takeSteps, r.conclude} {
+	for _, phase := range []func(context.Context) error{r.setUp, r.checkSetUp, r.takeSteps, r.conclude} {
 		if err = phase(ctx); err != nil {
 			break
 		}
@@ -127,12 +126,18 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 
 // complete adds to the observation what is read off the records.
 func (r *run) complete() {
-	r.seen.Secrets = r.history.knownSecrets()
 	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
 	r.seen.Events = r.recorder.Events()
-	r.noticeRecoveredPanic()
+	r.noticeRecoveredPanics()
 	r.seen.Lives = r.history.lives(r.seen.End.At)
 	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
+}
+
+// breakDown ends a run that cannot go on, in the state that it is in.
+func (r *run) breakDown() error {
+	r.seen.End = judge.Moment{At: r.now(), State: r.history.stateOf(r.cluster.Snapshot())}
+	r.seen.Settled = r.seen.End
+	return errEnded
 }
 
 func (r *run) now() time.Duration {

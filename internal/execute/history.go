@@ -32,7 +32,10 @@ type record struct {
 }
 
 func newHistory(recorder *trace.Recorder, clock func() time.Duration) *history {
-	return &history{recorder: recorder, clock: clock, latest: map[object.Key]*unstructured.Unstructured{}, secrets: redact.Values{}}
+	return &history{
+		recorder: recorder, clock: clock, latest: map[object.Key]*unstructured.Unstructured{}, secrets: redact.Values{},
+		origin: state.Origin{Began: time.Now()},
+	}
 }
 
 func (h *history) add(change object.Change) {
@@ -55,6 +58,9 @@ func (h *history) add(change object.Change) {
 	defer h.mu.Unlock()
 	h.keep(change)
 	h.secrets.Learn(change.New)
+	if change.New == nil {
+		h.origin.Deleted = append(h.origin.Deleted, change.Old)
+	}
 	if h.origin.FirstRevision == 0 || change.Revision < h.origin.FirstRevision {
 		h.origin.FirstRevision = change.Revision
 	}
@@ -97,7 +103,10 @@ func (h *history) learnInput(kind string, content map[string]any) {
 func (h *history) stateOf(objects []*unstructured.Unstructured) state.State {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return state.Of(objects, h.origin)
+	origin := h.origin
+	// A virtual clock runs ahead of the server's.
+	origin.Now = origin.Began.Add(max(time.Since(origin.Began), h.clock()))
+	return state.Of(objects, origin)
 }
 
 func (h *history) knownSecrets() redact.Values {

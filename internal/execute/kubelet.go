@@ -2,15 +2,10 @@ package execute
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/model/trace"
-	"github.com/reconverge/reconverge/internal/subject"
 )
 
 // kubelet keeps the subject in the state that the steps ask for.
@@ -23,6 +18,8 @@ type kubelet struct {
 	// disturbedAt is when a fault from outside the tap was last at work.
 	disturbedAt   time.Time
 	startedAtStep int
+	// startingSince is when it was started, on its own clock, until it is first idle.
+	startingSince *time.Duration
 }
 
 const (
@@ -39,6 +36,7 @@ const (
 func (r *run) start(ctx context.Context) error {
 	r.up, r.fallen, r.wasPaused = true, false, false
 	r.startedAt, r.startedAtStep = time.Now(), r.step
+	r.startingSince = new(r.now())
 	return r.subject.Start(ctx)
 }
 
@@ -82,12 +80,14 @@ func (r *run) settle(ctx context.Context) error {
 			}
 			continue
 		}
-		r.everRested = r.everRested || r.up && !r.fallen
+		if r.up && !r.fallen {
+			r.everRested, r.startingSince = true, nil
+		}
 		if r.spec.Workloads != scenario.WorkloadsReady || r.cluster.Site().Full {
 			return nil
 		}
 		// Readiness comes only at rest, so that no other event can hide a missing watch.
-		if marked, err := r.markReady(ctx, scenario.Ref{}); err != nil || !marked {
+		if marked, err := r.markReady(ctx, scenario.Ref{}, judge.MarkedReady); err != nil || !marked {
 			return err
 		}
 		readied++
@@ -112,50 +112,4 @@ func (r *run) idle(ctx context.Context, limit time.Duration, wake func() bool) e
 		}
 	}
 	return nil
-}
-
-// account decides what an error from the subject means. An orderly exit during a fault is correct, and gives nil.
-func (r *run) account(err error) error {
-	var exit *subject.Exit
-	switch {
-	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer), errors.Is(err, subject.ErrNotReady) && !r.everRested:
-		return &NotStarted{Reason: err.Error()}
-	case !errors.As(err, &exit):
-		return err
-	case exit.PortInUse() && r.deployed == nil:
-		return &NotStarted{Reason: exit.Error(), PortInUse: true}
-	case exit.Panic == "" && r.faultExcusesExit():
-		r.fallen = true
-		return nil
-	case !r.gotToWork(exit):
-		return &NotStarted{Reason: exit.Error()}
-	}
-	r.seen.Crash = &judge.Crash{Step: r.step, State: exit.State, Panic: exit.Panic, Output: exit.Output}
-	r.seen.End.At = r.now()
-	return errEnded
-}
-
-func (r *run) faultExcusesExit() bool {
-	return r.faults.LastFired().After(r.startedAt) || r.disturbedAt.After(r.startedAt) || r.wasPaused || r.awaitsCRD(r.startedAtStep)
-}
-
-// gotToWork tells a controller that crashed from a command that was never going to run.
-func (r *run) gotToWork(exit *subject.Exit) bool {
-	if r.seen.Untapped {
-		// Until it has led or rested, nothing tells its work from that of the cluster's own controllers.
-		return r.everRested || r.faultExcusesExit() || exit.Led
-	}
-	return r.everRested || r.faultExcusesExit() || slices.ContainsFunc(r.recorder.Events(), func(e trace.Event) bool {
-		return e.Type == trace.Request && e.Succeeded() && (e.Verb == "watch" || e.IsWrite() || exit.Panic != "")
-	})
-}
-
-// noticeRecoveredPanic finds a panic that controller-runtime or client-go caught and logged.
-func (r *run) noticeRecoveredPanic() {
-	const marker = "Observed a panic"
-	for _, event := range r.seen.Events {
-		if event.Type == trace.Output && r.seen.Crash == nil && strings.Contains(event.Text, marker) {
-			r.seen.Crash = &judge.Crash{Step: event.Step, Panic: "a panic in a pass, which it recovered from", Output: event.Text}
-		}
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -20,9 +19,6 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/workload"
 )
-
-// ErrStillTerminating says that a step would create an object again before its deletion is complete.
-var ErrStillTerminating = errors.New("the object cannot be created again, because it is still being deleted")
 
 func (r *run) apply(ctx context.Context, obj scenario.Object) error {
 	key := r.keyOf(obj.Unstructured)
@@ -96,7 +92,7 @@ func (r *run) delete(ctx context.Context, deletion scenario.Delete, source scena
 }
 
 // markReady writes the ready status of the selected workloads that lack it.
-func (r *run) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err error) {
+func (r *run) markReady(ctx context.Context, ref scenario.Ref, action judge.Action) (marked bool, err error) {
 	for _, obj := range r.cluster.Snapshot() {
 		status := workload.ReadyStatus(obj)
 		if status == nil || ref.Kind != "" && !ref.Matches(obj) {
@@ -105,7 +101,7 @@ func (r *run) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err
 		key := object.KeyOf(obj)
 		data, _ := json.Marshal(map[string]any{"status": status})
 		r.recorder.Record(trace.Event{Type: trace.Lifecycle, Object: key, Text: "the stand-in marks " + key.String() + " ready"})
-		err := r.change(ctx, key, judge.StatusChanged, func() error { return r.cluster.Patch(ctx, key, types.MergePatchType, data, "status") })
+		err := r.change(ctx, key, action, func() error { return r.cluster.Patch(ctx, key, types.MergePatchType, data, "status") })
 		if err != nil && !apierrors.IsNotFound(err) {
 			return false, err
 		}
@@ -126,15 +122,17 @@ func (r *run) change(ctx context.Context, key object.Key, action judge.Action, w
 	}
 	records := r.history.since(0)[before:]
 	first := slices.IndexFunc(records, func(rec record) bool { return rec.Key() == key })
-	if action == judge.Changed && first >= 0 && touchesOnlyStatus(records[first].Change) {
-		input.Action = judge.StatusChanged
+	if action == judge.Changed && first >= 0 {
+		if input.Edits = state.Edits(records[first].Change); touchesOnlyStatus(records[first].Change) {
+			input.Action = judge.StatusChanged
+		}
 	}
 	r.seen.Inputs = append(r.seen.Inputs, input)
 	return nil
 }
 
 func touchesOnlyStatus(change object.Change) bool {
-	return !slices.ContainsFunc(state.Touched(change), func(field string) bool { return !strings.HasPrefix(field, "status.") })
+	return !slices.ContainsFunc(state.Edits(change), func(edit state.Edit) bool { return !strings.HasPrefix(edit.Field, "status.") })
 }
 
 // selectExisting waits for what a step names, since the subject may be about to create it.
@@ -144,14 +142,25 @@ func (r *run) selectExisting(ctx context.Context, ref scenario.Ref, source scena
 	if ref.Name != "" && !strings.Contains(ref.Name, "*") && (named.IsCRD() || named.IsCore("Namespace") || r.existed(named)) {
 		return []object.Key{named}, nil
 	}
-	if err := r.awaitObjects(ctx, func() bool { return len(r.selected(ref)) > 0 }); err != nil {
+	if err := r.awaitSelected(ctx, ref, source); err != nil {
 		return nil, err
 	}
 	keys := r.selected(ref)
 	if len(keys) == 0 {
-		return nil, source.Errorf("step %d finds no %s", r.step, ref)
+		return nil, NoObject(source, r.step, ref)
 	}
 	return keys, nil
+}
+
+func (r *run) awaitSelected(ctx context.Context, ref scenario.Ref, source scenario.Source) error {
+	if !r.JudgesLacks || !r.up || r.paused {
+		return r.awaitObjects(ctx, func() bool { return len(r.selected(ref)) > 0 })
+	}
+	err := r.awaitMidRun(ctx, target{expectations: []scenario.Expectation{{Object: &ref, Source: source}}})
+	if r.seen.AtStep > 0 {
+		r.seen.Lacked = &ref
+	}
+	return err
 }
 
 // awaitObjects waits for the subject to bring something about, if it is in a position to.

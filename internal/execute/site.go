@@ -22,7 +22,10 @@ func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) 
 	if err := supportsSteps(launcher.Traits(), site, spec.Steps); err != nil {
 		return err
 	}
-	return launcher.Supports(spec)
+	if err := launcher.Supports(spec); err != nil {
+		return stepError{err}
+	}
+	return nil
 }
 
 func supportsSteps(traits subject.Traits, site cluster.Site, steps []scenario.Step) error {

@@ -18,6 +18,8 @@ const restartSample = 8
 type Steady struct {
 	mu     sync.Mutex
 	states map[state.Fingerprint]*steadiness
+	// rewritten are the places that a restart has changed in some run.
+	rewritten map[state.Place]bool
 }
 
 type steadiness struct {
@@ -54,6 +56,19 @@ func (s *Steady) note(end state.Fingerprint, unchanged bool) {
 			k.changed = true
 		}
 	})
+}
+
+// isFirstToRewrite reports whether a restart has changed a place that none changed in an earlier run.
+func (s *Steady) isFirstToRewrite(places []state.Place) (first bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.rewritten == nil {
+		s.rewritten = map[state.Place]bool{}
+	}
+	for _, place := range places {
+		first, s.rewritten[place] = first || !s.rewritten[place], true
+	}
+	return first
 }
 
 // endsInSight reports whether the end state shows all that a restarted subject could find.

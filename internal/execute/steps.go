@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
@@ -50,14 +51,14 @@ func (r *run) take(ctx context.Context, step scenario.Step) error {
 	case step.Delete != nil:
 		return r.delete(ctx, *step.Delete, step.Source)
 	case step.Ready != nil:
-		_, err := r.markReady(ctx, *step.Ready)
+		_, err := r.markReady(ctx, *step.Ready, judge.StatusChanged)
 		return err
 	case step.Call != nil:
 		return r.externals[step.Call.External].Call(ctx, *step.Call)
 	case step.Exec != nil:
 		return r.exec(ctx, *step.Exec, step.Source)
 	case step.Wait != nil:
-		return r.idle(ctx, step.Wait.Duration, never)
+		return r.wait(ctx, step.Wait.Duration)
 	case step.Expect != nil:
 		return r.awaitMidRun(ctx, target{expectations: step.Expect})
 	case step.Fault != nil:
@@ -69,6 +70,15 @@ func (r *run) take(ctx context.Context, step scenario.Step) error {
 		return r.heal(ctx, step.Heal.Name)
 	}
 	return r.control(ctx, step)
+}
+
+func (r *run) wait(ctx context.Context, span time.Duration) error {
+	inFault := r.faults.Active()
+	err := r.idle(ctx, span, never)
+	if inFault && len(r.faults.Fired()) > 0 {
+		r.waitedInFault += span
+	}
+	return err
 }
 
 // control takes the steps that act on the subject itself.

@@ -7,20 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconverge/reconverge/internal/judge/redact"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// gap is one way in which a state is wrong, in words that are safe to report.
+// gap is one way in which a state is wrong: a difference, or a missed expectation.
 type gap struct {
-	object           object.Key
-	field, want, got string
-	// symptom is the sentence that says so.
-	symptom string
+	state.Difference
+	ruling
+	// brief says so after the object's kind, and symptom in a whole sentence.
+	brief, symptom string
 	// rank is lower for a gap that says more.
 	rank int
+	// stall is the state in which the object stays, if it has stopped short of where it should be.
+	stall string
+	// missed says that it is an expectation's, and compared that the baseline shows it.
+	missed, compared bool
 }
 
 // The ranks of gaps.
@@ -34,122 +40,198 @@ const (
 )
 
 const (
+	// maxValueLength bounds the values that a sentence quotes. A value is never cut here, so that it can still be masked.
 	maxValueLength = 120
 	maxDifferences = 50
 )
 
-func (t trial) gapsOfMisses(moment Moment) []gap {
-	var gaps []gap
-	for _, miss := range moment.Misses {
-		g := gap{object: miss.Object, field: miss.Field, want: t.short(miss.Want), got: t.short(miss.Got), rank: rankField}
-		obj := moment.State.Objects[miss.Object]
-		switch {
-		case obj != nil && obj.GetDeletionTimestamp() != nil:
-			g.field, g.symptom = state.Terminating, t.terminating(miss.Object, moment.State)
-		case miss.Expectation.Condition != nil && strings.Contains(miss.Field, "conditions") && obj != nil && !strings.Contains(miss.Got, "eneration"):
-			g.symptom = t.stays(miss.Object, moment.State)
-		case miss.Field == "" || miss.Field == "cel":
-			g.symptom = fmt.Sprintf("%s: expected %s, but got %s.", miss.Object, g.want, cmp.Or(g.got, "nothing"))
-		default:
-			g.symptom = g.describeField()
-		}
-		gaps = append(gaps, g)
-	}
-	return gaps
-}
-
-func (t trial) gapsOfDifferences(differences []state.Difference, got, want state.State) []gap {
-	var gaps []gap
-	for _, d := range differences {
-		g := gap{object: d.Object, field: d.Field, want: t.short(d.Want), got: t.short(d.Got), rank: rankField}
-		if d.Object.IsCore("Secret") && strings.HasPrefix(d.Field, "data.") {
-			g.want, g.got = hidden(d.Want, redact.Mask), hidden(d.Got, "[redacted, different]")
-		}
-		summariesDiffer := object.Summary(got.Objects[d.Object]) != object.Summary(want.Objects[d.Object])
-		switch {
-		case d.Field == state.Terminating && d.Extra():
-			g.rank, g.symptom = rankTerminating, t.terminating(d.Object, got)
-		case strings.HasPrefix(d.Field, "status.conditions") && summariesDiffer:
-			g.rank, g.symptom = rankCondition, t.stays(d.Object, got)
-			if t.isInput(d.Object) {
-				g.rank = rankInputCondition
-			}
-		case d.Field == "" && d.Missing():
-			g.rank, g.symptom = rankMissing, fmt.Sprintf("%s is missing.", d.Alias)
-		case d.Field == "":
-			g.rank, g.symptom = rankExtra, fmt.Sprintf("%s is there, and should not be.", d.Object)
-		default:
-			g.symptom = g.describeField()
-		}
-		gaps = append(gaps, g)
-	}
+func ranked(gaps []gap) []gap {
 	slices.SortStableFunc(gaps, func(a, b gap) int { return a.rank - b.rank })
 	return gaps
 }
 
-func (t trial) stays(key object.Key, s state.State) string {
-	if summary := object.Summary(s.Objects[key]); summary != "" {
-		return fmt.Sprintf("%s stays %s.", key, t.short(summary))
+func gapsOfMisses(moment Moment) []gap {
+	var gaps []gap
+	for _, miss := range moment.Misses {
+		g := gap{rank: rankField, missed: true}
+		g.Alias, g.Object, g.Field, g.Want, g.Got = miss.Object, miss.Object, miss.Field, miss.Want, miss.Got
+		switch obj := moment.State.Objects[miss.Object]; {
+		case obj != nil && obj.GetDeletionTimestamp() != nil:
+			g.Field = state.Terminating
+			g.tellTerminating(obj)
+		case miss.Expectation.Condition != nil && g.InConditions() && obj != nil && !strings.Contains(miss.Got, "eneration"):
+			g.tellProgress(obj, rankInputCondition, true)
+		case miss.Field == "":
+			g.tellWhole()
+		default:
+			g.tellField()
+		}
+		gaps = append(gaps, g)
 	}
-	return fmt.Sprintf("%s stays without any condition.", key)
+	return ranked(gaps)
 }
 
-func (t trial) terminating(key object.Key, s state.State) string {
-	return fmt.Sprintf("%s stays terminating, held by %s.", key, cmp.Or(strings.Join(s.Objects[key].GetFinalizers(), ", "), "its contents"))
-}
-
-func (g gap) describeField() string {
+func (c comparison) gapOf(d state.Difference, ruled ruling) gap {
+	g := gap{Difference: d, ruling: ruled, rank: rankField, compared: !c.withinRun}
+	got, want := c.got.Objects[d.Object], c.want.Objects[d.Object]
 	switch {
-	case g.got == "":
-		return fmt.Sprintf("%s lacks %s, which should be %s.", g.object, g.field, g.want)
-	case g.want == "":
-		return fmt.Sprintf("%s keeps %s, which should be gone.", g.object, g.field)
-	case g.want == redact.Mask:
-		return fmt.Sprintf("%s has the wrong value in %s.", g.object, g.field)
+	case d.Field == state.Terminating && d.Extra():
+		g.tellTerminating(got)
+	case (d.InConditions() || IsProgress(d)) && got != nil && progressOf(got) != progressOf(want):
+		rank := rankCondition
+		if c.isInput(d.Object) {
+			rank = rankInputCondition
+		}
+		// To stay Ready says little of the cause.
+		g.tellProgress(got, rank, c.health().isUnhealthy(got) || !c.health().isUnhealthy(want))
+	case d.Field == "" && d.Missing():
+		g.rank, g.brief, g.symptom = rankMissing, "is missing", fmt.Sprintf("%s is missing.", d.Alias)
+	case d.Field == "":
+		g.rank, g.brief, g.symptom = rankExtra, "is left behind", fmt.Sprintf("%s is there, and should not be.", d.Object)
+	default:
+		g.tellField()
 	}
-	return fmt.Sprintf("%s has %s %s, which should be %s.", g.object, g.field, g.got, g.want)
+	return g
+}
+
+func (g *gap) tellTerminating(obj *unstructured.Unstructured) {
+	holders := cmp.Or(strings.Join(obj.GetFinalizers(), ", "), "its contents")
+	g.rank, g.brief, g.stall = rankTerminating, "stays terminating", "terminating "+holders
+	g.symptom = fmt.Sprintf("%s stays terminating, held by %s.", g.Object, holders)
+}
+
+func (g *gap) tellProgress(obj *unstructured.Unstructured, rank int, isStall bool) {
+	progress := cmp.Or(progressOf(obj), "without any condition")
+	g.rank, g.brief, g.symptom = rank, "stays "+progress, fmt.Sprintf("%s stays %s.", g.Object, progress)
+	if isStall {
+		g.stall = strings.Join(slices.Sorted(strings.SplitSeq(progress, ", ")), ", ")
+	}
+}
+
+func (g *gap) tellWhole() {
+	g.symptom = fmt.Sprintf("%s: expected %s, but got %s.", g.Object, g.Want, cmp.Or(g.Got, "nothing"))
+	switch {
+	case g.Got == "absent":
+		g.brief = "is missing"
+	case g.Want == "absent":
+		g.brief = "is left behind"
+	default:
+		g.brief = "is not as expected"
+	}
+}
+
+func (g *gap) tellField() {
+	want, got := g.shown()
+	quotable := want != redact.Mask && max(len(want), len(got)) <= maxValueLength && !strings.Contains(want+got, "\n")
+	switch {
+	case g.Field == state.UID:
+		g.brief = "is created anew"
+	case g.Missing():
+		g.brief = "lacks " + g.Field
+	case g.Extra():
+		g.brief = "keeps " + g.Field
+	default:
+		g.brief = "has the wrong value in " + g.Field
+	}
+	switch g.symptom = fmt.Sprintf("%s %s.", g.Object, g.brief); {
+	case g.Extra():
+		g.symptom = fmt.Sprintf("%s keeps %s, which should be gone.", g.Object, g.Field)
+	case !quotable || g.Field == state.UID:
+	case g.Missing():
+		g.symptom = fmt.Sprintf("%s lacks %s, which should be %s.", g.Object, g.Field, want)
+	default:
+		g.symptom = fmt.Sprintf("%s has %s %s, which should be %s.", g.Object, g.Field, got, want)
+	}
+}
+
+// shown returns the two values, but for those of a Secret.
+func (g gap) shown() (want, got string) {
+	if g.missed || !g.Object.IsCore("Secret") || !strings.HasPrefix(g.Field, "data.") {
+		return g.Want, g.Got
+	}
+	if !g.Extra() {
+		want = redact.Mask
+	}
+	if !g.Missing() {
+		got = "[redacted, different]"
+	}
+	return want, got
 }
 
 var listIndex = regexp.MustCompile(`\[.*`)
 
-// aspect names the part of the object that is wrong, loosely enough to be the same in every run.
+// aspect names the part of the object that is wrong, such as data.size or spec.template.
 func (g gap) aspect() string {
 	switch {
-	case g.field == state.Terminating:
+	case g.Field == state.Terminating:
 		return "terminating"
 	case g.rank == rankMissing:
 		return "missing"
 	case g.rank == rankExtra:
 		return "left over"
 	}
-	parts := strings.SplitN(listIndex.ReplaceAllString(g.field, ""), ".", 3)
+	parts := strings.SplitN(listIndex.ReplaceAllString(g.Field, ""), ".", 3)
 	return strings.Join(parts[:min(2, len(parts))], ".")
 }
 
-// short masks before it cuts, so that no part of a Secret value is left.
-func (t trial) short(value string) string {
-	runes := []rune(t.mask.Replace(value))
-	if len(runes) > maxValueLength {
-		return string(runes[:maxValueLength]) + "…"
+// key is the kind, the field and the direction: what an ID knows of a gap.
+func (g gap) key() string {
+	direction, _, _ := strings.Cut(g.brief, " ")
+	if g.Field == "" {
+		direction = g.brief
 	}
-	return string(runes)
+	return g.Object.Kind + " " + g.Field + " " + direction
 }
 
-func hidden(value, mask string) string {
-	if value == "" {
-		return ""
+// section is the part of an object that one write usually sets.
+func (g gap) section() string {
+	if strings.HasPrefix(g.Field, "data.") {
+		return g.Object.Kind + " data"
 	}
-	return mask
+	return g.Object.Kind + " " + g.aspect()
 }
 
 func reported(gaps []gap) []result.Difference {
 	var differences []result.Difference
 	for _, g := range gaps[:min(len(gaps), maxDifferences)] {
-		differences = append(differences, result.Difference{Object: g.object.Path(), Field: g.field, Want: g.want, Got: g.got})
+		want, got := g.shown()
+		differences = append(differences, result.Difference{Object: g.Object.Path(), Field: g.Field, Want: want, Got: got})
 	}
 	return differences
 }
 
-func (t trial) isInput(key object.Key) bool {
-	return slices.ContainsFunc(t.Inputs, func(input Input) bool { return input.Object == key && input.Action == Created })
+// symptoms tells the first few gaps. What follows from a stall is left to the list of differences.
+func symptoms(gaps []gap) string {
+	const maxTold = 4
+	var told []string
+	for _, g := range gaps {
+		if !slices.Contains(told, g.symptom) && (g.rank == gaps[0].rank || gaps[0].rank > rankCondition || g.missed || !g.InStatus()) {
+			told = append(told, g.symptom)
+		}
+	}
+	if more := len(told) - maxTold; more > 0 {
+		told = append(told[:maxTold], fmt.Sprintf("%d more like that are among the differences.", more))
+	}
+	return sentences(told...)
+}
+
+func (g gap) isAt(other gap) bool {
+	sameObject := g.Object == other.Object || g.Alias == other.Alias && g.Alias != object.Key{}
+	return sameObject && g.Field == other.Field
+}
+
+func isAmong(gaps []gap) func(gap) bool {
+	return func(g gap) bool { return slices.ContainsFunc(gaps, g.isAt) }
+}
+
+// partition returns the gaps that match, and the rest.
+func partition(gaps []gap, match func(gap) bool) (matching, rest []gap) {
+	for _, g := range gaps {
+		if match(g) {
+			matching = append(matching, g)
+		} else {
+			rest = append(rest, g)
+		}
+	}
+	return matching, rest
 }

@@ -5,14 +5,31 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-type lives struct{ created, deleted int }
+type lives struct {
+	created, deleted int
+	last             *unstructured.Unstructured
+}
 
-// didHarm finds what a fault made the subject delete or create twice, although the end state hides it.
-func (t trial) didHarm() *Failure {
+func (t *trial) breached() []*Failure {
+	if t.Breach == nil {
+		return nil
+	}
+	key, rule := t.Breach.Object, t.Breach.Expectation.String()
+	return []*Failure{{
+		Class: result.Violation, Trigger: t.triggerOf(key), Effect: key.Kind + " breaks a never rule", Object: key, Proven: true,
+		cause: cause{names: []string{"never " + rule}, broad: true}, former: [][]string{{"never", formerlyCut(rule)}},
+		Story: sentences(fmt.Sprintf("%s broke a never rule, if only for a moment: %s.", key, rule), t.faultStory()),
+	}}
+}
+
+// didHarm finds what a fault made the controller delete, although the end state hides it.
+func (t *trial) didHarm() (failures []*Failure) {
 	if t.goal.Baseline == nil || len(t.Fired) == 0 || !t.baselineTookTheSameSteps() {
 		return nil
 	}
@@ -20,22 +37,35 @@ func (t trial) didHarm() *Failure {
 	for _, key := range slices.SortedFunc(maps.Keys(faulted), object.Key.Compare) {
 		got, want := faulted[key], unfaulted[key]
 		leftAlone := want.created > 0 && want.deleted == 0
-		if !leftAlone || got.deleted == 0 || !t.goal.covers(key) || t.goal.Noise.Ignores(key, "") {
+		if !leftAlone || got.deleted == 0 || !t.goal.covers(key) || t.goal.Noise.Ignores(got.last, "") {
 			continue
 		}
-		return &Failure{
-			Class: result.Violation, Object: key, Cause: []string{"history", key.Kind}, Compared: []object.Key{key},
-			Message: sentences(
-				fmt.Sprintf("%s was created %s and deleted %s. The same steps with no fault create it %s and leave it alone, so the end state hides the harm.",
-					key, times(got.created), times(got.deleted), times(want.created)),
-				t.faultStory()),
-			Hint: "Take neither a failed read nor a stale cache for proof that something is absent: confirm with a live read before creating or deleting.",
+		if len(failures) == 0 {
+			failures = append(failures, t.tellHarm(key, got, want))
 		}
+		f := failures[0]
+		f.names, f.Compared = append(f.names, "history "+key.Kind), append(f.Compared, key)
 	}
-	return nil
+	return failures
 }
 
-func (t trial) countLives(seen *Observation) map[object.Key]lives {
+func (t *trial) tellHarm(key object.Key, got, want lives) *Failure {
+	f := &Failure{
+		Class: result.Violation, Trigger: t.triggerOf(key), Effect: key.Kind + " is deleted for no reason", Object: key,
+		cause: cause{broad: true}, former: [][]string{{"history", key.Kind}},
+		Story: sentences(
+			fmt.Sprintf("%s was created %s and deleted %s. The same steps with no fault create it %s and leave it alone, so the end state hides the harm.",
+				key, times(got.created), times(got.deleted), times(want.created)),
+			t.faultStory()),
+		Hint: "Take neither a failed read nor a stale cache for proof that something is absent: confirm with a live read before creating or deleting.",
+	}
+	if t.failedUnlikelyLookup() {
+		f.rule(t.rule(ruleCachedLookup))
+	}
+	return f
+}
+
+func (t *trial) countLives(seen *Observation) map[object.Key]lives {
 	counts := map[object.Key]lives{}
 	for _, change := range seen.Lives {
 		alias := t.goal.Noise.Alias(change.Latest())
@@ -45,6 +75,7 @@ func (t trial) countLives(seen *Observation) map[object.Key]lives {
 		} else {
 			count.created++
 		}
+		count.last = change.Latest()
 		counts[alias] = count
 	}
 	return counts

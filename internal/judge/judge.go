@@ -1,152 +1,126 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge/redact"
 	"github.com/reconverge/reconverge/internal/judge/state"
-	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// Failure is a run's verdict when it did not pass.
-type Failure struct {
-	Class  result.Class
-	Object object.Key
-	// Cause is the same for failures that have one cause, in any run and any invocation.
-	Cause         []string
-	Message, Hint string
-	// Output is what a subject that crashed printed last.
-	Output string
-	// Doubt says why the failure may be by design. A doubtful failure is only a note.
-	Doubt       string
-	Differences []result.Difference
-	// Compared are the objects that differ from the baseline's. A failure with none stands without a baseline.
-	Compared []object.Key
-	// Proven says that one sighting is proof enough.
-	Proven bool
+// Verdict is what one run shows.
+type Verdict struct {
+	// Failures has one for each cause, notes included. A run with none has passed.
+	Failures []*Failure
+	// SetAside counts, by rule, what was kept from being a finding.
+	SetAside map[string]int
 }
 
-// Signature is equal for failures that make one finding. Slow and lost-trigger
-// share theirs, because only a longer look tells them apart.
-func (f *Failure) Signature() string {
-	class := f.Class
-	if f.IsStuck() {
-		class = result.LostTrigger
+// Fails reports whether any failure is more than a note.
+func (v Verdict) Fails() bool {
+	return slices.ContainsFunc(v.Failures, func(f *Failure) bool { return !f.Note })
+}
+
+// Judge returns the verdict on a run of the flat spec.
+func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
+	if goal.Baseline != nil && (seen.AtStep > 0 || startedWorse(spec, goal.Baseline, seen, goal)) {
+		goal.Baseline = nil
 	}
-	return fmt.Sprintf("%s %q %t", class, f.Cause, f.Doubt != "")
-}
-
-// Tell returns the message, then more sentences, then any output.
-func (f *Failure) Tell(more ...string) string {
-	text := sentences(append([]string{f.Message}, more...)...)
-	if f.Output != "" {
-		text += " Its last output:\n" + f.Output
+	t, v := newTrial(spec, seen, goal), Verdict{SetAside: map[string]int{}}
+	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped())
+	if seen.NotRestarted {
+		v.SetAside[RuleSteadyRestart]++
 	}
-	return text
-}
-
-// IsStuck reports whether the subject can reach the right state, and did not in time.
-func (f *Failure) IsStuck() bool { return f.Class == result.LostTrigger || f.Class == result.Slow }
-
-// trial is one run before the judge.
-type trial struct {
-	*Observation
-	spec scenario.Spec
-	goal Goal
-	mask *strings.Replacer
-}
-
-// Judge returns the failure that a run of the flat spec shows, or nil if it passed.
-func Judge(spec scenario.Spec, seen *Observation, goal Goal) *Failure {
-	goal.Noise = goal.Noise.Ticking(seen.Ticking()...)
-	secrets := []redact.Values{seen.Secrets}
-	if goal.Baseline != nil {
-		secrets = append(secrets, goal.Baseline.Secrets)
+	if !seen.brokeDown() {
+		v.Failures = append(v.Failures, t.endedWrong(v.SetAside)...)
 	}
-	t := trial{seen, spec, goal, redact.Replacer(secrets...)}
-	for _, check := range []func() *Failure{
-		t.crashed, t.breached, t.looped, t.missedExpectations, t.partedFromBaseline, t.changedOnRestart, t.didHarm,
-	} {
-		if failure := check(); failure != nil {
-			return failure
+	if !v.Fails() && seen.Completed() {
+		v.Failures = append(v.Failures, t.didHarm()...)
+	}
+	if !v.Fails() && seen.Completed() {
+		v.Failures = append(v.Failures, t.wasRefused()...)
+	}
+	for _, f := range v.Failures {
+		if f.Note && len(f.gaps) == 0 {
+			v.SetAside[f.Rule]++
 		}
 	}
-	return nil
+	return v
 }
 
-func (t trial) missedExpectations() *Failure {
-	switch {
-	case len(t.End.Misses) == 0:
-		return nil
-	case t.Relapsed:
-		return t.wedged(t.gapsOfMisses(t.End), "That was right for a while, and did not stay so.")
-	case len(t.Settled.Misses) == 0:
-		return t.stuck(t.gapsOfMisses(t.End))
+// startedWorse reports whether a race spoilt the set-up of the baseline, and not that of the run.
+func startedWorse(spec scenario.Spec, baseline, seen *Observation, goal Goal) bool {
+	if goal.Start == nil || !slices.ContainsFunc(spec.Steps, Disturbs) {
+		return false
 	}
-	return t.wedged(t.gapsOfMisses(t.Settled), notMended)
+	own := goal.wrongAtSetUpOf(spec, seen)
+	lasting := goal.Noise.Diff(baseline.Truth(), seen.Settled.State)
+	return slices.ContainsFunc(goal.wrongAtSetUpOf(spec, baseline), func(d state.Difference) bool {
+		return !hasPlace(own, d.Place) && slices.ContainsFunc(lasting, func(l state.Difference) bool { return l.Place == d.Place && l.Want == d.Got })
+	})
 }
 
-const notMended = "A restart does not mend it."
+// endedWrong judges the states before and after the restart. Whatever the restart changed is one
+// bug, told from the state in which the controller was stuck. What is still wrong after it is another.
+func (t *trial) endedWrong(setAside map[string]int) []*Failure {
+	if t.Relapsed {
+		return t.byCause(gapsOfMisses(t.End), t.wedged("That was right for a while, and did not stay so."))
+	}
+	restart := t.overRestart(t.End.State, t.Settled.State)
+	before := t.withBaseline(t.End.State).gaps(nil)
+	if t.restartBrokeIt() {
+		harm := ranked(slices.Concat(gapsOfMisses(t.Settled), restart.reversed().gaps(setAside)))
+		return slices.Concat(t.brokenByRestart(harm), t.stillWrong(t.End, setAside))
+	}
 
-func (t trial) partedFromBaseline() *Failure {
-	before := t.goal.Differences(t.End.State)
-	if len(before) == 0 {
-		return nil
+	changes := restart.gaps(setAside)
+	for i, g := range changes {
+		changes[i].compared = isAmong(before)(g)
 	}
-	after := t.goal.Differences(t.Settled.State)
-	mended := slices.DeleteFunc(before, func(d state.Difference) bool { return hasPlace(after, d.Place) })
-	var failure *Failure
-	doubt := t.doubtAboutEndState(after)
-	if len(mended) > 0 && (len(after) == 0 || doubt != "") {
-		failure = t.stuck(t.gapsOfDifferences(mended, t.End.State, t.goal.Baseline.Truth()))
-		failure.Doubt, failure.Compared = t.doubtAboutRestart(mended), aliases(mended)
-		return failure
-	}
-	failure = t.wedged(t.gapsOfDifferences(after, t.Settled.State, t.goal.Baseline.Truth()), notMended)
-	failure.Message += " " + t.describeBaseline()
-	if truth := t.goal.Baseline.Truth(); t.baselineTookTheSameSteps() && len(Unready(truth)) > len(Unready(t.Settled.State)) {
-		// It is the baseline that went wrong, so tell it from there.
-		failure = t.wedged(t.gapsOfDifferences(t.goal.Noise.Diff(t.Settled.State, truth), truth, t.Settled.State), notMended)
-		failure.Message += " That is after the baseline's steps; the steps below end well with the same inputs."
-	}
-	failure.Doubt, failure.Compared = doubt, aliases(after)
-	return failure
+	after := t.withBaseline(t.Settled.State).gaps(nil)
+	rewrites, changes := partition(changes, func(g gap) bool { return hasPlace(t.EveryRestart, g.Place) && !g.InStatus() })
+	spoilt, changes := partition(changes, func(g gap) bool {
+		return !g.compared && isAmong(after)(g) && len(before) == 0 && len(t.End.Misses) == 0
+	})
+	fixedMisses, _ := partition(gapsOfMisses(t.End), func(g gap) bool { return !isAmong(gapsOfMisses(t.Settled))(g) })
+	harm, _ := partition(restart.reversed().gaps(nil), isAmong(spoilt))
+
+	return slices.Concat(
+		t.wasStuck(merged(fixedMisses, changes)),
+		t.stillWrong(t.Settled, setAside, slices.Concat(spoilt, rewrites)...),
+		t.brokenByRestart(harm),
+		apart(rewrites, byKind, t.rewritten))
 }
 
-func (t trial) changedOnRestart() *Failure {
-	if len(t.Settled.Misses) > 0 {
-		return t.wedged(t.gapsOfMisses(t.Settled), "It was right until the subject was restarted.")
+// restartBrokeIt tells a restart that did harm from one that showed a failure which was due.
+func (t *trial) restartBrokeIt() bool {
+	if len(t.Settled.Misses) > len(t.End.Misses) {
+		return len(t.End.Misses) == 0
 	}
-	// The state after the restart is the wanted one, so that the gaps read as for any stuck run.
-	changes := t.goal.Noise.Changes(t.Settled.State, t.End.State)
-	if len(changes) == 0 {
-		return nil
-	}
-	if t.restartHarmed() {
-		harm := t.goal.Noise.Changes(t.End.State, t.Settled.State)
-		return t.wedged(t.gapsOfDifferences(harm, t.Settled.State, t.End.State), "It was right until the subject was restarted.")
-	}
-	once := slices.DeleteFunc(slices.Clone(changes), func(d state.Difference) bool { return hasPlace(t.EveryRestart, d.Place) })
-	if len(once) == 0 {
-		return t.rewritten(t.gapsOfDifferences(changes, t.End.State, t.Settled.State))
-	}
-	failure := t.stuck(t.gapsOfDifferences(once, t.End.State, t.Settled.State))
-	failure.Doubt = t.doubtAboutRestart(once)
-	return failure
+	return t.restartHarmed() && (t.goal.Baseline == nil || Health{}.IsWorse(t.Settled.State, t.goal.Baseline.Truth())) && !t.missedAnInput()
 }
 
-func hasPlace(differences []state.Difference, place state.Place) bool {
-	return slices.ContainsFunc(differences, func(d state.Difference) bool { return d.Place == place })
+// missedAnInput reports whether the last step woke nothing, so that the restart was the first to act on it.
+func (t *trial) missedAnInput() bool {
+	inputs := t.stepInputs()
+	if len(inputs) == 0 || t.goal.Baseline != nil && !t.baselineTookTheSameSteps() || len(t.spec.Expect) > 0 {
+		return false
+	}
+	last := inputs[len(inputs)-1]
+	return last.Action != Created && !t.wroteSince(last.At)
 }
 
-func aliases(differences []state.Difference) []object.Key {
-	var keys []object.Key
-	for _, d := range differences {
-		keys = append(keys, d.Alias)
+// stillWrong returns the failures that no restart fixes.
+func (t *trial) stillWrong(at Moment, setAside map[string]int, toldElsewhere ...gap) []*Failure {
+	c, verdict := t.withBaseline(at.State), notFixed
+	if len(c.differences) > 0 && len(at.Misses) == 0 && t.baselineTookTheSameSteps() && t.health().IsWorse(c.want, c.got) {
+		c, verdict = c.reversed(), notFixed+" That is after the baseline's steps; the steps below end well with the same inputs."
 	}
-	return slices.Compact(keys)
+	_, differences := partition(c.gaps(setAside), isAmong(toldElsewhere))
+	return t.byCause(merged(gapsOfMisses(at), differences), t.wedged(verdict))
+}
+
+// merged adds to the misses the differences that they do not already tell of.
+func merged(misses, differences []gap) []gap {
+	_, others := partition(differences, isAmong(misses))
+	return ranked(slices.Concat(misses, others))
 }

@@ -1,14 +1,14 @@
-// Package judge turns what was observed in a run into a verdict, a class and an explanation. It is pure.
+// Package judge turns what was observed in a run into failures, each with its class, trigger and ID. It is pure.
 package judge
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/expect"
-	"github.com/reconverge/reconverge/internal/judge/redact"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -19,7 +19,6 @@ type Observation struct {
 	// Untapped says that Events has no requests or watch events, because nothing could record them.
 	Untapped bool
 	Events   []trace.Event
-	Secrets  redact.Values
 	// Inputs are the changes that the harness made.
 	Inputs []Input
 	// Lives are the creations and deletions of objects, up to End.
@@ -27,34 +26,42 @@ type Observation struct {
 	Fired   []string
 	Unfired []chaos.Fault
 
-	// End is the moment at which the subject had converged, or had run out of time.
+	// SetUp is the moment before the first step.
+	SetUp Moment
+	// End is the moment at which the controller had converged, or had run out of time.
 	End Moment
-	// Settled is the moment after the restart that followed End, or else the one at which a late subject got there.
+	// Settled is the moment after the restart that followed End, or else the one at which a late controller got there.
 	Settled Moment
-	// AtStep is the number of the expect step that ended the run, or 0.
+	// AtSetUp says that no step was taken, because the set-up went wrong.
+	AtSetUp bool
+	// AtStep is the number of the step that ended the run, or 0.
 	AtStep int
-	// Deadline is how long the subject was given.
+	// Lacked is the object that this step was to change, if it ended the run by not being there.
+	Lacked *scenario.Ref
+	// Deadline is how long the controller was given.
 	Deadline time.Duration
 	// Waited says that End was taken only after the whole deadline.
 	Waited bool
 	// Relapsed says that the expectations came true and did not stay so.
 	Relapsed bool
-	// Late is the time that the subject took to converge by itself, if that was after the deadline.
+	// Late is the time that the controller took to converge by itself, if that was after the deadline.
 	Late time.Duration
-	// Watched is how long a subject that never did was watched.
+	// Watched is how long a controller that never did was watched.
 	Watched time.Duration
+	// NotRestarted says that the restart was left to other runs with the same end state.
+	NotRestarted bool
 	// EveryRestart is what a second restart changed again.
 	EveryRestart []state.Difference
 
-	Crash  *Crash
-	Loop   *Loop
-	Breach *expect.Miss
+	Crashes []Crash
+	Loop    *Loop
+	Breach  *expect.Miss
 
 	// Heartbeats are the places that a timer keeps changing.
 	Heartbeats []state.Place
-	// MovedLate says that the subject changed something of meaning after it had seemed at rest.
+	// MovedLate says that the controller changed something of meaning after it had seemed idle.
 	MovedLate bool
-	// Lag is the longest silence after which a subject that seemed at rest went on to change something.
+	// Lag is the longest silence after which a controller that seemed idle went on to change something.
 	Lag time.Duration
 }
 
@@ -71,28 +78,50 @@ type Input struct {
 	Step   int
 	Object object.Key
 	Action Action
+	// Edits are the fields that a change touched.
+	Edits []state.Edit
 }
 
 // Action is what happened to an input, as a sentence has it.
 type Action string
 
-// The actions.
+// The actions. MarkedReady is the stand-in's, and no part of the user's steps.
 const (
 	Created       Action = "was created"
 	Changed       Action = "was changed"
 	StatusChanged Action = "had its status changed"
 	Deleted       Action = "was deleted"
+	MarkedReady   Action = "became ready"
 )
+
+func (i Input) String() string {
+	if i.Step == 0 {
+		return fmt.Sprintf("%s %s before the first step", i.Object, i.Action)
+	}
+	return fmt.Sprintf("%s %s at step %d", i.Object, i.Action, i.Step)
+}
 
 // Crash is a panic, or an exit that no fault accounts for.
 type Crash struct {
-	Step                 int
-	State, Panic, Output string
+	Step                       int
+	State, Panic, Site, Output string
+	// Recovered says that the process caught its panic and went on.
+	Recovered bool
+	// Stopping says that it had been asked to stop.
+	Stopping bool
+	// StartingUp says that it was starting while a fault failed its requests.
+	StartingUp bool
+	// AtLastRestart says that all steps were over, and the harness had restarted it.
+	AtLastRestart bool
+	// StaysDown says that its pods never came back, for the reason in Output.
+	StaysDown bool
+	// Lasting says that the run did not get past it, so that its end state tells nothing more.
+	Lasting bool
 }
 
-// Loop is an object that the subject keeps writing because it sees its own writes.
+// Loop is the objects that the controller keeps writing because it sees its own writes, the busiest first.
 type Loop struct {
-	Object    object.Key
+	Objects   []object.Key
 	Fields    []string
 	PerSecond float64
 }
@@ -107,59 +136,32 @@ func (o *Observation) Truth() state.State {
 }
 
 func (o *Observation) restartHarmed() bool {
-	return len(o.Settled.Misses) > len(o.End.Misses) || len(Unready(o.Settled.State)) > len(Unready(o.End.State))
+	return len(o.Settled.Misses) > len(o.End.Misses) || Health{}.IsWorse(o.Settled.State, o.End.State)
 }
 
 // Completed reports whether the run got as far as its last check.
-func (o *Observation) Completed() bool { return o.Crash == nil && o.Loop == nil && o.AtStep == 0 }
+func (o *Observation) Completed() bool { return !o.brokeDown() && o.AtStep == 0 }
+
+func (o *Observation) brokeDown() bool {
+	return o.Loop != nil || slices.ContainsFunc(o.Crashes, func(c Crash) bool { return c.Lasting })
+}
 
 // Ticking returns the places that this run showed to change by themselves.
 func (o *Observation) Ticking() []state.Place {
 	places := slices.Clone(o.Heartbeats)
 	for _, d := range o.EveryRestart {
-		if d.InStatus() {
+		if d.IsRecord() && !IsProgress(d) {
 			places = append(places, d.Place)
 		}
 	}
 	return places
 }
 
-// Unready returns the custom resources whose conditions say that they are not working.
-func Unready(s state.State) []object.Key {
-	return slices.DeleteFunc(s.Keys(), func(key object.Key) bool {
-		return key.IsBuiltIn() || !slices.ContainsFunc(object.Conditions(s.Objects[key]), isBadNews)
-	})
+func (o *Observation) isInput(key object.Key) bool {
+	return slices.ContainsFunc(o.Inputs, func(input Input) bool { return input.Object == key && input.Action == Created })
 }
 
-func isBadNews(c object.Condition) bool {
-	switch c.Type {
-	case "Ready", "Available":
-		return c.Status != "True"
-	case "Failed", "Error", "Degraded", "Stalled", "Pending":
-		return c.Status == "True"
-	}
-	return false
-}
-
-// Goal is what a run's end state is compared with.
-type Goal struct {
-	// Baseline is a run of other steps that call for the same state, or nil.
-	Baseline *Observation
-	// Only narrows the comparison to these objects.
-	Only  []scenario.Ref
-	Noise state.Noise
-}
-
-// Differences lists where a state parts from the baseline's.
-func (g Goal) Differences(got state.State) []state.Difference {
-	if g.Baseline == nil {
-		return nil
-	}
-	return slices.DeleteFunc(g.Noise.Diff(g.Baseline.Truth(), got), func(d state.Difference) bool { return !g.covers(d.Object) })
-}
-
-func (g Goal) covers(key object.Key) bool {
-	return len(g.Only) == 0 || slices.ContainsFunc(g.Only, func(ref scenario.Ref) bool {
-		return ref.MatchesName(key.Group, key.Kind, key.Namespace, key.Name)
-	})
+// stepInputs returns the changes that the steps made.
+func (o *Observation) stepInputs() []Input {
+	return slices.DeleteFunc(slices.Clone(o.Inputs), func(input Input) bool { return input.Step == 0 || input.Action == MarkedReady })
 }

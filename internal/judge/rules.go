@@ -1,6 +1,110 @@
 package judge
 
-import "github.com/reconverge/reconverge/internal/model/rule"
+import (
+	"slices"
 
-// RuleNames returns the names of the rules. They must be those of [rule.Names], against which users' files are checked.
-func RuleNames() []string { return rule.Names() }
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge/state"
+)
+
+// Rule is a reason not to fail a run for something that it showed.
+type Rule struct {
+	Name, Reason string
+	effect       effect
+	// covers is nil for the rules that are about something other than a difference.
+	covers func(comparison, state.Difference) bool
+}
+
+// effect is what becomes of the things that a rule covers.
+type effect int
+
+const (
+	failed effect = iota
+	noted
+	ignored
+)
+
+// The rules that are applied by name.
+const (
+	// RuleSteadyRestart lets runs share their restarts.
+	RuleSteadyRestart = "steady-restart"
+	ruleRace          = "race"
+	ruleLateCRD       = "late-crd"
+	ruleCachedLookup  = "cached-lookup"
+	ruleStartUpPanic  = "start-up-panic"
+	ruleRefusedWrite  = "refused-write"
+)
+
+// rules is every exemption that the judge makes. The first that covers a difference decides.
+var rules = []Rule{
+	{"clock", "Both values are readings of their runs' clocks.", ignored, shows(state.Clock)},
+	{"identity", "The values are the UIDs or generated names of the same objects.", ignored, shows(state.Identity)},
+	{"revision", "Both values are resourceVersions of their runs.", ignored, comparison.isRevision},
+	{"generation", "Both values are generations of one object.", ignored, comparison.isGeneration},
+	{"list-order", "A list has the same items in another order.", ignored, shows(state.Order)},
+	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
+	{"heartbeat", "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
+	{"random", "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},
+	{"history-stamp", "A timestamp records an event that only one of the two runs had.", ignored, comparison.isStampOfHistory},
+	{"final-condition", "An object has a condition that you have declared final, so the order of inputs may decide it.", ignored, comparison.followsFinalDecision},
+	{RuleSteadyRestart, "Eight restarts have left this end state alone, so only every eighth run that ends in it is restarted.", ignored, nil},
+
+	{ruleLateCRD, "Many operators need their CRDs to be there when they start.", noted, comparison.followsLateCRD},
+	{ruleCachedLookup, "A lookup in a synced cache rarely fails.", noted, comparison.followsCachedLookup},
+	{ruleRace, "The same steps end now one way, now another. That is a race, which may be harmless.", noted, shows(state.Race)},
+	{"reason", "Only the reason of a condition differs, and reasons may rightly tell of what happened last.", noted, comparison.isReasonAlone},
+	{"record", "Only a counter or a leftover in the records of a healthy object differs, and those may rightly tell of the past.", noted, comparison.isRecordOfThePast},
+	{"competitors", "Two objects have swapped places, as happens when they compete and the first to come wins.", noted, comparison.followsSwap},
+	{"edit-kept", "The controller may mean to leave edits of its objects alone.", noted, byHistory(comparison.followsEdit)},
+	{"one-shot", "The controller may mean to run this only once.", noted, byHistory(comparison.followsOneShot)},
+	{"in-use", "The finalizer may be protecting an object that another still refers to.", noted, byHistory(comparison.followsProtection)},
+	{"adopted", "One of the inputs went away with another, so the two runs did not end with the same inputs.", noted, byHistory(comparison.followsCascade)},
+	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
+	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},
+	{ruleRefusedWrite, "The end state is right, so the write may be needless.", noted, nil},
+}
+
+// RuleNames lists the rules in the order in which they are tried.
+func RuleNames() []string {
+	names := make([]string, len(rules))
+	for i, rule := range rules {
+		names[i] = rule.Name
+	}
+	return names
+}
+
+// RuleNamed returns a rule, or the zero one.
+func RuleNamed(name string) Rule {
+	if i := slices.IndexFunc(rules, func(rule Rule) bool { return rule.Name == name }); i >= 0 {
+		return rules[i]
+	}
+	return Rule{}
+}
+
+// ruling is what a rule says of one thing, with the user's switch applied. In the zero value no rule applies.
+type ruling struct {
+	name   string
+	effect effect
+}
+
+func (r ruling) fails() bool { return r.effect == failed }
+
+func (r Rule) under(compare scenario.Compare) ruling {
+	switch compare.Rules[r.Name] {
+	case scenario.RuleOff:
+		return ruling{}
+	case scenario.RuleFail:
+		return ruling{r.Name, failed}
+	}
+	return ruling{r.Name, r.effect}
+}
+
+// Excuses reports whether the rule is in force.
+func (r Rule) Excuses(compare scenario.Compare) bool { return !r.under(compare).fails() }
+
+// Rare is the rule that makes a note of a failure that does not come back.
+func Rare() Rule { return RuleNamed(ruleRace) }
+
+func shows(sign state.Evidence) func(comparison, state.Difference) bool {
+	return func(_ comparison, d state.Difference) bool { return d.Evidence.Has(sign) }
+}

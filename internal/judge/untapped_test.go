@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -32,22 +33,22 @@ var _ = Describe("The judge, with no tap", func() {
 		seen.Inputs = append(seen.Inputs, judge.Input{At: 9, Step: 3, Object: key(child), Action: judge.Created})
 		failure := verdict(seen, nil)
 		Expect(failure.Class).To(Equal(result.LostTrigger))
-		Expect(failure.Message).To(Equal("App a stays Ready=False/NoSecret. Secret token was created at step 2 and nothing else changed after it. " +
-			"With no tap it cannot be seen whether the subject watches the kind Secret; run it as a process to find out. A restart mends it."))
+		Expect(failure.Story).To(Equal("App a stays Ready=False/NoSecret. Secret token was created at step 2 and nothing else changed after it. " +
+			"With no tap it cannot be seen whether the controller watches the kind Secret; run it as a process to find out. A restart fixes that."))
 	})
 
 	It("gives the cause that it gives with one, so that the finding keeps its ID", func() {
-		Expect(verdict(seen, nil).Cause).To(Equal(verdict(ran(seen.End, seen.Settled), nil).Cause))
+		Expect(verdict(seen, nil).ID()).To(Equal(verdict(ran(seen.End, seen.Settled), nil).ID()))
 	})
 
 	It("does not claim to have held back the events of a hot loop", func() {
-		seen.Loop = &judge.Loop{Object: key(ready), PerSecond: 40}
-		Expect(verdict(seen, nil).Message).To(And(ContainSubstring("too fast for a timer"), Not(ContainSubstring("held back"))))
+		seen.Loop = &judge.Loop{Objects: []object.Key{key(ready)}, PerSecond: 40}
+		Expect(verdict(seen, nil).Story).To(And(ContainSubstring("too fast for a timer"), Not(ContainSubstring("held back"))))
 	})
 })
 
 var _ = It("tells of a crash's output last, whatever words that holds", func() {
 	seen := ended(ready)
-	seen.Crash = &judge.Crash{State: "exit status 1", Output: "Its last output: none"}
+	seen.Crashes = []judge.Crash{{Step: 2, State: "exit status 1", Output: "Its last output: none", Lasting: true}}
 	Expect(verdict(seen, nil).Tell("Seen in 1 run.", "")).To(HaveSuffix("at step 2. Seen in 1 run. Its last output:\nIts last output: none"))
 })

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -37,10 +38,14 @@ func (o *Observation) Wrote() bool {
 }
 
 // wrote reports whether a write before the diagnosing restart matches.
-func (t trial) wrote(match func(trace.Event) bool) bool {
-	return slices.ContainsFunc(t.Writes(), func(e trace.Event) bool { return e.At <= t.End.At && match(e) })
+func (t *trial) wrote(match func(trace.Event) bool) bool {
+	return slices.ContainsFunc(t.writes(), func(e trace.Event) bool { return e.At <= t.End.At && match(e) })
 }
 
-func (t trial) wroteTo(key object.Key) bool {
+func (t *trial) wroteTo(key object.Key) bool {
 	return t.wrote(func(e trace.Event) bool { return e.Object == key })
+}
+
+func (t *trial) wroteSince(at time.Duration) bool {
+	return t.wrote(func(e trace.Event) bool { return e.At >= at })
 }

@@ -96,6 +96,13 @@ func (e *Exploration) placeNamespaces(declared scenario.Objects) {
 
 func (e *Exploration) all() scenario.Objects { return slices.Concat(e.spec.Given, e.inputs) }
 
+// GivesAll reports whether a run begins with all the manifests in place, and so in the state in which the reference run ends.
+func (e *Exploration) GivesAll(spec scenario.Spec) bool {
+	given := byKey(spec.Given)
+	return len(spec.CRDs) == len(e.spec.CRDs) &&
+		!slices.ContainsFunc(e.all(), func(obj scenario.Object) bool { return given[keyOf(obj)].Unstructured != obj.Unstructured })
+}
+
 // Reference is the run of the manifests in their given order.
 func (e *Exploration) Reference() Run {
 	run := e.run("the given order", e.spec.Given, e.creation(e.inputs)...)

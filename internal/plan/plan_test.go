@@ -167,7 +167,7 @@ var _ = Describe("An exploration", func() {
 			run := runs[random.IntN(len(runs))]
 			early, late := run.Spec.Steps[0].Apply[0].GetName(), run.Spec.Steps[1+random.IntN(len(manifests)-1)].Apply[0].GetName()
 
-			simplest := e.Shrink(run, func(candidate plan.Run, _ bool) bool {
+			simplest := e.Shrink(run, func(candidate plan.Run) bool {
 				expectValid(candidate)
 				present := slices.ContainsFunc(candidate.Spec.Given, func(obj scenario.Object) bool { return obj.GetName() == early })
 				for _, step := range candidate.Spec.Steps {

@@ -102,7 +102,7 @@ var _ = Describe("An exploration of many objects", func() {
 		e, runs := planAll(700, oneKey)
 		tries := 0
 		isNeeded := func(obj scenario.Object) bool { return obj.GetKind() == "ConfigMap" && obj.GetName() == "m345" }
-		simplest := e.Shrink(named(runs, "ConfigMap m1/m1 late"), func(candidate plan.Run, _ bool) bool {
+		simplest := e.Shrink(named(runs, "ConfigMap m1/m1 late"), func(candidate plan.Run) bool {
 			tries++
 			return slices.ContainsFunc(candidate.Spec.Given, isNeeded)
 		})

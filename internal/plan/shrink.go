@@ -9,14 +9,13 @@ import (
 
 // Shrink returns the simplest run that it finds to fail still. It drops faults,
 // then steps, then turns steps into given objects, and last drops objects.
-// stepsChanged tells fails whether the cause may rightly be told differently.
-func (e *Exploration) Shrink(run Run, fails func(candidate Run, stepsChanged bool) bool) Run {
+func (e *Exploration) Shrink(run Run, fails func(candidate Run) bool) Run {
 	s := shrinking{run: run, fails: fails, baselineOf: e.baselineOf, isInput: e.isInput}
 	return s.shrink()
 }
 
 // ShrinkTest does as [Exploration.Shrink] for a run of a written test, of another order of it, or of it under a fault.
-func ShrinkTest(run Run, fails func(candidate Run, stepsChanged bool) bool) Run {
+func ShrinkTest(run Run, fails func(candidate Run) bool) Run {
 	setUp := byKey(run.Spec.Given)
 	s := shrinking{run: run, fails: fails, isInput: func(obj scenario.Object) bool { _, found := setUp[keyOf(obj)]; return !found }}
 	s.baselineOf = func(spec scenario.Spec) *scenario.Baseline {
@@ -48,7 +47,7 @@ func narrowed(baseline scenario.Baseline, spec scenario.Spec) *scenario.Baseline
 // shrinking is the simplest failing run so far.
 type shrinking struct {
 	run        Run
-	fails      func(candidate Run, stepsChanged bool) bool
+	fails      func(candidate Run) bool
 	baselineOf func(scenario.Spec) *scenario.Baseline
 	// isInput reports whether a given object may be dropped.
 	isInput func(scenario.Object) bool
@@ -62,7 +61,7 @@ func (s *shrinking) shrink() Run {
 	}
 	if spec := s.run.Spec; len(spec.Expect) > 0 {
 		spec.Expect = nil
-		s.trySpec(spec, true)
+		s.trySpec(spec)
 	}
 	s.dropSteps()
 	s.giveSteps()
@@ -79,16 +78,16 @@ func (s *shrinking) stepsWithout(i int) []scenario.Step {
 func (s *shrinking) try(given scenario.Objects, steps []scenario.Step) bool {
 	spec := s.run.Spec
 	spec.Given, spec.Steps = given, steps
-	return s.trySpec(spec, len(steps) != len(s.steps()))
+	return s.trySpec(spec)
 }
 
-func (s *shrinking) trySpec(spec scenario.Spec, stepsChanged bool) bool {
+func (s *shrinking) trySpec(spec scenario.Spec) bool {
 	candidate := s.run
 	candidate.Derived, candidate.Spec = true, spec
 	if spec.Baseline != nil {
 		candidate.Spec.Baseline = s.baselineOf(spec)
 	}
-	if !s.fails(candidate, stepsChanged) {
+	if !s.fails(candidate) {
 		return false
 	}
 	s.run = candidate

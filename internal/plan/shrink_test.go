@@ -25,7 +25,7 @@ var _ = Describe("Shrinking a written test", func() {
 	It("drops its asserts, and then all that a failure under a fault does not need", func() {
 		base := written("\n given: " + configMap("setup", "x") + "\n steps: [" + applying("a") + "," + expectCopy + "," + applying("b") + "," + applying("c") + "]" +
 			"\n expect: [{object: {kind: ConfigMap, name: copy}}]")
-		simplest := plan.ShrinkTest(new(plan.Sweeper).Sweep(plan.Base{Run: base}, scenario.SweepDown)[1], func(candidate plan.Run, _ bool) bool {
+		simplest := plan.ShrinkTest(new(plan.Sweeper).Sweep(plan.Base{Run: base}, scenario.SweepDown)[1], func(candidate plan.Run) bool {
 			expectValid(candidate)
 			return applies(candidate, "b") && slices.Contains(plan.DescribeSpec(candidate.Spec), "stop")
 		})
@@ -37,7 +37,7 @@ var _ = Describe("Shrinking a written test", func() {
 	DescribeTable("keeps what leads up to", func(check string) {
 		run := written("\n steps: [" + applying("a") + "," + applying("b") + "," + check + "," + applying("c") + "," + expectCopy + "]")
 		line := plan.DescribeSpec(run.Spec)[2]
-		simplest := plan.ShrinkTest(run, func(candidate plan.Run, _ bool) bool { return slices.Contains(plan.DescribeSpec(candidate.Spec), line) })
+		simplest := plan.ShrinkTest(run, func(candidate plan.Run) bool { return slices.Contains(plan.DescribeSpec(candidate.Spec), line) })
 		Expect(plan.DescribeSpec(simplest.Spec)).To(HaveExactElements(line))
 		Expect(simplest.Spec.Given).To(HaveLen(2), "without them it would fail on any controller")
 	},
@@ -48,7 +48,7 @@ var _ = Describe("Shrinking a written test", func() {
 	It("drops from the written order the objects that it drops from another", func() {
 		steps := applying("a") + "," + applying("b") + "," + applying("c")
 		runs := plan.Reorders(testobj.Scenario("\n steps: [{anyOrder: ["+steps+"]}]\n baseline: {steps: ["+steps+"]}"), 1)
-		simplest := plan.ShrinkTest(runs[len(runs)-1], func(candidate plan.Run, _ bool) bool {
+		simplest := plan.ShrinkTest(runs[len(runs)-1], func(candidate plan.Run) bool {
 			hasC := applies(candidate, "c") || slices.ContainsFunc(candidate.Spec.Given, func(obj scenario.Object) bool { return obj.GetName() == "c" })
 			return hasC && applies(candidate, "a")
 		})

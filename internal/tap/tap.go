@@ -75,7 +75,7 @@ type Tap struct {
 	servers  []*server
 	gates    []*gate
 	lasting  []*lasting
-	freezes  int
+	freezes  []*freeze
 	watches  []*watch
 	awaited  []*awaited
 	history  map[schema.GroupKind][]object.Change

@@ -10,20 +10,25 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
 	"github.com/reconverge/reconverge/chaos"
 )
 
-// Freeze holds the events of every watch until thaw is called. It is not a fault, and is not recorded.
-func (t *Tap) Freeze() (thaw func()) {
+// freeze is the kinds whose events are held. With none, all are.
+type freeze struct{ kinds []schema.GroupKind }
+
+// Freeze holds the events of some kinds, or else of every watch, until thaw is called. It is not a fault, and is not recorded.
+func (t *Tap) Freeze(kinds ...schema.GroupKind) (thaw func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.freezes++
+	own := &freeze{kinds}
+	t.freezes = append(t.freezes, own)
 	return sync.OnceFunc(func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.freezes--
+		t.freezes = slices.DeleteFunc(t.freezes, func(f *freeze) bool { return f == own })
 		for _, w := range t.watches {
 			w.release()
 		}
@@ -33,7 +38,8 @@ func (t *Tap) Freeze() (thaw func()) {
 // isHeld reports whether the event of that revision must wait. A bookmark waits
 // like any other, or the client would resume from beyond what it has seen.
 func (w *watch) isHeld(revision uint64) bool {
-	return w.tap.freezes > 0 || slices.ContainsFunc(w.tap.lasting, func(l *lasting) bool { return l.holds(w, revision) })
+	frozen := func(f *freeze) bool { return len(f.kinds) == 0 || slices.Contains(f.kinds, w.Object.GroupKind()) }
+	return slices.ContainsFunc(w.tap.freezes, frozen) || slices.ContainsFunc(w.tap.lasting, func(l *lasting) bool { return l.holds(w, revision) })
 }
 
 func (l *lasting) holds(w *watch, revision uint64) bool {

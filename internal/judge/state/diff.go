@@ -3,12 +3,30 @@ package state
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 )
+
+// Place is a field of an object or, with no field, the object itself.
+type Place struct {
+	// Alias is the object's key, with * for the random part of its name.
+	Alias object.Key
+	Field string
+}
+
+// IsRecord reports whether the place is one where controllers keep records about
+// themselves, as opposed to content that others consume.
+func (p Place) IsRecord() bool {
+	return p.InStatus() || strings.HasPrefix(p.Field, "metadata.annotations.")
+}
+
+// InStatus reports whether the place is in an object's status.
+func (p Place) InStatus() bool { return strings.HasPrefix(p.Field, "status.") }
+
+// InConditions reports whether the place is in an object's status conditions.
+func (p Place) InConditions() bool { return strings.HasPrefix(p.Field, "status.conditions") }
 
 // Difference is a place at which two states part.
 type Difference struct {
@@ -17,6 +35,7 @@ type Difference struct {
 	Object object.Key
 	// Want and Got are empty where the field or object is absent. They may hold Secret values.
 	Want, Got string
+	Evidence  Evidence
 }
 
 // Missing reports whether the wanted field or object is absent.
@@ -25,106 +44,98 @@ func (d Difference) Missing() bool { return d.Got == "" }
 // Extra reports whether a field or object is there that was not wanted.
 func (d Difference) Extra() bool { return d.Want == "" }
 
-// InStatus reports whether the place is one where controllers keep records about
-// themselves, as opposed to content that others consume.
-func (p Place) InStatus() bool {
-	return strings.HasPrefix(p.Field, "status.") || strings.HasPrefix(p.Field, "metadata.annotations.")
+const (
+	// UID is the field at which an object differs from its own re-creation.
+	UID     = "metadata.uid"
+	present = "present"
+)
+
+// Compare lists every place at which got differs from want, each with the evidence that it is noise.
+func (n Noise) Compare(want, got State) []Difference {
+	return comparison{n, n.view(want), n.view(got)}.differences()
 }
 
-// Identity is the field at which an object differs from its own re-creation.
-const Identity = "metadata.uid"
+// Diff lists the differences that show no sign of being noise.
+func (n Noise) Diff(want, got State) []Difference { return Unexplained(n.Compare(want, got)) }
 
-const present = "present"
-
-// Diff lists where got differs from want, noise aside.
-func (n Noise) Diff(want, got State) []Difference {
-	return n.diffViews(n.view(want), n.view(got), want.Origin, got.Origin)
+// Unexplained keeps the differences that show no sign of being noise.
+func Unexplained(differences []Difference) []Difference {
+	return slices.DeleteFunc(differences, func(d Difference) bool { return d.Evidence != 0 })
 }
 
-func (n Noise) diffViews(wantView, gotView view, want, got Origin) []Difference {
+func (c comparison) differences() []Difference {
 	var differences []Difference
-	for _, alias := range union(wantView, gotView, object.Key.Compare) {
-		w, g := wantView[alias], gotView[alias]
-		d := Difference{Place: Place{Alias: unnumbered(alias)}, Object: object.KeyOf(cmp.Or(g.obj, w.obj))}
+	for _, alias := range union(c.want.entries, c.got.entries, object.Key.Compare) {
+		w, g := c.want.entries[alias], c.got.entries[alias]
+		add := func(d Difference) {
+			d.Alias, d.Object = unnumbered(alias), object.KeyOf(cmp.Or(g.obj, w.obj))
+			if w.obj != nil && g.obj != nil {
+				d.Evidence = c.evidenceIn(d, w.fields[d.Field], g.fields[d.Field])
+			}
+			d.Evidence |= c.learntOf(d, c.got.Origin)
+			if c.Ignores(w.obj, d.Field) || c.Ignores(g.obj, d.Field) {
+				d.Evidence |= Ignored
+			}
+			differences = append(differences, d)
+		}
 		switch {
 		case g.obj == nil:
-			d.Want = present
-			differences = append(differences, d)
+			add(Difference{Want: present})
+		case w.obj == nil && g.obj.GetDeletionTimestamp() != nil:
+			add(Difference{Place: Place{Field: Terminating}, Got: g.fields.shown(Terminating)})
 		case w.obj == nil:
-			d.Got = present
-			if g.fields[Terminating] != "" {
-				d.Field, d.Got = Terminating, g.fields[Terminating]
-			}
-			differences = append(differences, d)
+			add(Difference{Got: present})
 		case !maps.Equal(w.fields, g.fields):
 			for _, path := range union(w.fields, g.fields, strings.Compare) {
-				d.Field, d.Want, d.Got = path, shown(w.fields, path), shown(g.fields, path)
-				if d.Want != d.Got && !isIncidental(d, want, got) {
-					differences = append(differences, d)
+				d := Difference{Place: Place{Field: path}, Want: w.fields.shown(path), Got: g.fields.shown(path)}
+				if d.Want != d.Got && (!isOrder(path) || isReordering(d)) || w.fields[path].raw != g.fields[path].raw && !isOrder(path) {
+					add(d)
 				}
 			}
-		}
-	}
-	return slices.DeleteFunc(differences, n.hides)
-}
-
-// Changes lists what changed between two moments of one run. There a random
-// value has no reason to differ, unless it is a record such as an instance's name.
-func (n Noise) Changes(before, after State) []Difference {
-	if maps.Equal(before.Objects, after.Objects) {
-		return nil
-	}
-	n.places = cloneOrNew(n.places)
-	maps.DeleteFunc(n.places, func(place Place, v variation) bool { return v != inTime && !place.InStatus() })
-	beforeView, afterView := n.view(before), n.view(after)
-	differences := n.diffViews(beforeView, afterView, before.Origin, after.Origin)
-	for _, alias := range union(beforeView, afterView, object.Key.Compare) {
-		old, current := beforeView[alias].obj, afterView[alias].obj
-		if old != nil && current != nil && old.GetUID() != current.GetUID() && !n.Ignores(object.KeyOf(current), Identity) {
-			differences = append(differences, Difference{
-				Place: Place{unnumbered(alias), Identity}, Object: object.KeyOf(current),
-				Want: string(old.GetUID()), Got: string(current.GetUID()),
-			})
 		}
 	}
 	return differences
 }
 
-// Touched lists the fields at which two versions of one object differ, times included.
-func Touched(change object.Change) []string {
-	if change.Old == nil || change.New == nil {
-		return []string{""}
-	}
-	same := func(text string) string { return text }
-	old, current := flatten(change.Old, same), flatten(change.New, same)
-	return slices.DeleteFunc(union(old, current, strings.Compare), func(path string) bool { return old[path] == current[path] })
+// isReordering tells another order of the same items from a list with other items, which differ by themselves.
+func isReordering(d Difference) bool {
+	sorted := func(ids string) []string { return slices.Sorted(strings.SplitSeq(ids, ",")) }
+	return slices.Equal(sorted(d.Want), sorted(d.Got))
 }
 
-var (
-	freeText      = regexp.MustCompile(`^status\.(.*\.)?message$`)
-	versionRecord = regexp.MustCompile(`(?i)(version|revision|rv)[^.]*$`)
-	counterRecord = regexp.MustCompile(`(?i)generation$`)
-)
-
-// isIncidental reports whether a difference tells only of the road taken, not of where it ended.
-func isIncidental(d Difference, want, got Origin) bool {
-	switch {
-	case freeText.MatchString(d.Field):
-		return true
-	case d.Missing() || d.Extra():
-		return cmp.Or(d.Want, d.Got) == clockReading
-	case counterRecord.MatchString(d.Field):
-		return !isOwnGeneration(d.Field)
+// CompareMoments lists what changed between two moments of one run. There a random
+// value has no reason to differ, unless it is a record such as an instance's name.
+func (n Noise) CompareMoments(before, after State) []Difference {
+	if maps.Equal(before.Objects, after.Objects) {
+		return nil
 	}
-	return versionRecord.MatchString(d.Field) && want.isRevision(d.Want) && got.isRevision(d.Got)
+	c := comparison{n, n.view(before), n.view(after)}
+	differences := c.differences()
+	for i, d := range differences {
+		if differences[i].Evidence &^= Race; !d.IsRecord() {
+			differences[i].Evidence &^= Random
+		}
+	}
+	for _, alias := range union(c.want.entries, c.got.entries, object.Key.Compare) {
+		old, current := c.want.entries[alias].obj, c.got.entries[alias].obj
+		if old == nil || current == nil || old.GetUID() == current.GetUID() {
+			continue
+		}
+		d := Difference{Place: Place{unnumbered(alias), UID}, Object: object.KeyOf(current), Want: string(old.GetUID()), Got: string(current.GetUID())}
+		if n.Ticks(Place{Alias: d.Alias}) {
+			d.Evidence |= Heartbeat
+		}
+		if n.Ignores(current, UID) {
+			d.Evidence |= Ignored
+		}
+		differences = append(differences, d)
+	}
+	return differences
 }
 
-// shown tells an empty value from an absent one.
-func shown(all fields, path string) string {
-	if value, ok := all[path]; ok {
-		return cmp.Or(value, `""`)
-	}
-	return ""
+// Changes lists the changes between two moments of one run that show no sign of being noise.
+func (n Noise) Changes(before, after State) []Difference {
+	return Unexplained(n.CompareMoments(before, after))
 }
 
 func union[K comparable, V any, M ~map[K]V](a, b M, compare func(K, K) int) []K {

@@ -3,6 +3,8 @@ package state_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -18,8 +20,20 @@ func cluster(texts ...string) state.State {
 	for _, text := range texts {
 		objects = append(objects, testobj.Parse(text))
 	}
-	return state.Of(objects, state.Origin{InputTimes: []string{"2031-01-01T00:00:00Z"}, FirstRevision: 100, LastRevision: 200})
+	began := time.Date(2026, 1, 1, 10, 0, 0, 0, time.UTC).Add(time.Duration(runs.Add(1)))
+	return state.Of(objects, state.Origin{
+		InputTimes: []string{"2031-01-01T00:00:00Z"}, Began: began, Now: began.Add(10 * time.Second), FirstRevision: 100, LastRevision: 200,
+	})
 }
+
+var runs atomic.Int64
+
+const (
+	uid1 = "11111111-1111-4111-8111-111111111111"
+	uid2 = "22222222-2222-4222-8222-222222222222"
+)
+
+func nothing(state.Difference) bool { return false }
 
 func thing(metadata, rest string) string {
 	return fmt.Sprintf("{kind: Thing, metadata: {name: a, %s}, %s}", metadata, rest)
@@ -37,11 +51,12 @@ var _ = Describe("Comparing states", func() {
 		Expect(state.Noise{}.Diff(cluster(a), cluster(b))).To(BeEmpty())
 	},
 		Entry("the server's own metadata", thing(`uid: u1, resourceVersion: "1"`, ""), thing(`uid: u2, resourceVersion: "2"`, "")),
-		Entry("clock readings", thing("", `status: {at: "2026-01-01T10:00:00Z", unix: 1790000000}`), thing("", `status: {at: "2026-01-01T10:00:07Z", unix: 1790000007}`)),
+		Entry("clock readings", thing("", `status: {at: "2026-01-01T10:00:00Z", unix: 1767261600}`), thing("", `status: {at: "2026-01-01T10:00:07Z", unix: 1767261607}`)),
 		Entry("the order of conditions", thing("", `status: {conditions: [{type: A}, {type: B}]}`), thing("", `status: {conditions: [{type: B}, {type: A}]}`)),
 		Entry("a condition's message", thing("", `status: {conditions: [{type: A, message: x}]}`), thing("", `status: {conditions: [{type: A, message: z}]}`)),
 		Entry("generations that are both observed", thing("generation: 1", "status: {observedGeneration: 1}"), thing("generation: 5", "status: {observedGeneration: 5}")),
-		Entry("a copy of a live UID", thing("uid: uid-1", "status: {of: uid-1}"), thing("uid: uid-2", "status: {of: uid-2}")),
+		Entry("a copy of a live UID", thing("uid: "+uid1, "status: {of: "+uid1+"}"), thing("uid: "+uid2, "status: {of: "+uid2+"}")),
+		Entry("a UID in a key", thing("uid: "+uid1+", annotations: {by-"+uid1+": x}", ""), thing("uid: "+uid2+", annotations: {by-"+uid2+": x}", "")),
 		Entry("a copy of a resourceVersion", thing("", `status: {secretVersion: "120"}`), thing("", `status: {secretVersion: "170"}`)),
 		Entry("a generated name", `{kind: Pod, metadata: {name: p-x1, generateName: p-}}`, `{kind: Pod, metadata: {name: p-z9, generateName: p-}}`),
 		Entry("Leases", `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: a}}`, `{kind: Event, metadata: {name: b}}`),
@@ -54,6 +69,8 @@ var _ = Describe("Comparing states", func() {
 		Entry("a stale generation", thing("generation: 2", "status: {observedGeneration: 2}"), thing("generation: 2", "status: {observedGeneration: 1}"), "a status.observedGeneration"),
 		Entry("a time that the user wrote", thing("", `status: {until: "2031-01-01T00:00:00Z"}`), thing("", `status: {until: "2030-01-01T00:00:00Z"}`), "a status.until"),
 		Entry("a version that is no resourceVersion", thing("", `spec: {version: "1"}`), thing("", `spec: {version: "2"}`), "a spec.version"),
+		Entry("a size that looks like a Unix time", thing("", `data: {bytes: "2147483648"}`), thing("", `data: {bytes: "1610612736"}`), "a data.bytes"),
+		Entry("a time that lies further ahead", thing("", `spec: {until: "2026-02-01T10:00:00Z"}`), thing("", `spec: {until: "2026-03-01T10:00:00Z"}`), "a spec.until"),
 		Entry("an empty value against none", thing("", `data: {k: ""}`), thing("", ""), "a data.k"),
 	)
 
@@ -68,7 +85,7 @@ var _ = Describe("Comparing states", func() {
 				`{kind: Secret, metadata: {name: db-fixed}}`, thing("", "status: {secret: db-"+suffix+"}"))
 		}
 		var noise state.Noise
-		BeforeEach(func() { noise = state.Noise{}.Learn(run("xa", "p1"), run("xb", "p2")) })
+		BeforeEach(func() { noise = state.Noise{}.Learn(run("xa", "p1"), run("xb", "p2"), nothing) })
 
 		It("passes over random names and values", func() {
 			Expect(noise.Diff(run("xa", "p1"), run("qq", "p3"))).To(BeEmpty())
@@ -84,8 +101,29 @@ var _ = Describe("Comparing states", func() {
 		})
 	})
 
+	It("takes a word that comes back for a race, and not for a random value", func() {
+		mode := func(word string) state.State { return cluster(thing("", "data: {mode: "+word+"}")) }
+		noise := state.Noise{}.Learn(mode("standard"), mode("degraded"), nothing)
+		Expect(noise.Compare(mode("standard"), mode("degraded"))).To(ConsistOf(HaveField("Evidence", state.Race)))
+		Expect(noise.Compare(mode("standard"), mode("qzkwpx"))).To(ConsistOf(HaveField("Evidence", state.Random)))
+	})
+
+	It("learns a hash in a key", func() {
+		keyed := func(hash, value string) state.State {
+			return cluster(thing("annotations: {by-"+hash+": "+value+"}", ""))
+		}
+		noise := state.Noise{}.Learn(keyed("a1b2c3", "x"), keyed("d4e5f6", "x"), nothing)
+		Expect(noise.Diff(keyed("a1b2c3", "x"), keyed("778899", "x"))).To(BeEmpty())
+		Expect(noise.Diff(keyed("a1b2c3", "x"), keyed("778899", "z"))).To(HaveLen(1))
+	})
+
+	It("ignores nothing for labels that nothing has", func() {
+		noise := state.Noise{}.Ignoring([]scenario.Ignore{{Object: &scenario.Ref{Labels: map[string]string{"nothing": "has-this"}}}})
+		Expect(noise.Diff(cluster(thing("", "")), cluster())).To(HaveLen(1))
+	})
+
 	It("sees an object that was created anew within one run", func() {
-		Expect(places(state.Noise{}.Changes(cluster(thing("uid: u1", "")), cluster(thing("uid: u2", ""))))).To(ConsistOf("a " + state.Identity))
+		Expect(places(state.Noise{}.Changes(cluster(thing("uid: u1", "")), cluster(thing("uid: u2", ""))))).To(ConsistOf("a " + state.UID))
 	})
 
 	It("leaves out what the user names, and all below it", func() {
@@ -108,7 +146,7 @@ var _ = Describe("Comparing states", func() {
 			a, b := arbitrary(), arbitrary()
 			Expect(state.Noise{}.Diff(a, a)).To(BeEmpty())
 			Expect(places(state.Noise{}.Diff(a, b))).To(Equal(places(state.Noise{}.Diff(b, a))))
-			Expect(state.Noise{}.Learn(a, b).Diff(a, b)).To(BeEmpty())
+			Expect(state.Noise{}.Learn(a, b, nothing).Diff(a, b)).To(BeEmpty())
 		}
 	})
 })

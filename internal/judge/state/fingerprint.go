@@ -14,9 +14,9 @@ type Fingerprint [sha256.Size]byte
 
 // Fingerprint returns that of the state.
 func (s State) Fingerprint() Fingerprint {
-	hash, v := sha256.New(), Noise{}.view(s)
+	hash, v := sha256.New(), Noise{}.view(s).entries
 	for _, alias := range slices.SortedFunc(maps.Keys(v), object.Key.Compare) {
-		fmt.Fprintf(hash, "%q %q\n", alias, map[string]string(v[alias].fields))
+		fmt.Fprintf(hash, "%q %q\n", alias, v[alias].fields.digest())
 	}
 	return Fingerprint(hash.Sum(nil))
 }

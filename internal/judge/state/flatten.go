@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,20 +12,53 @@ import (
 )
 
 // fields maps a path such as status.conditions[Ready].reason to its value.
-type fields map[string]string
+type fields map[string]value
 
-// Terminating is the field that an object has while it waits for its finalizers.
-const Terminating = "metadata.deletionTimestamp"
+// value is one field, at three removes from what the server holds.
+type value struct {
+	raw string
+	// named has UIDs and random names replaced, and timeless the times too.
+	named, timeless string
+}
+
+func verbatim(text string) value { return value{text, text, text} }
+
+// shown tells an empty value from an absent one.
+func (f fields) shown(path string) string {
+	if v, ok := f[path]; ok {
+		return cmp.Or(v.named, `""`)
+	}
+	return ""
+}
+
+// digest is equal for fields that differ only in times, identities and the order of lists.
+func (f fields) digest() string {
+	var text strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(f)) {
+		if !isOrder(path) {
+			fmt.Fprintf(&text, "%q=%q ", path, f[path].timeless)
+		}
+	}
+	return text.String()
+}
+
+const (
+	// Terminating is the field that an object has while it waits for its finalizers.
+	Terminating = "metadata.deletionTimestamp"
+	// orderSuffix makes a field of the order of a list's items, which are compared apart from it.
+	orderSuffix = "[(order)]"
+)
+
+func isOrder(path string) bool { return strings.HasSuffix(path, orderSuffix) }
 
 type flattener struct {
 	fields     fields
 	generation int64
-	normalize  func(string) string
+	normalize  func(string) value
 }
 
-// flatten lists the fields of obj that carry meaning. The order of a list does
-// not: controllers build lists from maps and in order of arrival.
-func flatten(obj *unstructured.Unstructured, normalize func(string) string) fields {
+// flatten lists the fields of obj that the server does not set by itself.
+func flatten(obj *unstructured.Unstructured, normalize func(string) value) fields {
 	f := flattener{fields: fields{}, generation: obj.GetGeneration(), normalize: normalize}
 	for name, value := range obj.Object {
 		if name != "apiVersion" && name != "kind" && name != "metadata" {
@@ -36,70 +71,95 @@ func flatten(obj *unstructured.Unstructured, normalize func(string) string) fiel
 	}
 	delete(f.fields, "metadata.annotations.kubectl.kubernetes.io/last-applied-configuration")
 	if obj.GetDeletionTimestamp() != nil {
-		f.fields[Terminating] = "set"
+		f.fields[Terminating] = verbatim("set")
 	}
 	return f.fields
 }
 
-func (f flattener) add(path string, value any) {
-	switch value := value.(type) {
+func (f flattener) add(path string, content any) {
+	switch content := content.(type) {
 	case nil:
 	case map[string]any:
-		for name, member := range value {
-			f.add(path+"."+name, member)
+		for name, member := range content {
+			f.add(path+"."+f.normalize(name).timeless, member)
 		}
 	case []any:
-		f.addList(path, value)
+		f.addList(path, content)
 	case string:
-		f.fields[path] = f.normalize(value)
+		f.fields[path] = f.normalize(content)
+	case float64:
+		f.fields[path] = f.normalize(strconv.FormatFloat(content, 'f', -1, 64))
 	default:
-		f.fields[path] = f.normalize(fmt.Sprint(value))
+		f.fields[path] = f.normalize(fmt.Sprint(content))
 		if isOwnGeneration(path) {
-			f.fields[path] = map[bool]string{true: "current", false: "stale"}[value == f.generation]
+			f.fields[path] = verbatim(map[bool]string{true: "current", false: "stale"}[content == f.generation])
 		}
 	}
 }
 
+// isOwnGeneration knows the fields that the API conventions define as the generation that a status describes.
 func isOwnGeneration(path string) bool {
 	return path == "status.observedGeneration" ||
 		strings.HasPrefix(path, "status.conditions[") && strings.HasSuffix(path, "].observedGeneration")
 }
 
 func (f flattener) addList(path string, items []any) {
-	for _, identity := range []string{"type", "name"} {
-		if byIdentity, ok := f.index(items, identity); ok {
-			for id, item := range byIdentity {
-				f.add(path+"["+id+"]", item)
-			}
-			return
+	ids := f.identities(items)
+	for i, id := range ids {
+		f.add(path+"["+id+"]", items[i])
+	}
+	if ids == nil {
+		ids = f.addByContent(path, items)
+	}
+	if len(items) > 1 {
+		f.fields[path+orderSuffix] = verbatim(strings.Join(ids, ","))
+	}
+}
+
+// identities returns the member that tells the items apart, if one does.
+func (f flattener) identities(items []any) []string {
+	for _, member := range []string{"type", "name"} {
+		ids, distinct := make([]string, len(items)), map[string]bool{"": true}
+		for i, item := range items {
+			members, _ := item.(map[string]any)
+			id, _ := members[member].(string)
+			ids[i] = f.normalize(id).timeless
+			distinct[ids[i]] = true
+		}
+		if len(distinct) == len(items)+1 {
+			return ids
 		}
 	}
-	flat := make([]fields, len(items))
+	return nil
+}
+
+// addByContent numbers the items in the order of their content, and returns the numbers.
+func (f flattener) addByContent(path string, items []any) []string {
+	flat, digests := make([]fields, len(items)), make([]string, len(items))
 	for i, item := range items {
 		flat[i] = fields{}
 		flattener{flat[i], f.generation, f.normalize}.add("", item)
+		digests[i] = flat[i].digest()
 	}
-	slices.SortFunc(flat, compareFields)
+	ids := ranks(digests)
 	for i, item := range flat {
-		for rest, value := range item {
-			f.fields[path+"["+strconv.Itoa(i)+"]"+rest] = value
+		for rest, v := range item {
+			f.fields[path+"["+ids[i]+"]"+rest] = v
 		}
 	}
+	return ids
 }
 
-// index keys the items by one of their members, if that tells them all apart.
-func (f flattener) index(items []any, member string) (map[string]any, bool) {
-	byIdentity := make(map[string]any, len(items))
-	for _, item := range items {
-		members, _ := item.(map[string]any)
-		id, _ := members[member].(string)
-		if id == "" {
-			return nil, false
-		}
-		byIdentity[f.normalize(id)] = item
+// ranks gives each text its position among the sorted texts.
+func ranks(texts []string) []string {
+	order := make([]int, len(texts))
+	for i := range order {
+		order[i] = i
 	}
-	return byIdentity, len(byIdentity) == len(items)
+	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(texts[a], texts[b]) })
+	positions := make([]string, len(texts))
+	for position, i := range order {
+		positions[i] = strconv.Itoa(position)
+	}
+	return positions
 }
-
-// compareFields relies on fmt printing a map in the order of its keys.
-func compareFields(a, b fields) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }

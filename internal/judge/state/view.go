@@ -12,10 +12,11 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-const clockReading = "<time>"
-
-// view is a state with its times, UIDs and random names replaced, so that two runs can be compared.
-type view map[object.Key]entry
+// view is a state under names that are the same in every run, so that two runs can be compared.
+type view struct {
+	Origin
+	entries map[object.Key]entry
+}
 
 type entry struct {
 	obj    *unstructured.Unstructured
@@ -28,19 +29,24 @@ func (n Noise) view(s State) view {
 	for _, key := range s.Keys() {
 		obj := s.Objects[key]
 		alias := n.Alias(obj)
-		byAlias[alias] = append(byAlias[alias], entry{obj, flatten(obj, normalize)})
+		byAlias[alias] = append(byAlias[alias], entry{obj, n.withKeysAliased(alias, flatten(obj, normalize))})
 	}
-	v := view{}
+	v := view{s.Origin, map[object.Key]entry{}}
 	for alias, entries := range byAlias {
-		slices.SortStableFunc(entries, func(a, b entry) int {
-			return compareFields(n.steady(alias, a.fields), n.steady(alias, b.fields))
-		})
+		if len(entries) == 1 {
+			v.entries[alias] = entries[0]
+			continue
+		}
+		digests := make([]string, len(entries))
 		for i, e := range entries {
+			digests[i] = n.steady(alias, e.fields).digest()
+		}
+		for i, rank := range ranks(digests) {
 			numbered := alias
-			if i > 0 {
-				numbered.Name += fmt.Sprintf("#%d", i+1)
+			if rank != "0" {
+				numbered.Name += "#" + rank
 			}
-			v[numbered] = e
+			v.entries[numbered] = entries[i]
 		}
 	}
 	return v
@@ -61,35 +67,53 @@ func (n Noise) Alias(obj *unstructured.Unstructured) object.Key {
 	return key
 }
 
-// Unix times in seconds, milliseconds, microseconds or nanoseconds, from 2020 to 2039.
-var unixTime = regexp.MustCompile(`^(1[6-9]|2[01])\d{8}(\d{3}){0,3}(\.\d+)?$|^[12]\.\d+e\+09$`)
+// withKeysAliased replaces by * the random parts of the keys in an object's maps.
+func (n Noise) withKeysAliased(alias object.Key, all fields) fields {
+	for _, pattern := range n.keys[alias] {
+		var paths []string
+		for path := range all {
+			if pattern.covers(path) {
+				paths = append(paths, path)
+			}
+		}
+		slices.SortFunc(paths, func(a, b string) int { return strings.Compare(all[a].timeless, all[b].timeless) })
+		for i, path := range paths {
+			all[pattern.prefix+strings.Repeat("*", i+1)+pattern.suffix] = all[path]
+			delete(all, path)
+		}
+	}
+	return all
+}
 
-func (n Noise) normalizer(s State) func(string) string {
-	var pairs []string
+var uidPattern = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+func (n Noise) normalizer(s State) func(string) value {
+	var names []string
+	uids := map[string]string{}
+	for _, obj := range s.Origin.Deleted {
+		uids[string(obj.GetUID())] = fmt.Sprintf("<former UID of %s>", n.Alias(obj))
+	}
 	for _, key := range s.Keys() {
 		obj := s.Objects[key]
 		alias := n.Alias(obj)
 		if alias != key {
-			pairs = append(pairs, key.Name, alias.Name)
+			names = append(names, key.Name, alias.Name)
 		}
-		if uid := string(obj.GetUID()); uid != "" {
-			pairs = append(pairs, uid, "<UID of "+alias.String()+">")
-		}
+		uids[string(obj.GetUID())] = fmt.Sprintf("<UID of %s>", alias)
 	}
-	identities := strings.NewReplacer(pairs...)
-	return func(text string) string {
-		if len(text) >= len("1.7e+09") && unixTime.MatchString(text) {
-			return clockReading
+	aliases := strings.NewReplacer(names...)
+	nameOf := func(uid string) string {
+		if name, known := uids[uid]; known {
+			return name
 		}
-		if text = identities.Replace(text); strings.Count(text, ":") < 2 {
-			return text
+		return uid
+	}
+	return func(raw string) value {
+		named := aliases.Replace(raw)
+		if strings.Count(named, "-") >= 4 {
+			named = uidPattern.ReplaceAllStringFunc(named, nameOf)
 		}
-		return timestamp.ReplaceAllStringFunc(text, func(found string) string {
-			if slices.Contains(s.Origin.InputTimes, found) {
-				return found
-			}
-			return clockReading
-		})
+		return value{raw, named, s.Origin.withoutTimes(named)}
 	}
 }
 

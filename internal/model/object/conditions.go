@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Condition is the part of a status condition that carries meaning.
-type Condition struct{ Type, Status, Reason string }
+// Condition is a status condition without its records of time and generation.
+type Condition struct{ Type, Status, Reason, Message string }
 
 // String gives "Failed/SecretNotFound" for a true condition, and "Ready=False/NoRoute" for another.
 func (c Condition) String() string {
@@ -33,7 +33,8 @@ func Conditions(obj *unstructured.Unstructured) []Condition {
 	for _, item := range items {
 		if fields, ok := item.(map[string]any); ok {
 			reason, _ := fields["reason"].(string)
-			conditions = append(conditions, Condition{fmt.Sprint(fields["type"]), fmt.Sprint(fields["status"]), reason})
+			message, _ := fields["message"].(string)
+			conditions = append(conditions, Condition{fmt.Sprint(fields["type"]), fmt.Sprint(fields["status"]), reason, message})
 		}
 	}
 	return conditions

@@ -1,0 +1,85 @@
+package campaign
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+// cause is a group, once all inquiries into it have ended.
+type cause struct {
+	id       string
+	best     witness
+	triggers []string
+	kin      []string
+	entries  map[*entry]bool
+	// recurred of attempts counts the repeats.
+	recurred, attempts int
+	// rule is the one that covers it, and doubt says why that makes it a note.
+	rule, doubt string
+}
+
+// causes returns all that was found, the surest and simplest first.
+func (c *campaign) causes() (causes []*cause) {
+	c.grouped = nil
+	c.fileAsides()
+	for _, g := range c.groups() {
+		next := c.causeOf(g)
+		// Failures of different classes may turn out to be one slowness.
+		i := slices.IndexFunc(causes, func(known *cause) bool {
+			return known.id == next.id || next.best.failure.Class == result.Slow && known.best.failure.ID() == next.best.failure.ID()
+		})
+		if i < 0 {
+			causes = append(causes, next)
+			continue
+		}
+		if c.acceptance.reasons[next.id] != "" {
+			causes[i].id = next.id
+		}
+		maps.Copy(causes[i].entries, next.entries)
+	}
+	slices.SortStableFunc(causes, func(a, b *cause) int { return cmp.Compare(len(a.best.seen.Fired), len(b.best.seen.Fired)) })
+	return causes
+}
+
+// fileAsides makes sightings of the crashes and loops that no planned run showed.
+func (c *campaign) fileAsides() {
+	for _, aside := range c.asides {
+		if !slices.ContainsFunc(c.groups(), func(g group) bool { return aside.failure.IsCoveredBy(g.ID) }) {
+			c.note(nil, aside.verdict, []*judge.Failure{aside.failure})
+		}
+	}
+}
+
+func (c *campaign) causeOf(g group) *cause {
+	own, all := c.inquiriesInto(g)
+	if own == nil {
+		own = &inquiry{best: g.lead()}
+	}
+	found := &cause{triggers: g.Triggers(), kin: g.Members[0].Kin(), entries: g.entries()}
+	for _, q := range all {
+		found.recurred, found.attempts = found.recurred+q.recurred, found.attempts+q.attempts
+		if own.attempts == 0 && q.slow != nil {
+			own = q
+		}
+	}
+	found.best, found.id = own.told(g)
+	f, rare := found.best.failure, judge.Rare()
+	switch found.rule = f.Rule; {
+	case f.Note:
+		found.doubt = judge.RuleNamed(f.Rule).Reason
+	case found.recurred == 0 && own.attempts >= maxRepeats && len(found.entries) < 2 && !f.Proven && rare.Excuses(found.best.run.Spec.Compare):
+		found.rule = rare.Name
+		found.doubt = fmt.Sprintf("It did not come back in %d repeats, so it may be a rare race or a hiccup of this machine.", found.attempts)
+	}
+	if trigger := f.Trigger.Text; found.triggers[0] != trigger {
+		found.triggers = slices.Insert(slices.DeleteFunc(found.triggers, func(t string) bool { return t == trigger }), 0, trigger)
+	}
+	return found
+}
+
+func (c *cause) isRare() bool { return c.doubt != "" && !c.best.failure.Note }

@@ -1,0 +1,77 @@
+package campaign
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/execute"
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+// maxOpenLacks is how many orders may lack an object, with none that has it, before the scenario is blamed.
+const maxOpenLacks = 16
+
+// lack is a run that ended because a step did not find its object. That is the controller's
+// fault if it makes the object on another occasion, and otherwise a mistake in the scenario.
+type lack struct {
+	entry *entry
+	verdict
+}
+
+func (l lack) step() scenario.Step { return l.run.Spec.Steps[l.seen.AtStep-1] }
+
+func (l lack) mistake() error {
+	return execute.NoObject(l.step().Source, l.seen.AtStep, *l.seen.Lacked)
+}
+
+func (c *campaign) fileLack(ctx context.Context, e *entry, v verdict) {
+	l := lack{e, v}
+	if len(v.seen.Settled.Misses) == 0 {
+		c.file(ctx, e, l.asExpectation(), nil)
+		return
+	}
+	c.mu.Lock()
+	c.lacks = append(c.lacks, l)
+	hopeless := len(c.lacks) > maxOpenLacks && !c.scenarios[e.Scenario].completed
+	c.mu.Unlock()
+	if hopeless {
+		c.abort(l.mistake())
+	}
+}
+
+// settleLacks decides the open lacks, once all orders have been run.
+func (c *campaign) settleLacks(ctx context.Context) {
+	for _, l := range c.lacks {
+		switch {
+		case slices.ContainsFunc(c.planned, l.isRefutedBy):
+			c.file(ctx, l.entry, l.asExpectation(), nil)
+		case !c.hasEnded(ctx):
+			c.abort(l.mistake())
+		default:
+			c.finish(l.entry, result.Inconclusive, l.mistake().Error())
+		}
+	}
+}
+
+// isRefutedBy reports whether another order found the object, after no step that this one had not taken too.
+func (l lack) isRefutedBy(other *entry) bool {
+	isSame := func(a scenario.Step) func(scenario.Step) bool {
+		return func(b scenario.Step) bool { return a.Source == b.Source && a.String() == b.String() }
+	}
+	at := slices.IndexFunc(other.Spec.Steps, isSame(l.step()))
+	if !other.completed || other.Scenario != l.entry.Scenario || at < 0 {
+		return false
+	}
+	taken := l.run.Spec.Steps[:l.seen.AtStep-1]
+	return !slices.ContainsFunc(other.Spec.Steps[:at], func(step scenario.Step) bool { return !slices.ContainsFunc(taken, isSame(step)) })
+}
+
+// asExpectation has the run expect the object in place of the step, so that it fails without any other order.
+func (l lack) asExpectation() verdict {
+	v, source := l.verdict, l.step().Source
+	expect := scenario.Step{Expect: []scenario.Expectation{{Object: l.seen.Lacked, Source: source}}, Source: source}
+	v.run.Spec.Steps = append(slices.Clone(v.run.Spec.Steps[:l.seen.AtStep-1]), expect)
+	v.run.Spec.Expect, v.run.Spec.Baseline = nil, nil
+	return v
+}

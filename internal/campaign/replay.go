@@ -1,0 +1,93 @@
+package campaign
+
+import (
+	"slices"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/expect"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/plan"
+)
+
+// replay returns the self-contained scenario that shows a failure again, and passes once it is fixed.
+func (c *campaign) replay(w witness, id string) *scenario.Scenario {
+	spec := c.effective(w.run.Scenario, w.run.Spec)
+	spec.CRDs = slices.Clone(spec.CRDs)
+	for i, crd := range spec.CRDs {
+		spec.CRDs[i].Unstructured = crd.DeepCopy()
+		dropDescriptions(spec.CRDs[i].Object["spec"])
+	}
+	spec.Steps = slices.Clone(spec.Steps)
+	for i, step := range spec.Steps {
+		if step.Fault != nil {
+			fault := *step.Fault
+			fault.Optional = true
+			spec.Steps[i].Fault = &fault
+		}
+	}
+	// The class is known, so a replay need not watch its failure for long.
+	spec.Horizon.Duration = spec.Within.Duration
+	if w.seen.Late > 0 {
+		spec.Horizon.Duration = c.horizon(w.run.Spec)
+	}
+	if spec.Baseline == nil || len(w.failure.Compared) == 0 {
+		spec.Baseline, spec.Compare.Only, spec.Compare.HistoryDependent = nil, nil, true
+	} else {
+		// Whatever else differs may be by design, and must not fail the fixed controller.
+		spec.Compare.Only = nil
+		for _, key := range w.failure.Compared {
+			spec.Compare.Only = append(spec.Compare.Only, *plan.RefTo(key))
+		}
+	}
+	spec.Compare.Ignore = slices.Concat(spec.Compare.Ignore, w.otherPlaces())
+	spec.Expect = slices.DeleteFunc(slices.Clone(spec.Expect), w.isMissedForOtherCause)
+	return &scenario.Scenario{
+		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Spec: spec,
+		Metadata: scenario.Metadata{Name: id, Description: w.failure.Title() + "."},
+	}
+}
+
+// otherPlaces returns where the same run is wrong for other causes, which have replays of their own.
+func (w witness) otherPlaces() (ignored []scenario.Ignore) {
+	own := w.failure.Places()
+	for _, f := range slices.DeleteFunc(slices.Clone(w.Failures), func(f *judge.Failure) bool { return f.Note }) {
+		for _, place := range f.Places() {
+			overlaps := func(other state.Place) bool {
+				return other.Alias == place.Alias && (other.Field == place.Field || other.Field == "" || place.Field == "")
+			}
+			if !slices.ContainsFunc(own, overlaps) {
+				ignored = append(ignored, scenario.Ignore{Object: plan.RefTo(place.Alias), Field: place.Field})
+			}
+		}
+	}
+	return ignored
+}
+
+func (w witness) isMissedForOtherCause(e scenario.Expectation) bool {
+	misses := slices.DeleteFunc(slices.Concat(w.seen.End.Misses, w.seen.Settled.Misses), func(miss expect.Miss) bool {
+		return miss.Expectation.Source != e.Source || miss.Expectation.String() != e.String()
+	})
+	isOwn := func(miss expect.Miss) bool { return w.failure.Misses(miss.Object, miss.Field) }
+	return len(misses) > 0 && !slices.ContainsFunc(misses, isOwn) && w.failure.IsAboutState()
+}
+
+// dropDescriptions takes the prose out of a CRD's schema, where it is most of the bulk.
+func dropDescriptions(node any) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			dropDescriptions(item)
+		}
+	case map[string]any:
+		// A property that is itself named description has a schema there, not a string.
+		if _, isProse := node["description"].(string); isProse {
+			delete(node, "description")
+		}
+		for name, member := range node {
+			if _, isSchema := node["type"].(string); !isSchema || name != "default" && name != "enum" {
+				dropDescriptions(member)
+			}
+		}
+	}
+}

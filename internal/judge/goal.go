@@ -1,0 +1,61 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Goal is what a run is compared with.
+type Goal struct {
+	// Baseline is a run of other steps that call for the same state, or nil.
+	Baseline *Observation
+	// Start is a run that ends with the inputs that this one is given, or nil.
+	Start *Observation
+	// Only narrows the comparison with the baseline to these objects.
+	Only  []scenario.Ref
+	Noise state.Noise
+	// UnlikelyLookups says that the harness, and not the user, thought of failing a cached lookup.
+	UnlikelyLookups bool
+}
+
+func (g Goal) covers(key object.Key) bool {
+	return len(g.Only) == 0 || slices.ContainsFunc(g.Only, func(ref scenario.Ref) bool {
+		return ref.MatchesName(key.Group, key.Kind, key.Namespace, key.Name)
+	})
+}
+
+// Awaited lists where a state parts from the baseline's in a way that is worth waiting for, in a run that is under way.
+func (g Goal) Awaited(spec scenario.Spec, seen *Observation, got state.State) []state.Difference {
+	return awaited(newTrial(spec, seen, g).withBaseline(got))
+}
+
+// Changes lists what a restart changed that is worth waiting to see undone.
+func (g Goal) Changes(spec scenario.Spec, seen *Observation, before, after state.State) []state.Difference {
+	return awaited(newTrial(spec, seen, g).overRestart(before, after))
+}
+
+// WrongAtStart lists where the state after a set-up parts from that of the Start run, notes aside.
+func (g Goal) WrongAtStart(spec scenario.Spec, seen *Observation, got state.State) (wrong []state.Difference) {
+	if g.Start == nil {
+		return nil
+	}
+	spec.Steps = nil
+	setUp := &Observation{Inputs: slices.DeleteFunc(slices.Clone(seen.Inputs), func(input Input) bool { return input.Step > 0 })}
+	c := newTrial(spec, setUp, Goal{Baseline: g.Start, Noise: g.Noise}).withBaseline(got)
+	for _, d := range c.differences {
+		if c.ruleFor(d).fails() {
+			wrong = append(wrong, d)
+		}
+	}
+	return wrong
+}
+
+func awaited(c comparison) []state.Difference {
+	return slices.DeleteFunc(slices.Clone(c.differences), func(d state.Difference) bool {
+		ruling := c.ruleFor(d)
+		return ruling.effect == ignored || ruling.name == ruleRace && ruling.effect == noted
+	})
+}

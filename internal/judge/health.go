@@ -1,0 +1,98 @@
+package judge
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Health is the conditions that the user has named as healthy. Of other objects, it guesses from the wording.
+type Health []scenario.KindCondition
+
+// The API conventions leave a condition's polarity to its name.
+var (
+	goodType = regexp.MustCompile(`Ready|Available|Success|Succeeded|Healthy|Synced|Reconciled|Accepted|Approved|Valid|Programmed`)
+	badType  = regexp.MustCompile(`^Not[A-Z]|Fail|Error|Degraded|Stalled|Pending|Invalid|Unavailable|Unhealthy|Blocked|Denied|Rejected`)
+	failing  = regexp.MustCompile(`Fail|Error`)
+)
+
+// phaseFields are where operators that have no conditions say how far they are.
+var phaseFields = []string{"phase", "state"}
+
+// IsWorse reports whether more objects are unhealthy in a than in b.
+func (h Health) IsWorse(a, b state.State) bool { return len(h.unhealthyIn(a)) > len(h.unhealthyIn(b)) }
+
+func (h Health) unhealthyIn(s state.State) []object.Key {
+	return slices.DeleteFunc(s.Keys(), func(key object.Key) bool { return !h.isUnhealthy(s.Objects[key]) })
+}
+
+// isUnhealthy reports whether an object, which may be nil, says that it does not work.
+func (h Health) isUnhealthy(obj *unstructured.Unstructured) bool {
+	if obj == nil {
+		return false
+	}
+	if named := h.namedFor(obj); len(named) > 0 {
+		return slices.ContainsFunc(named, func(c scenario.KindCondition) bool { return !hasCondition(obj, c) })
+	}
+	return !object.KeyOf(obj).IsBuiltIn() && (slices.ContainsFunc(object.Conditions(obj), isBadNews) || badType.MatchString(phaseOf(obj)))
+}
+
+func (h Health) namedFor(obj *unstructured.Unstructured) Health {
+	return slices.DeleteFunc(slices.Clone(h), func(c scenario.KindCondition) bool {
+		if c.Kind != "" {
+			return !object.KeyOf(obj).IsKind(c.Kind)
+		}
+		return object.KeyOf(obj).IsBuiltIn() || !slices.ContainsFunc(object.Conditions(obj), func(has object.Condition) bool { return has.Type == c.Type })
+	})
+}
+
+func hasCondition(obj *unstructured.Unstructured, want scenario.KindCondition) bool {
+	return obj != nil && (want.Kind == "" || object.KeyOf(obj).IsKind(want.Kind)) &&
+		slices.ContainsFunc(object.Conditions(obj), func(c object.Condition) bool {
+			return c.Type == want.Type && c.Status == cmp.Or(want.Status, "True") && (want.Reason == "" || c.Reason == want.Reason)
+		})
+}
+
+func isBadNews(c object.Condition) bool {
+	if badType.MatchString(c.Type) {
+		return c.Status == "True"
+	}
+	return c.Status != "True" && (goodType.MatchString(c.Type) || failing.MatchString(c.Reason))
+}
+
+// isFailing tells an object that reports a failure from one that only waits.
+func isFailing(obj *unstructured.Unstructured) bool {
+	return failing.MatchString(phaseOf(obj)) || slices.ContainsFunc(object.Conditions(obj), func(c object.Condition) bool {
+		return isBadNews(c) && (failing.MatchString(c.Type+c.Reason) || strings.Contains(c.Type, "Success") && c.Status == "False")
+	})
+}
+
+func phaseOf(obj *unstructured.Unstructured) string {
+	for _, name := range phaseFields {
+		if phase, _, _ := unstructured.NestedString(obj.Object, "status", name); phase != "" {
+			return phase
+		}
+	}
+	return ""
+}
+
+// progressOf says how far an object, which may be nil, has got: its conditions or else its phase.
+func progressOf(obj *unstructured.Unstructured) string {
+	if obj == nil {
+		return ""
+	}
+	return cmp.Or(object.Summary(obj), phaseOf(obj))
+}
+
+// IsProgress reports whether a difference is in how far an object has got. That never varies by chance in a correct controller.
+func IsProgress(d state.Difference) bool {
+	name, inStatus := strings.CutPrefix(d.Field, "status.")
+	return inStatus && slices.Contains(phaseFields, name) || d.InConditions() && strings.HasSuffix(d.Field, "].status")
+}

@@ -1,0 +1,44 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+)
+
+func (t *trial) looped() []*Failure {
+	if t.Loop == nil {
+		return nil
+	}
+	first := t.Loop.Objects[0]
+	f := &Failure{
+		Class: result.HotLoop, Trigger: ownWrites, Object: first, cause: cause{broad: true},
+		Hint: "Write only when something of meaning changed, and keep clock readings, counters and the order of maps out of what is written.",
+	}
+	var kinds []string
+	for _, key := range t.Loop.Objects {
+		kinds = append(kinds, key.Kind)
+	}
+	slices.Sort(kinds)
+	kinds = slices.Compact(kinds)
+	for _, kind := range kinds {
+		f.names, f.former = append(f.names, "loop "+kind), append(f.former, []string{kind})
+	}
+	what, others := "is created and deleted", ""
+	if fields := strings.Join(t.Loop.Fields, ", "); fields != "" {
+		what = "has " + fields + " rewritten"
+	}
+	if more := len(t.Loop.Objects) - 1; more > 0 {
+		others = ", as have " + spelling.Count(more, "other object")
+	}
+	proof := "The writes stop while the controller's watch events are held back, so its own writes are what wakes it."
+	if t.Untapped {
+		proof = "That is too fast for a timer, so most likely the controller's own writes are what wakes it."
+	}
+	f.Effect = kinds[0] + " is rewritten without end"
+	f.Story = fmt.Sprintf("%s %s without end%s: %.3g writes a second in all. %s", first, what, others, t.Loop.PerSecond, proof)
+	return []*Failure{f}
+}

@@ -1,0 +1,44 @@
+package judge_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+var _ = Describe("The review of a reference run", func() {
+	review := func(seen *judge.Observation, healthy ...scenario.KindCondition) judge.Review {
+		return judge.ReviewReference(scenario.Spec{Compare: scenario.Compare{Healthy: healthy}}, seen, state.Noise{})
+	}
+
+	It("lists what was reached", func() {
+		Expect(review(after(judge.Changed, ready, ready, token, child))).To(Equal(judge.Review{Reference: result.Reference{
+			Inputs: []result.Reached{{Object: "App/a", Conditions: "Ready/Done"}}, Created: []string{"ConfigMap/child"},
+		}}))
+	})
+
+	It("only warns of an object that waits", func() {
+		Expect(review(ended(waiting))).To(And(HaveField("Failing", ""), HaveField("Warnings", HaveLen(1))))
+	})
+
+	DescribeTable("finds the controller failing", func(seen func() *judge.Observation, healthy []scenario.KindCondition, words string) {
+		Expect(review(seen(), healthy...).Failing).To(ContainSubstring(words))
+	},
+		Entry("if the server keeps refusing a write", func() *judge.Observation {
+			return refuse(ended(ready), 422, "create", child, "selector does not match")
+		}, nil, "422 on create ConfigMap child: selector does not match"),
+		Entry("if it says so, by a condition of any name", func() *judge.Observation {
+			return ended(appWith(`conditions: [{type: ReconcileSuccess, status: "False", message: no licence}]`))
+		}, nil, "no licence"),
+		Entry("if the condition that the user named is not reached", func() *judge.Observation {
+			return ended(ready)
+		}, []scenario.KindCondition{{Kind: "App", Type: "Serving"}}, "you named as healthy"),
+		Entry("if it wrote nothing", func() *judge.Observation {
+			return &judge.Observation{}
+		}, nil, "wrote nothing"),
+	)
+})

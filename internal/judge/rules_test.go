@@ -1,0 +1,181 @@
+package judge_test
+
+import (
+	"maps"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/testobj"
+)
+
+// hearing is all that the judge is given.
+type hearing struct {
+	spec scenario.Spec
+	seen *judge.Observation
+	goal judge.Goal
+}
+
+func (h hearing) under(rule string, mode scenario.RuleMode) judge.Verdict {
+	h.spec.Compare.Rules = map[string]scenario.RuleMode{rule: mode}
+	return judge.Judge(h.spec, h.seen, h.goal)
+}
+
+func against(seen *judge.Observation, want ...string) hearing {
+	return hearing{seen: seen, goal: judge.Goal{Baseline: ended(want...)}}
+}
+
+func differing(got, want string) hearing { return against(ended(got), want) }
+
+// edited is a run whose third step changed a value of the app.
+func edited(old, current, got, want string) hearing {
+	seen := after(judge.Changed, ready, got)
+	seen.Inputs[2].Edits = []state.Edit{{Field: "spec.size", Old: old, New: current}}
+	return against(seen, want)
+}
+
+func (h hearing) with(change func(*hearing)) hearing {
+	change(&h)
+	return h
+}
+
+func (h hearing) varying(a, b string) hearing {
+	first, second := moment(a).State, moment(b).State
+	first.Origin.Began, second.Origin.Began = began.Add(-1), began.Add(-2)
+	h.goal.Noise = h.goal.Noise.Learn(first, second, judge.IsProgress)
+	return h
+}
+
+// sides has, for each rule, a run that it covers and a like one that it does not.
+var sides = map[string]func() (covered, not hearing){
+	"clock": func() (covered, not hearing) {
+		return differing(config(`at: "1767261630"`), config(`at: "1767261605"`)), differing(config(`bytes: "2147483648"`), config(`bytes: "1610612736"`))
+	},
+	"identity": func() (covered, not hearing) {
+		const one, other = "11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"
+		holding := func(own, held string) string {
+			return `{kind: ConfigMap, metadata: {name: child, uid: ` + own + `}, data: {of: ` + held + `}}`
+		}
+		return differing(holding(one, one), holding(other, other)), differing(holding(one, other), holding(other, other))
+	},
+	"revision": func() (covered, not hearing) {
+		return differing(config(`v: "120"`), config(`v: "170"`)), edited("120", "170", config(`v: "120"`), config(`v: "170"`))
+	},
+	"generation": func() (covered, not hearing) {
+		at := func(generation, recorded string) string {
+			return `{kind: ConfigMap, metadata: {name: child, generation: ` + generation + `}, data: {generation: "` + recorded + `"}}`
+		}
+		return differing(at("3", "3"), at("1", "1")), differing(at("3", "7"), at("1", "1"))
+	},
+	"list-order": func() (covered, not hearing) {
+		return differing(config("l: [a, b]"), config("l: [b, a]")), differing(config("l: [a, b]"), config("l: [c, a]"))
+	},
+	"message": func() (covered, not hearing) {
+		return differing(appWith("message: updated"), appWith("message: created")),
+			edited("small", "large", appWith("message: it is small"), appWith("message: it is large"))
+	},
+	"heartbeat": func() (covered, not hearing) {
+		ticking := func(h *hearing) { h.seen.Heartbeats = []state.Place{{Alias: key(child), Field: "data.beat"}} }
+		return differing(config("beat: a"), config("beat: b")).with(ticking), differing(config(""), config("beat: b")).with(ticking)
+	},
+	"random": func() (covered, not hearing) {
+		return differing(config("p: x3"), config("p: x1")).varying(config("p: x1"), config("p: x2")),
+			differing(config(""), config("p: x1")).varying(config("p: x1"), config("p: x2"))
+	},
+	"history-stamp": func() (covered, not hearing) {
+		stamped := config(`restartedAt: "2026-01-01T10:00:05Z"`)
+		return against(after(judge.Changed, ready, stamped), config("")),
+			differing(config(""), stamped).with(func(h *hearing) { h.spec = faulted(killAfterUpdate) })
+	},
+	"final-condition": func() (covered, not hearing) {
+		final := func(reason string) func(*hearing) {
+			return func(h *hearing) {
+				h.spec.Steps, h.spec.Compare.Final = make([]scenario.Step, 2), []scenario.KindCondition{{Type: "Ready", Status: "False", Reason: reason}}
+			}
+		}
+		return differing(waiting, ready).with(final("NoSecret")), differing(waiting, ready).with(final("Denied"))
+	},
+	"late-crd": func() (covered, not hearing) {
+		crd := testobj.Objects(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: apps.example.com}}`)
+		return differing(waiting, ready).with(func(h *hearing) { h.spec.Steps = []scenario.Step{{Apply: crd}} }), differing(waiting, ready)
+	},
+	"cached-lookup": func() (covered, not hearing) {
+		failing := differing(waiting, ready).with(func(h *hearing) {
+			h.spec = faulted(chaos.Fault{Type: chaos.Lookup, Match: chaos.Match{Kind: "Secret", From: chaos.FromHandler}})
+		})
+		return failing.with(func(h *hearing) { h.goal.UnlikelyLookups = true }), failing
+	},
+	"race": func() (covered, not hearing) {
+		racy := differing(config("mode: degraded"), config("mode: standard"))
+		return racy.varying(config("mode: standard"), config("mode: degraded")), racy
+	},
+	"reason": func() (covered, not hearing) {
+		return differing(app("a", "True", "Updated"), ready), differing(waiting, ready)
+	},
+	"record": func() (covered, not hearing) {
+		return differing(appWith("rotations: 2"), appWith("rotations: 1")), edited("2", "1", appWith("size: 2"), appWith("size: 1"))
+	},
+	"competitors": func() (covered, not hearing) {
+		rivals := func(got, want []string) hearing {
+			rival := judge.Input{At: 7, Step: 3, Object: key(app("b", "True", "Done")), Action: judge.Created}
+			return hearing{seen: ran(moment(got...), moment(got...), rival), goal: judge.Goal{Baseline: ran(moment(want...), moment(want...), rival)}}
+		}
+		won, lost := app("b", "True", "Done"), app("b", "False", "NoSecret")
+		return rivals([]string{waiting, won}, []string{ready, lost}), rivals([]string{waiting, lost}, []string{ready, lost})
+	},
+	"edit-kept": func() (covered, not hearing) {
+		return against(after(judge.Changed, child, ready, config("k: edited")), ready, config("k: v")),
+			against(after(judge.Changed, child, waiting, config("k: edited")), ready, config("k: v"))
+	},
+	"one-shot": func() (covered, not hearing) {
+		const job = `{apiVersion: batch/v1, kind: Job, metadata: {name: once}}`
+		return against(after(judge.Deleted, job, ready), ready, job), against(after(judge.Deleted, child, ready), ready, child)
+	},
+	"in-use": func() (covered, not hearing) {
+		const dying = `{kind: Secret, metadata: {name: token, deletionTimestamp: "2026-01-01T00:00:00Z"}}`
+		return against(after(judge.Deleted, token, ready, dying), ready), against(after(judge.Deleted, token, dying))
+	},
+	"adopted": func() (covered, not hearing) {
+		return against(after(judge.Deleted, ready), token), against(after(judge.Deleted, child, ready), ready, child)
+	},
+	"last-good": func() (covered, not hearing) {
+		return against(after(judge.Deleted, token, ready, child), waiting), against(after(judge.Deleted, ready, token, child), token)
+	},
+	"start-up-panic": func() (covered, not hearing) {
+		panicking := func(startingUp bool) hearing {
+			return differing(ready, ready).with(func(h *hearing) {
+				h.seen.Crashes = []judge.Crash{{Panic: "panic: 500", StartingUp: startingUp, Lasting: !startingUp}}
+			})
+		}
+		return panicking(true), panicking(false)
+	},
+	"refused-write": func() (covered, not hearing) {
+		return against(refuse(ended(ready), 422, "update", token, "no new finalizers"), ready),
+			against(refuse(ended(waiting), 422, "update", token, "no new finalizers"), ready)
+	},
+}
+
+var _ = Describe("The rules", func() {
+	It("all have a test on each side", func() {
+		// That one decides which runs are restarted, so it is tested on a real controller.
+		Expect(append(slices.Collect(maps.Keys(sides)), judge.RuleSteadyRestart)).To(ConsistOf(judge.RuleNames()))
+	})
+
+	for _, name := range slices.Sorted(maps.Keys(sides)) {
+		It(name+" sets aside and counts what it covers, nothing else, and nothing once it is switched", func() {
+			covered, not := sides[name]()
+			excused := covered.under("", "")
+			Expect(excused.Fails()).To(BeFalse(), "%s", titles(excused))
+			Expect(excused.SetAside).To(HaveKey(name))
+			Expect(not.under("", "").Fails()).To(BeTrue())
+
+			Expect(covered.under(name, scenario.RuleOff).SetAside).NotTo(HaveKey(name))
+			Expect(covered.under(name, scenario.RuleFail).Failures).To(ContainElement(And(HaveField("Note", false), HaveField("Rule", name))))
+		})
+	}
+})

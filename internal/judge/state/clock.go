@@ -1,0 +1,93 @@
+package state
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+const (
+	clockReading = "<time>"
+	// clockSlack covers rounding, and clocks that disagree a little.
+	clockSlack = 2 * time.Minute
+)
+
+// mayBeTime matches a timestamp, or a number that is long enough for a Unix time.
+var mayBeTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d( [A-Z]{3,4})?( m=\+[\d.]+)?)?|\b\d{10}(\d{3}){0,3}(\.\d+)?\b`)
+
+// TimesIn returns whatever looks like a time, anywhere in a JSON value.
+func TimesIn(value any) []string {
+	text, _ := json.Marshal(value)
+	return mayBeTime.FindAllString(string(text), -1)
+}
+
+// instant reads a match of mayBeTime.
+func instant(text string) (at time.Time, isNumber bool) {
+	if digits, _, _ := strings.Cut(text, "."); !strings.Contains(digits, "-") {
+		seconds, _ := strconv.ParseInt(digits[:10], 10, 64)
+		return time.Unix(seconds, 0), true
+	}
+	if at, err := time.Parse(time.RFC3339, text); err == nil {
+		return at, false
+	}
+	// A zone that is left unread shifts every run's times alike.
+	at, _ = time.Parse(time.DateTime, strings.Replace(text[:len(time.DateTime)], "T", " ", 1))
+	return at, false
+}
+
+// withoutTimes replaces the timestamps that no input holds, and the numbers that the run's own clock has shown.
+func (o Origin) withoutTimes(text string) string {
+	if len(text) < len("1234567890") {
+		return text
+	}
+	return mayBeTime.ReplaceAllStringFunc(text, func(found string) string {
+		at, isNumber := instant(found)
+		duringRun := at.After(o.Began.Add(-clockSlack)) && at.Before(o.Now.Add(clockSlack))
+		if slices.Contains(o.InputTimes, found) || isNumber && !duringRun {
+			return found
+		}
+		return clockReading
+	})
+}
+
+// followsTheClock reports whether two texts differ only in times that lie equally far from their runs' clocks.
+func followsTheClock(want, got string, wantFrom, gotFrom Origin) bool {
+	return differOnlyIn(mayBeTime, want, got, func(want, got string) bool {
+		if slices.Contains(wantFrom.InputTimes, want) || slices.Contains(gotFrom.InputTimes, got) {
+			return false
+		}
+		w, _ := instant(want)
+		g, _ := instant(got)
+		return w.Sub(wantFrom.Now)-clockSlack <= g.Sub(gotFrom.Began) && g.Sub(gotFrom.Now)-clockSlack <= w.Sub(wantFrom.Began)
+	})
+}
+
+// differOnlyIn reports whether two texts are equal but for parts that match a pattern and are alike.
+func differOnlyIn(part *regexp.Regexp, a, b string, alike func(a, b string) bool) bool {
+	return slices.Equal(part.Split(a, -1), part.Split(b, -1)) &&
+		slices.EqualFunc(part.FindAllString(a, -1), part.FindAllString(b, -1), func(a, b string) bool { return a == b || alike(a, b) })
+}
+
+// IsTime reports whether a value is nothing but a reading of the clock.
+func (o Origin) IsTime(value string) bool { return o.withoutTimes(value) == clockReading }
+
+// NextTime returns how far ahead the nearest time to come lies, of those that the controller has recorded on obj.
+func (o Origin) NextTime(obj *unstructured.Unstructured) (ahead time.Duration, found bool) {
+	for path, v := range flatten(obj, verbatim) {
+		if !(Place{Field: path}).IsRecord() {
+			continue
+		}
+		for _, text := range mayBeTime.FindAllString(v.raw, -1) {
+			at, _ := instant(text)
+			if span := at.Sub(o.Now); span > 0 && (!found || span < ahead) && !slices.Contains(o.InputTimes, text) {
+				ahead, found = span, true
+			}
+		}
+	}
+	return ahead, found
+}

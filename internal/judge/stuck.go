@@ -1,0 +1,158 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// earliestResync is controller-runtime's period of 10 hours, less its jitter of a tenth and a margin for the run's own steps.
+const earliestResync = 8*time.Hour + 30*time.Minute
+
+// stuck is the failure of a controller that can reach the right state, and did not in time.
+func (t *trial) stuck(gaps []gap) *Failure {
+	f := &Failure{Class: result.LostTrigger}
+	blame := t.blameLoss(f, gaps)
+	outcome := sentences(t.notWithin(), "A restart fixes that.")
+	switch {
+	case t.Late >= earliestResync:
+		outcome = fmt.Sprintf("Only the resync fixes it, after 9 hours or more (here %s; its first tick may be skipped).", t.Late.Round(time.Minute))
+	case t.Late > 0:
+		f.Class, f.follows = result.Slow, nil
+		outcome = fmt.Sprintf("It recovers by itself after %s, but the deadline is %s.", rounded(t.Late), rounded(t.Deadline))
+		f.Hint = "Watch what the controller waits for, or cap its back-off. If this pace is intended, raise --within."
+	case gaps[0].stall != "" && t.health().isUnhealthy(t.Settled.State.Objects[gaps[0].Object]):
+		outcome = sentences(t.notWithin(), fmt.Sprintf("A restart moves it on to %s.", progressOf(t.Settled.State.Objects[gaps[0].Object])))
+	}
+	f.Story = sentences(symptoms(gaps), blame, t.faultStory(), outcome)
+	return f
+}
+
+// blameLoss gives a failure its trigger, cause and hint, and returns the story of the change that was lost.
+func (t *trial) blameLoss(f *Failure, gaps []gap) (story string) {
+	wrong := gaps[0]
+	input, found := t.lostInput(wrong)
+	fault, struck := t.firstFault()
+	struck = struck && !t.wasWrongAtStart(wrong)
+	unwatched := found && !t.Untapped && !t.watches(input.Object.GroupKind())
+	switch {
+	// Where the kind is not watched, the change would have been lost without the fault too.
+	case struck && !unwatched:
+		f.Trigger, f.Hint = t.triggerOfFault(fault), t.hintForFault(fault)
+		f.cause, f.former = t.causeOf(f.Trigger, gaps), [][]string{formerCauseOf(fault)}
+		f.follows = sameErrors(f.Trigger)
+		if found {
+			story = sentences(t.whatFollowed(input), t.exactStory(input))
+		}
+	case found:
+		f.Trigger, f.former = t.triggerOfInput(input, wrong.Object), [][]string{{input.Object.Kind}}
+		f.cause, f.follows = t.causeOf(f.Trigger, gaps), graverLosses(f.Trigger)
+		if !f.broad {
+			f.names[0] += " " + f.Trigger.kind
+		} else if unwatched && f.Trigger.family == byInput {
+			f.onKind = f.Trigger.kind
+		}
+		story, f.Hint = t.explainLoss(input)
+		story = sentences(t.whatFollowed(input), story, t.exactStory(input))
+	default:
+		if f.Trigger = atStart; !t.wasWrongAtStart(wrong) {
+			f.Trigger = t.triggerOf(wrong.Object)
+		}
+		f.cause, f.former = t.causeOf(f.Trigger, gaps), [][]string{{wrong.Object.Kind, "unfinished"}}
+		f.Hint = "Requeue, or return an error, whenever a reconcile leaves work undone."
+	}
+	return story
+}
+
+// graverLosses lists the changes of a kind that come before this one in inputActions. A controller
+// that misses those misses this one for the same reason. The reverse may be by design.
+func graverLosses(trigger Trigger) (texts []string) {
+	if trigger.family == byInput && trigger.rank >= rankInput {
+		for _, action := range inputActions[:trigger.rank-rankInput] {
+			texts = append(texts, trigger.kind+" "+action)
+		}
+	}
+	return texts
+}
+
+// sameErrors lists the failed requests that a controller is likely to drop in the same lines of code.
+func sameErrors(trigger Trigger) (texts []string) {
+	for _, verb := range []string{"create", "get", "list", "patch", "update"} {
+		texts = append(texts, "Error on "+verb+" of "+trigger.kind)
+	}
+	if !slices.Contains(texts, trigger.Text) {
+		return nil
+	}
+	return texts
+}
+
+func (t *trial) explainLoss(input Input) (story, hint string) {
+	switch kind := input.Object.Kind; {
+	case input.Object.IsCRD():
+		return "", "Watch CustomResourceDefinitions, or retry with a short, capped delay while a kind is missing."
+	case t.Untapped:
+		return fmt.Sprintf("With no tap it cannot be seen whether the controller watches the kind %s; run it as a process to find out.", kind),
+			fmt.Sprintf("Watch %s with a handler that queues the objects that depend on it, or requeue while waiting for it.", kind)
+	case !t.watches(input.Object.GroupKind()):
+		return fmt.Sprintf("The controller does not watch the kind %s.", kind),
+			fmt.Sprintf("Watch %s and map its events to the objects that depend on it, or requeue while waiting for it.", kind)
+	default:
+		return fmt.Sprintf("The kind %s is watched, but perhaps only to fill the cache that the controller reads from; if not, a selector, a predicate or a handler let the change go.", kind),
+			fmt.Sprintf("Watch %s with a handler that queues the dependent objects (Owns or Watches), and with no predicate that drops this change.", kind)
+	}
+}
+
+// hintForFault goes by how the controller met the fault, and is empty where that tells nothing.
+func (t *trial) hintForFault(fault chaos.Fault) string {
+	// An update calls a handler's lookup twice, so only more tries than that are retries.
+	const handlerCalls = 2
+	failures := slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return !e.Injected || e.At > t.End.At })
+	inHandler := fault.Match.From == chaos.FromHandler || fault.Match.From == "" && fault.Type == chaos.Lookup && fault.Match.Verb != "get"
+	switch fault.Type {
+	case chaos.Lookup, chaos.Error, chaos.Cut, chaos.LostReply:
+		switch {
+		case len(failures) > handlerCalls && fault.Match.From != chaos.FromHandler:
+			return fmt.Sprintf("The controller gave up after %d tries. Keep retrying, with a capped back-off.", len(failures))
+		case inHandler:
+			return "If an event handler makes this lookup, it cannot return the error. Queue the key of the changed object, and look up its dependents in a reconcile, which is retried."
+		}
+		return "Return the error from the reconcile, so that the work is tried again."
+	case chaos.HoldWatch, chaos.Relist, chaos.StaleView, chaos.CloseWatch:
+		return "Act on the state that an event leaves, not on the event: a watch may deliver it late, or only its outcome."
+	}
+	return ""
+}
+
+func formerCauseOf(fault chaos.Fault) []string {
+	kind, _, _ := strings.Cut(fault.Match.Kind+fault.Match.External, ".")
+	switch fault.Type {
+	case chaos.Lookup:
+		return []string{"failed lookup", kind}
+	case chaos.Error, chaos.Cut, chaos.LostReply:
+		return []string{"failed request", kind}
+	case chaos.HoldWatch, chaos.Relist, chaos.StaleView, chaos.CloseWatch:
+		return []string{"stale cache", kind}
+	}
+	return []string{string(fault.Type), kind}
+}
+
+// notWithin tells of a wait that only virtual time makes possible.
+func (t *trial) notWithin() string {
+	if t.Watched < time.Hour {
+		return ""
+	}
+	return fmt.Sprintf("It does not recover within %.0f hours.", t.Watched.Hours())
+}
+
+func rounded(d time.Duration) time.Duration {
+	if d < 10*time.Second {
+		return cmp.Or(d.Round(100*time.Millisecond), d)
+	}
+	return d.Round(time.Second)
+}

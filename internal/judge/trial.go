@@ -1,0 +1,81 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// trial is one run before the judge.
+type trial struct {
+	*Observation
+	spec scenario.Spec
+	goal Goal
+	// wrongAtStart lists what was wrong before the first step.
+	wrongAtStart func() []state.Difference
+	writes       func() []trace.Event
+}
+
+func newTrial(spec scenario.Spec, seen *Observation, goal Goal) *trial {
+	goal.Noise = goal.Noise.Ticking(seen.Ticking()...)
+	t := &trial{Observation: seen, spec: spec, goal: goal, writes: sync.OnceValue(seen.Writes)}
+	t.wrongAtStart = sync.OnceValue(func() []state.Difference { return t.goal.wrongAtSetUpOf(spec, seen) })
+	return t
+}
+
+func (g Goal) wrongAtSetUpOf(spec scenario.Spec, seen *Observation) []state.Difference {
+	if seen.SetUp.State.Objects == nil {
+		return nil
+	}
+	return g.WrongAtStart(spec, seen, seen.SetUp.State)
+}
+
+func (t *trial) health() Health { return t.spec.Compare.Healthy }
+
+func (t *trial) rule(name string) ruling { return RuleNamed(name).under(t.spec.Compare) }
+
+func (t *trial) isDisturbed() bool { return t.hasStep(Disturbs) }
+
+func (t *trial) hasStep(match func(scenario.Step) bool) bool { return t.lastStep(match) > 0 }
+
+// lastStep returns the number of the last matching step, or 0.
+func (t *trial) lastStep(match func(scenario.Step) bool) (number int) {
+	for i, step := range t.spec.Steps {
+		if match(step) {
+			number = i + 1
+		}
+	}
+	return number
+}
+
+// any reports whether an event before the diagnosing restart matches.
+func (t *trial) any(match func(trace.Event) bool) bool {
+	return slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.At <= t.End.At && match(e) })
+}
+
+// baselineTookTheSameSteps reports whether the baseline is only another order of this run.
+func (t *trial) baselineTookTheSameSteps() bool {
+	type change struct {
+		object object.Key
+		action Action
+	}
+	count := func(seen *Observation) map[change]int {
+		counts := map[change]int{}
+		for _, input := range seen.Inputs {
+			if key := input.Object; input.Action != MarkedReady {
+				if !seen.isInput(key) {
+					// The controller may have chosen the name at random.
+					key.Name = ""
+				}
+				counts[change{key, input.Action}]++
+			}
+		}
+		return counts
+	}
+	return maps.Equal(count(t.Observation), count(t.goal.Baseline))
+}

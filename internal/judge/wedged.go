@@ -1,0 +1,122 @@
+package judge
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+const notFixed = "A restart does not fix it."
+
+// wedged tells of a controller that does not reach the right state at all.
+func (t *trial) wedged(verdict string) func([]gap) *Failure {
+	return func(gaps []gap) *Failure {
+		first := gaps[0]
+		f := &Failure{Class: result.Wedged, Trigger: atStart, former: [][]string{{first.Object.Kind, first.aspect()}}}
+		if !t.wasWrongAtStart(first) {
+			f.Trigger = t.triggerOf(first.Object)
+		}
+		f.cause, f.Hint = t.causeOf(f.Trigger, gaps), t.hintForWedged(f.Trigger, first)
+		var where, baseline string
+		if t.AtStep > 0 {
+			where = fmt.Sprintf("That stops the run at step %d.", t.AtStep)
+		}
+		if slices.ContainsFunc(gaps, func(g gap) bool { return g.compared }) {
+			baseline = t.describeBaseline()
+		}
+		f.Story = sentences(symptoms(gaps), where, t.editStory(), t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, baseline, t.clockSkew())
+		return f
+	}
+}
+
+func (t *trial) brokenByRestart(gaps []gap) []*Failure {
+	if findings, _ := partition(gaps, gap.fails); len(findings) > 0 {
+		gaps = findings
+	}
+	return apart(gaps, asOne, func(gaps []gap) *Failure {
+		return &Failure{
+			Class: result.Wedged, Trigger: onRestart, cause: t.causeOf(onRestart, gaps), former: [][]string{{gaps[0].Object.Kind, gaps[0].aspect()}},
+			Story: sentences(symptoms(gaps), t.keepsFailing(), "It was right until the controller was restarted."), Hint: hintForMemory,
+		}
+	})
+}
+
+func (t *trial) rewritten(gaps []gap) *Failure {
+	first := gaps[0]
+	effect, what := "gets a new "+first.Field, fmt.Sprintf("rewrites %s of %s", first.Field, first.Object)
+	if first.Field == state.UID || first.Field == "" {
+		effect, what = "is created anew", fmt.Sprintf("creates %s anew", first.Object)
+	}
+	return &Failure{
+		Class: result.Violation, Trigger: onRestart, Effect: first.Object.Kind + " " + effect,
+		cause: cause{names: []string{"rewrite"}}, former: [][]string{{"restart", first.Object.Kind, first.aspect()}},
+		Story: fmt.Sprintf("Each restart of the controller %s, although no input changed.", what),
+		Hint:  "Read back what an earlier process wrote, in place of generating it again.",
+	}
+}
+
+const hintForMemory = "Derive the whole state from what is in the cluster on every reconcile: none may live only in memory."
+
+// hintForWedged goes by the evidence, and is empty where there is none.
+func (t *trial) hintForWedged(trigger Trigger, first gap) string {
+	refused := t.newRefusals()
+	switch {
+	case len(refused) > 0 && refused[0].Code == http.StatusForbidden && strings.Contains(refused[0].Message, " cannot "):
+		return fmt.Sprintf("Give the controller's role the right to %s %s.", refused[0].Verb, refused[0].Object.Kind)
+	case len(refused) > 0:
+		return "Begin with the request that is refused: the controller does not get past it."
+	case first.Field == state.Terminating:
+		return "Let clean-up succeed when what it needs, or what it removes, is already gone."
+	case trigger.rank == rankDown:
+		return hintForMemory
+	case strings.HasPrefix(trigger.Text, "Kill"):
+		return "A process can end between any two writes. Let the next reconcile see from the cluster what is still to do."
+	case trigger.family == byChildDeleted:
+		return "Check on every reconcile that the objects exist, and not only the first time."
+	case trigger.family == byInput && first.rank == rankExtra:
+		return "Delete what the inputs no longer call for. An owner reference does that only within the owner's namespace."
+	case trigger.family == byInput && first.stall != "":
+		return "Let every reconcile decide afresh. If this state is final by design, name its condition under final in reconverge.yaml."
+	}
+	return ""
+}
+
+// editStory names the fields that the steps changed.
+func (t *trial) editStory() string {
+	const maxFields = 5
+	var stories []string
+	for _, input := range t.stepInputs() {
+		var fields []string
+		for _, edit := range input.Edits[:min(len(input.Edits), maxFields)] {
+			fields = append(fields, edit.Field)
+		}
+		if len(fields) > 0 {
+			stories = append(stories, fmt.Sprintf("%s (%s).", input, strings.Join(fields, ", ")))
+		}
+	}
+	return sentences(stories[max(0, len(stories)-2):]...)
+}
+
+func (t *trial) describeBaseline() string {
+	switch {
+	case t.isDisturbed():
+		return "The same steps, undisturbed, end otherwise."
+	case t.baselineTookTheSameSteps():
+		return "The same objects in another order end otherwise."
+	}
+	return "Another way to the same inputs ends otherwise."
+}
+
+// clockSkew warns of what virtual time cannot show truly: the server stamps objects with the real time.
+func (t *trial) clockSkew() string {
+	createdLate := func(input Input) bool { return input.Action == Created && input.At > time.Minute }
+	if t.notWithin() == "" || !slices.ContainsFunc(t.Inputs, createdLate) {
+		return ""
+	}
+	return "Mind that an object created after a wait has a creationTimestamp in the controller's past: if the controller reckons with that, this may be no bug."
+}
