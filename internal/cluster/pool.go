@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -15,7 +16,10 @@ const maxStarting = 2
 // maxRelapses is how often in a row a cluster that cannot be replaced may be found unclean after a reset.
 const maxRelapses = 10
 
-var errPoolClosed = errors.New("the pool of clusters is closed")
+var (
+	errPoolClosed  = errors.New("the pool of clusters is closed")
+	errNoInventory = errors.New("cannot use the cluster")
+)
 
 // Provider starts API servers.
 type Provider interface {
@@ -144,6 +148,9 @@ func (p *Pool) serve(l loan) {
 
 func (p *Pool) start() {
 	c, stop, err := p.connect()
+	if errors.Is(err, errNoInventory) && p.site.isBare() && p.ctx.Err() == nil { // It has died since it was ready.
+		c, stop, err = p.connect()
+	}
 	p.update(func() {
 		p.starting--
 		if err == nil {
@@ -162,7 +169,7 @@ func (p *Pool) connect() (*Cluster, func(), error) {
 	c, err := ConnectTo(p.ctx, cfg, p.site)
 	if err != nil {
 		stop()
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("%w: %w", errNoInventory, err)
 	}
 	return c, func() { c.Close(); stop() }, nil
 }

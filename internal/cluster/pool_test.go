@@ -3,6 +3,8 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"sync"
 	"time"
 
@@ -90,6 +92,18 @@ var _ = Describe("Pool", func() {
 		pool.Release(only)
 		borrowers.Wait()
 		must(pool.Acquire(ctx)) // The last reset is over.
+	})
+
+	It("replaces a server that dies before its first run", func() {
+		dead := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+		defer dead.Close()
+		configs := []*rest.Config{{Host: dead.URL}, c.Config()}
+		pool := cluster.NewPool(providerFunc(func(context.Context) (cfg *rest.Config, stop func(), err error) {
+			cfg, configs = configs[0], configs[1:]
+			return cfg, func() {}, nil
+		}), 1)
+		defer pool.Close()
+		Expect(must(pool.Acquire(ctx)).Alive(ctx)).To(BeTrue())
 	})
 
 	It("reports a server that cannot start", func() {

@@ -2,6 +2,7 @@ package envtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -17,6 +18,8 @@ const (
 	startLimit   = 3 * time.Minute
 	pollInterval = 25 * time.Millisecond
 )
+
+var errEnded = errors.New("ended while starting")
 
 // apiServerFlags are the same for every server. docs/clusters.md gives the reasons.
 var apiServerFlags = []string{
@@ -106,7 +109,7 @@ func await(ctx context.Context, name string, p *proc.Process, ready func(context
 	for !ready(limited) {
 		select {
 		case <-p.Done():
-			return fmt.Errorf("%s ended while starting (%s):\n%s", name, p.State(), p.Tail())
+			return fmt.Errorf("%s %w (%s):\n%s", name, errEnded, p.State(), p.Tail())
 		case <-limited.Done():
 			if ctx.Err() != nil {
 				return ctx.Err()

@@ -2,11 +2,13 @@ package envtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +19,8 @@ import (
 
 const (
 	apiServerName = "kube-apiserver"
+	etcdName      = "etcd"
+	markerName    = "installed"
 	condaVersion  = "1.34.3"
 )
 
@@ -29,10 +33,12 @@ func Assets(ctx context.Context, log func(string)) (dir string, err error) {
 		}
 		return filepath.Abs(dir)
 	}
+	sources := []source{downloadSource(releaseIndex)}
 	if micromamba, err := exec.LookPath("micromamba"); err == nil {
-		return cached(ctx, log, condaSource(micromamba))
+		// conda-forge lacks the server for some platforms.
+		sources = slices.Insert(sources, 0, condaSource(micromamba))
 	}
-	return cached(ctx, log, downloadSource(releaseIndex))
+	return firstCached(ctx, log, sources...)
 }
 
 // source is somewhere to get the binaries from.
@@ -44,19 +50,42 @@ type source struct {
 	install func(ctx context.Context, prefix string) error
 }
 
-// cached installs from a source once, however many invocations ask at one time.
-func cached(ctx context.Context, log func(string), from source) (string, error) {
+// installed returns the folder of the source's binaries, or "" if the user has no cache, and whether they are in it.
+func (s source) installed() (bin string, ok bool) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
+		return "", false
+	}
+	prefix := filepath.Join(cache, "reconverge", s.folder+"-"+runtime.GOOS+"-"+runtime.GOARCH)
+	bin = filepath.Join(prefix, "bin")
+	return bin, exists(filepath.Join(prefix, markerName)) && exists(filepath.Join(bin, s.program))
+}
+
+// firstCached takes the first source that is installed, or else the first that can be.
+func firstCached(ctx context.Context, log func(string), sources ...source) (string, error) {
+	if _, err := os.UserCacheDir(); err != nil {
 		return "", fmt.Errorf("find a folder for the control plane's binaries: %w", err)
 	}
-	prefix := filepath.Join(cache, "reconverge", from.folder+"-"+runtime.GOOS+"-"+runtime.GOARCH)
-	bin, marker := filepath.Join(prefix, "bin"), filepath.Join(prefix, "installed")
-	installed := func() bool { return exists(marker) && exists(filepath.Join(bin, from.program)) }
-	if installed() {
-		return bin, nil
+	for _, from := range sources {
+		if bin, ok := from.installed(); ok {
+			return bin, nil
+		}
 	}
+	var failures []error
+	for _, from := range sources {
+		bin, err := cached(ctx, log, from)
+		if err == nil || ctx.Err() != nil {
+			return bin, err
+		}
+		failures = append(failures, err)
+	}
+	return "", errors.Join(failures...)
+}
 
+// cached installs from a source once, however many invocations ask at one time.
+func cached(ctx context.Context, log func(string), from source) (string, error) {
+	bin, _ := from.installed()
+	prefix := filepath.Dir(bin)
 	if err := os.MkdirAll(filepath.Dir(prefix), 0o755); err != nil {
 		return "", err
 	}
@@ -65,7 +94,7 @@ func cached(ctx context.Context, log func(string), from source) (string, error) 
 		return "", fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
 	defer lock.Close()
-	if installed() {
+	if _, ok := from.installed(); ok {
 		return bin, nil
 	}
 
@@ -78,7 +107,7 @@ func cached(ctx context.Context, log func(string), from source) (string, error) 
 	if err := from.install(ctx, prefix); err != nil {
 		return "", fmt.Errorf("install %s (or set KUBEBUILDER_ASSETS to a folder that has %s): %w", from.description, from.program, err)
 	}
-	return bin, os.WriteFile(marker, nil, 0o644)
+	return bin, os.WriteFile(filepath.Join(prefix, markerName), nil, 0o644)
 }
 
 func condaSource(micromamba string) source {

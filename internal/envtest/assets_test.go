@@ -40,11 +40,16 @@ func scripts(bodies map[string]string) string {
 
 var _ = Describe("Assets", func() {
 	var home string
+	var server *httptest.Server
 	BeforeEach(func() {
 		home = GinkgoT().TempDir()
 		GinkgoT().Setenv("HOME", home)
 		GinkgoT().Setenv("XDG_CACHE_HOME", home)
 		GinkgoT().Setenv("KUBEBUILDER_ASSETS", "")
+		server = serveReleases()
+		DeferCleanup(server.Close)
+		DeferCleanup(func(index string) { releaseIndex = index }, releaseIndex)
+		releaseIndex = server.URL + "/bad"
 	})
 	useMicromamba := func(body string) {
 		GinkgoT().Setenv("PATH", scripts(map[string]string{"micromamba": body})+":"+os.Getenv("PATH"))
@@ -83,20 +88,16 @@ var _ = Describe("Assets", func() {
 		Expect(Assets(ctx, nil)).To(BeADirectory())
 	})
 
-	It("downloads a release, checks its hash and keeps it", func() {
-		archive := releaseArchive()
-		hash := sha512.Sum512(archive)
-		mux := http.NewServeMux()
-		server := httptest.NewServer(mux)
-		defer server.Close()
-		for path, hash := range map[string][]byte{"/good": hash[:], "/bad": hash[1:]} {
-			mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
-				fmt.Fprintf(w, `releases: {v1.34.1: {envtest-v1.34.1-%s-%s.tar.gz: {hash: "%x", selfLink: "%s/archive"}}}`,
-					runtime.GOOS, runtime.GOARCH, hash, server.URL)
-			})
+	It("downloads a release where conda-forge has none, and does not ask again", func() {
+		releaseIndex = server.URL + "/good"
+		useMicromamba(`echo asked >>"$HOME/conda"; echo kubernetes-server does not exist; exit 1`)
+		for range 2 {
+			Expect(Assets(ctx, nil)).To(ContainSubstring("envtest-"))
 		}
-		mux.HandleFunc("/archive", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
+		Expect(os.ReadFile(filepath.Join(home, "conda"))).To(BeEquivalentTo("asked\n"))
+	})
 
+	It("downloads a release, checks its hash and keeps it", func() {
 		Expect(cached(ctx, nil, downloadSource(server.URL+"/bad"))).Error().To(MatchError(ContainSubstring("checksum")))
 		dir, err := cached(ctx, nil, downloadSource(server.URL+"/good"))
 		Expect(err).NotTo(HaveOccurred())
@@ -107,6 +108,22 @@ var _ = Describe("Assets", func() {
 		Expect(cached(ctx, nil, downloadSource(server.URL+"/good"))).To(Equal(dir))
 	})
 })
+
+// serveReleases has an index at /good, and one with a wrong hash at /bad.
+func serveReleases() *httptest.Server {
+	archive := releaseArchive()
+	hash := sha512.Sum512(archive)
+	mux := http.NewServeMux()
+	server := httptest.NewServer(mux)
+	for path, hash := range map[string][]byte{"/good": hash[:], "/bad": hash[1:]} {
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `releases: {v1.34.1: {envtest-v1.34.1-%s-%s.tar.gz: {hash: "%x", selfLink: "%s/archive"}}}`,
+				runtime.GOOS, runtime.GOARCH, hash, server.URL)
+		})
+	}
+	mux.HandleFunc("/archive", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
+	return server
+}
 
 // releaseArchive holds programs that only note how they were called.
 func releaseArchive() []byte {

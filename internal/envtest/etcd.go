@@ -23,17 +23,30 @@ const (
 )
 
 func (p *Provider) startEtcd(ctx context.Context, assets, dir string) (url string, stop func(), err error) {
-	binary := filepath.Join(assets, "etcd")
+	binary := filepath.Join(assets, etcdName)
 	switch {
 	case isRecentEtcd(ctx, binary):
 		return runEtcd(ctx, binary, dir)
 	case p.options.Etcd != nil:
-		return p.options.Etcd(dir)
+		return p.runEmbeddedEtcd(dir)
 	case p.options.BuildEtcd:
 		return p.runBuiltEtcd(ctx, dir)
 	default:
 		return "", nil, fmt.Errorf("%s has no etcd %s or later: set KUBEBUILDER_ASSETS to a folder that has one", assets, oldestEtcd)
 	}
+}
+
+// runEmbeddedEtcd takes its descriptors from those of this process.
+func (p *Provider) runEmbeddedEtcd(dir string) (url string, stop func(), err error) {
+	var stopEtcd func()
+	if err = checkDescriptors(p.embedded.Add(1)); err == nil {
+		url, stopEtcd, err = p.options.Etcd(dir)
+	}
+	if err != nil {
+		p.embedded.Add(-1)
+		return "", nil, err
+	}
+	return url, func() { stopEtcd(); p.embedded.Add(-1) }, nil
 }
 
 func isRecentEtcd(ctx context.Context, binary string) bool {

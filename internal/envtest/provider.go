@@ -7,11 +7,15 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/proc"
 )
+
+// maxStarts is how many servers in a row may die while they start.
+const maxStarts = 3
 
 // Options configure a Provider.
 type Options struct {
@@ -31,6 +35,8 @@ type Provider struct {
 	close   context.CancelFunc
 	servers sync.WaitGroup
 	mu      sync.Mutex // Orders servers.Add before Close.
+	// embedded counts the etcds in this process.
+	embedded atomic.Int64
 }
 
 // New returns a provider. It does nothing until Start.
@@ -41,8 +47,17 @@ func New(options Options) *Provider {
 }
 
 // Start returns an administrator's access to a new, ready server. The server
-// runs until stop or Close; ctx bounds only its start.
+// runs until stop or Close; ctx bounds only its start. One that dies while it starts is replaced.
 func (p *Provider) Start(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
+	for range maxStarts {
+		if cfg, stop, err = p.startOnce(ctx); !errors.Is(err, errEnded) {
+			break
+		}
+	}
+	return cfg, stop, err
+}
+
+func (p *Provider) startOnce(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
 	p.mu.Lock()
 	if p.closed.Err() != nil {
 		p.mu.Unlock()
@@ -66,6 +81,9 @@ func (p *Provider) Start(ctx context.Context) (cfg *rest.Config, stop func(), er
 }
 
 func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, error) {
+	if err := checkDescriptors(1); err != nil {
+		return nil, err
+	}
 	assets, err := Assets(ctx, p.options.Log)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,11 @@ package envtest
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/etcd"
+	"github.com/reconverge/reconverge/internal/proc"
 )
 
 var _ = Describe("a server", Ordered, func() {
@@ -85,6 +90,23 @@ var _ = Describe("a server", Ordered, func() {
 	})
 })
 
+var _ = DescribeTable("a server starts whatever the length of TMPDIR", func(length int) {
+	base, err := os.MkdirTemp("/tmp", "t")
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(os.RemoveAll, base)
+	temp := filepath.Join(base, strings.Repeat("x", length-len(base)-1))
+	Expect(os.Mkdir(temp, 0o700)).To(Succeed())
+	proc.Cleanup()
+	DeferCleanup(proc.Cleanup)
+	GinkgoT().Setenv("TMPDIR", temp)
+	provider := New(Options{Etcd: func(dir string) (string, func(), error) {
+		Expect(len(filepath.Join(dir, clientSocket))).To(BeNumerically("<", 104), "the limit of macOS")
+		return etcd.Start(dir)
+	}})
+	defer provider.Close()
+	Expect(provider.Start(ctx)).Error().NotTo(HaveOccurred())
+}, Entry("the longest that is used, which is more than that of macOS", 56), Entry("longer than a socket's path", 120))
+
 var _ = Describe("a start that fails", func() {
 	errFallback := errors.New("the fallback")
 	fallback := Options{Etcd: func(string) (string, func(), error) { return "", nil, errFallback }}
@@ -103,6 +125,34 @@ var _ = Describe("a start that fails", func() {
 		Expect(start(fallback, "3.6.4")).To(MatchError(ContainSubstring("supplied etcd")))
 		Expect(start(fallback, "3.4.16")).To(MatchError(errFallback))
 		Expect(start(Options{}, "3.4.16")).To(MatchError(ContainSubstring("no etcd 3.5.13 or later")))
+	})
+
+	It("is tried again with a new server", func() {
+		assets, err := Assets(ctx, nil)
+		Expect(err).NotTo(HaveOccurred())
+		GinkgoT().Setenv("KUBEBUILDER_ASSETS", scripts(map[string]string{
+			apiServerName: fmt.Sprintf(`[ -e "$0.died" ] && exec '%s/%s' "$@"; : >"$0.died"; kill -9 $$`, assets, apiServerName),
+		}))
+		provider := New(Options{Etcd: etcd.Start})
+		defer provider.Close()
+		Expect(provider.Start(ctx)).Error().NotTo(HaveOccurred())
+	})
+
+	It("names a lack of file descriptors", func() {
+		var limit syscall.Rlimit
+		Expect(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)).To(Succeed())
+		DeferCleanup(syscall.Setrlimit, syscall.RLIMIT_NOFILE, &limit)
+		Expect(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: limit.Max})).To(Succeed())
+		provider := New(Options{Etcd: func(string) (string, func(), error) { return "", func() {}, nil }})
+		Expect(provider.runEmbeddedEtcd("")).Error().NotTo(HaveOccurred())
+		_, stop, err := provider.runEmbeddedEtcd("")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(provider.runEmbeddedEtcd("")).Error().To(MatchError(MatchRegexp("too few file descriptors: .* is 256, .* ulimit -n, or lower --jobs")))
+		stop()
+		Expect(provider.runEmbeddedEtcd("")).Error().NotTo(HaveOccurred())
+
+		Expect(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 100, Max: limit.Max})).To(Succeed())
+		Expect(provider.Start(ctx)).Error().To(MatchError(ContainSubstring("too few file descriptors")))
 	})
 
 	It("shows the server's last output, and removes its files", func() {
