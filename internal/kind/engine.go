@@ -43,6 +43,9 @@ func FindEngine(ctx context.Context) (Engine, error) {
 	var reasons []string
 	for _, engine := range engines {
 		limited, cancel := context.WithTimeout(ctx, engineLimit)
+		if len(engines) > 1 && engine == Docker && isPodmansShim(limited) {
+			engine = Podman
+		}
 		_, err := engine.run(limited, "ps", "--quiet")
 		cancel()
 		if err == nil {
@@ -50,7 +53,17 @@ func FindEngine(ctx context.Context) (Engine, error) {
 		}
 		reasons = append(reasons, err.Error())
 	}
-	return "", fmt.Errorf("kind needs Docker or podman, and none answers:\n  %s", strings.Join(reasons, "\n  "))
+	return "", fmt.Errorf("kind needs Docker or podman, and none answers:\n  %s", strings.Join(slices.Compact(reasons), "\n  "))
+}
+
+// isPodmansShim reports whether the command docker runs podman, which kind has to drive differently.
+func isPodmansShim(ctx context.Context) bool {
+	version, _ := Docker.run(ctx, "--version")
+	if strings.Contains(strings.ToLower(version), "podman") {
+		return true
+	}
+	// Through a link, podman gives the link's name as its own. Docker writes its name with a capital.
+	return strings.HasPrefix(version, "docker version")
 }
 
 func (e Engine) provider() *kindcluster.Provider {

@@ -45,6 +45,12 @@ var _ = Describe("FindEngine", func() {
 		Expect(FindEngine(ctx)).To(Equal(Podman))
 	})
 
+	DescribeTable("takes a docker that runs podman for podman", func(ctx SpecContext, version string) {
+		install("docker", "echo "+version)
+		install("podman", "")
+		Expect(FindEngine(ctx)).To(Equal(Podman))
+	}, Entry("a script", "podman version 4.3.1"), Entry("a link", "docker version 4.3.1"))
+
 	It("says what is wrong with each", func(ctx SpecContext) {
 		Expect(FindEngine(ctx)).Error().To(MatchError(MatchRegexp(`(?s)docker ps.*no daemon.*podman ps.*not found`)))
 	})
