@@ -31,6 +31,8 @@ var _ = Describe("Bad input", func() {
 		Entry("an unknown field", "\n steps:\n - aply: x.yaml", "aply"),
 		Entry("a missing file", "\n steps:\n - apply: x.yaml", "x.yaml"),
 		Entry("an unknown kind, even where it is to be absent", "\n expect:\n - {object: {kind: Secrett}, absent: true}", "Secrett"),
+		Entry("a kind that no command has installed", "\n steps:\n - expect: [{object: {kind: Secrett}, absent: true}]\n - exec: {command: ['true']}", "Secrett"),
+		Entry("an assert before the subject starts", "\n setup:\n - {command: ['true'], assert: true}\n steps: [wait: 1s]", "belongs in steps"),
 		Entry("an object that the server rejects", "\n steps:\n - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: No_Good}}", "No_Good"),
 	)
 

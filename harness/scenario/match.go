@@ -29,7 +29,7 @@ func (r Ref) Matches(obj *unstructured.Unstructured) bool {
 }
 
 // MatchesName is [Ref.Matches] without the labels. The namespace of a
-// cluster-scoped object is empty; the default namespace does not exclude it.
+// cluster-scoped object is empty; as for kubectl, a namespace beside its kind does not exclude it.
 func (r Ref) MatchesName(group, kind, namespace, name string) bool {
 	switch {
 	case r.Kind != "" && !(object.Key{Group: group, Kind: kind}).IsKind(r.Kind),
@@ -39,7 +39,7 @@ func (r Ref) MatchesName(group, kind, namespace, name string) bool {
 	case r.Namespace == "" && r.Name == "":
 		return true
 	case namespace == "":
-		return r.Namespace == "" || r.Kind != "" && object.Glob(r.Namespace, metav1.NamespaceDefault)
+		return r.Namespace == "" || r.Kind != ""
 	}
 	return object.Glob(cmp.Or(r.Namespace, metav1.NamespaceDefault), namespace)
 }

@@ -42,6 +42,10 @@ type Spec struct {
 	Externals []External `json:"externals,omitempty"`
 	// Given objects are in the cluster before the subject starts.
 	Given Objects `json:"given,omitempty"`
+	// Setup commands run after the given objects are placed, and before the subject starts. They may install CRDs.
+	Setup []Exec `json:"setup,omitempty"`
+	// AllowUnknownFields lets the server drop a field that an object's schema lacks. Default: that is an error.
+	AllowUnknownFields bool `json:"allowUnknownFields,omitempty"`
 	// Subject says how the subject is run.
 	Subject Subject `json:"subject,omitzero"`
 	// Workloads says whether a stand-in marks Deployments, StatefulSets,

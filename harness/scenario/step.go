@@ -60,6 +60,9 @@ type Step struct {
 	Source Source `json:"-"`
 }
 
+// IsCheck reports whether the step only waits for something to be true.
+func (s Step) IsCheck() bool { return s.Expect != nil || s.Exec != nil && s.Exec.Assert }
+
 // Empty is the value of a step that takes no options: {}.
 type Empty struct{}
 
@@ -116,6 +119,10 @@ type Exec struct {
 	Env map[string]string `json:"env,omitempty"`
 	// IgnoreFailure lets the run go on when the command fails.
 	IgnoreFailure bool `json:"ignoreFailure,omitempty"`
+	// Assert makes the command a check, like an expect step: it is tried until it succeeds, and the run fails if it has not by the deadline.
+	Assert bool `json:"assert,omitempty"`
+
+	Source Source `json:"-"`
 }
 
 // Heal ends faults.

@@ -61,6 +61,10 @@ func (s *Scenario) validate(places map[any]Source) error {
 	v.objectList(spec.CRDs, "crds", "CustomResourceDefinition")
 	v.objectList(spec.Webhooks, "webhooks", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 	v.objectList(spec.Given, "given")
+	for i := range spec.Setup {
+		v.command(&spec.Setup[i])
+		v.require(!spec.Setup[i].Assert, &spec.Setup[i].Assert, "setup comes before the subject starts, so an assert belongs in steps")
+	}
 	for i := range spec.Externals {
 		v.external(&spec.Externals[i])
 	}

@@ -83,10 +83,7 @@ func (v *validator) action(s *Step) {
 		}
 		v.jsonValue(s.Call.Body, &s.Call.Body, "body")
 	case s.Exec != nil:
-		v.require(len(s.Exec.Command) > 0 && s.Exec.Command[0] != "", &s.Exec.Command, "exec needs a command")
-		for name := range s.Exec.Env {
-			v.require(name != "" && !strings.Contains(name, "="), &s.Exec.Env, "env takes NAME: value, with no = in the name")
-		}
+		v.command(s.Exec)
 	case s.Wait != nil:
 		v.require(s.Wait.Duration >= 0, nil, "wait must not be negative")
 	case s.Expect != nil:
@@ -159,5 +156,14 @@ func (v *validator) inOneOrder(steps []Step) {
 		v.require(steps[i].AnyOrder == nil, nil, "a baseline is one run, so it takes no anyOrder")
 		v.inOneOrder(steps[i].Sequence)
 		leave()
+	}
+}
+
+func (v *validator) command(e *Exec) {
+	defer v.enter(e.Source)()
+	v.require(len(e.Command) > 0 && e.Command[0] != "", &e.Command, "exec needs a command")
+	v.require(!e.Assert || !e.IgnoreFailure, &e.Assert, "with ignoreFailure, an assert checks nothing")
+	for name := range e.Env {
+		v.require(name != "" && !strings.Contains(name, "="), &e.Env, "env takes NAME: value, with no = in the name")
 	}
 }

@@ -48,6 +48,9 @@ func (s *secrets) learn(spec scenario.Spec) {
 	}
 	values := redact.Values{}
 	expectations := slices.Concat(spec.Expect, spec.Never)
+	for i := range spec.Setup {
+		steps = append(slices.Clip(steps), scenario.Step{Exec: &spec.Setup[i]})
+	}
 	for _, step := range steps {
 		objects, expectations = append(objects, step.Apply...), append(expectations, step.Expect...)
 		switch {

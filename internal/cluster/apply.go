@@ -145,7 +145,7 @@ func (c *Cluster) createOrGet(ctx context.Context, client dynamic.ResourceInterf
 			return current, false, err
 		}
 	}
-	current, err = c.create(ctx, client, obj, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	current, err = c.create(ctx, client, obj, metav1.CreateOptions{FieldValidation: c.fieldValidation()})
 	if !apierrors.IsAlreadyExists(err) {
 		return current, true, err
 	}
@@ -160,7 +160,7 @@ func (c *Cluster) merge(ctx context.Context, client dynamic.ResourceInterface, c
 		// The error would quote the object, which may be a Secret.
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s cannot be merged with its current version: check the types of its fields and the keys of its lists", object.KeyOf(current)))
 	}
-	options := metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}
+	options := metav1.PatchOptions{FieldValidation: c.fieldValidation()}
 	result, err := client.Patch(ctx, current.GetName(), patchType, patch, options, subresource...)
 	return result, c.noteResult(object.KeyOf(current), result, err)
 }

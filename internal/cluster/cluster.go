@@ -39,6 +39,7 @@ type Cluster struct {
 	writes     writeLog
 	collector  collector
 	groundwork atomic.Pointer[groundwork]
+	lenient    atomic.Bool
 
 	mu        sync.Mutex
 	applied   map[types.UID]*unstructured.Unstructured // What Apply last sent for each object.

@@ -35,6 +35,7 @@ func (c *Cluster) Reset(ctx context.Context) error {
 		return fmt.Errorf("reset the cluster: %w", err)
 	}
 	c.mirror.closeRun()
+	c.AllowUnknownFields(false)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	spared := c.spared()

@@ -13,9 +13,19 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// Patch patches an object or, unless subresource is empty, that part of it. Unknown fields are an error.
+// AllowUnknownFields says whether Apply and Patch let the server drop unknown fields. After Reset they are an error again.
+func (c *Cluster) AllowUnknownFields(allow bool) { c.lenient.Store(allow) }
+
+func (c *Cluster) fieldValidation() string {
+	if c.lenient.Load() {
+		return metav1.FieldValidationIgnore
+	}
+	return metav1.FieldValidationStrict
+}
+
+// Patch patches an object or, unless subresource is empty, that part of it.
 func (c *Cluster) Patch(ctx context.Context, key object.Key, patchType types.PatchType, data []byte, subresource string) error {
-	options := metav1.PatchOptions{FieldManager: userAgent, FieldValidation: metav1.FieldValidationStrict}
+	options := metav1.PatchOptions{FieldManager: userAgent, FieldValidation: c.fieldValidation()}
 	if _, err := c.permit(ctx, key); err != nil {
 		return err
 	}

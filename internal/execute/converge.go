@@ -204,6 +204,9 @@ func (r *run) nextRest(ctx context.Context, deadline time.Duration) (overdue boo
 	if len(r.externals) > 0 {
 		span = min(span, externalPoll)
 	}
+	if r.isAsserting() {
+		span = min(span, assertPoll)
+	}
 	if err := r.idle(ctx, span, func() bool { return r.history.length() != known }); err != nil {
 		return false, err
 	}

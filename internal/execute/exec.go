@@ -3,68 +3,70 @@ package execute
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
-	"os"
-	"path/filepath"
 	"time"
-
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/workload"
 )
 
-// execLimit is how long the command of an exec step may take.
-const execLimit = 5 * time.Minute
+// assertPoll is how often a failing assert is tried while nothing changes.
+const assertPoll = time.Second
 
-func (r *run) exec(ctx context.Context, command scenario.Exec, source scenario.Source) error {
-	dir, err := proc.TempDir("exec")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if err := clientcmd.WriteToFile(r.adminKubeconfig(), kubeconfig); err != nil {
-		return err
-	}
-	// kubectl would keep a cache for each run's server in the user's home.
-	env := append(subject.Environment(kubeconfig), "KUBECACHEDIR="+filepath.Join(dir, "cache"))
-	for name, value := range command.Env {
-		env = append(env, name+"="+value)
+func (r *run) exec(ctx context.Context, step scenario.Step) error {
+	if step.Exec.Assert {
+		return r.awaitMidRun(ctx, target{check: r.assertion(step)})
 	}
 	began, known := r.now(), r.history.length()
-	child, err := proc.Start(proc.Spec{Command: command.Command, Dir: command.Dir, Env: env})
-	if err != nil {
-		return source.Errorf("cannot run the command: %w", err)
-	}
-	defer child.Stop(0)
-	ended := func() bool {
-		// The command may be waiting for a deletion, which only the harness can complete.
-		r.cluster.Wrote(object.Key{}, 0)
-		select {
-		case <-child.Done():
-			return true
-		case <-time.After(100 * time.Millisecond):
-			return false
-		}
-	}
-	if err := r.idle(ctx, execLimit, ended); err != nil {
+	if err := r.mustRun(ctx, *step.Exec, step.Source); err != nil {
 		return err
 	}
-	if !ended() {
-		return fmt.Errorf("%s: the command did not end within %s", source, execLimit)
-	}
-	if child.ExitCode() != 0 && !command.IgnoreFailure {
-		return fmt.Errorf("%s: the command ended with %s:\n%s", source, child.State(), child.Tail())
-	}
-	err = r.cluster.Sync(ctx)
 	r.noteCommandInputs(began, r.history.since(0)[known:])
-	return err
+	return r.recheckKinds()
+}
+
+// mustRun leaves the run unjudged if the command fails, since the subject has not been given its input.
+func (r *run) mustRun(ctx context.Context, command scenario.Exec, source scenario.Source) error {
+	ending, err := r.runCommand(ctx, command, source)
+	switch {
+	case err != nil:
+		return err
+	case ending.overdue:
+		return fmt.Errorf("%s: the command did not end within %s", source, execLimit)
+	case ending.failed && !command.IgnoreFailure:
+		return fmt.Errorf("%s: the command ended with %s:\n%s", source, ending.state, ending.output)
+	}
+	return nil
+}
+
+// assertion returns the check that a step's command succeeds. The trace gets each new way in which it fails.
+func (r *run) assertion(step scenario.Step) func(context.Context) (*expect.Miss, error) {
+	var last ending
+	return func(ctx context.Context) (*expect.Miss, error) {
+		ending, err := r.runCommand(ctx, *step.Exec, step.Source)
+		if err != nil || !ending.failed {
+			return nil, err
+		}
+		if ending != last {
+			last = ending
+			r.note(fmt.Sprintf("the command fails (%s):\n%s", ending.state, ending.output))
+		}
+		return &expect.Miss{
+			Expectation: scenario.Expectation{Source: step.Source},
+			Object:      object.Key{Kind: "Command", Name: step.String()}, Want: "exit status 0", Got: ending.state,
+		}, nil
+	}
+}
+
+// isAsserting reports whether the present step waits for a command to succeed.
+func (r *run) isAsserting() bool {
+	if r.step < 1 || r.step > len(r.spec.Steps) {
+		return false
+	}
+	command := r.spec.Steps[r.step-1].Exec
+	return command != nil && command.Assert
 }
 
 // noteCommandInputs credits a command with the changes that the subject did not make. Only a tap can tell them apart.
@@ -88,34 +90,14 @@ func (r *run) noteCommandInputs(began time.Duration, records []record) {
 		case touchesOnlyStatus(rec.Change):
 			input.Action = judge.StatusChanged
 		}
-		if !written[input.Object] {
+		if !written[input.Object] && !r.isStandIns(rec.Change) {
 			r.seen.Inputs = append(r.seen.Inputs, input)
 		}
 	}
 }
 
-func (r *run) adminKubeconfig() clientcmdapi.Config {
-	const name = "reconverge"
-	config := r.cluster.Config()
-	server := &clientcmdapi.Cluster{
-		Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
-		TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
-	}
-	if config.Proxy != nil {
-		if proxy, _ := config.Proxy(&http.Request{URL: &url.URL{}}); proxy != nil {
-			server.ProxyURL = proxy.String()
-		}
-	}
-	return clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{name: server},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
-			Token: config.BearerToken, TokenFile: config.BearerTokenFile, Username: config.Username, Password: config.Password,
-			ClientCertificate: config.CertFile, ClientCertificateData: config.CertData, ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
-			Exec: config.ExecProvider, AuthProvider: config.AuthProvider,
-			Impersonate: config.Impersonate.UserName, ImpersonateUID: config.Impersonate.UID,
-			ImpersonateGroups: config.Impersonate.Groups, ImpersonateUserExtra: config.Impersonate.Extra,
-		}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}
+// isStandIns picks the change by which the stand-in has made a workload ready.
+func (r *run) isStandIns(change object.Change) bool {
+	return r.marksReady() && change.Old != nil && change.New != nil && touchesOnlyStatus(change) &&
+		workload.ReadyStatus(change.Old) != nil && workload.ReadyStatus(change.New) == nil
 }

@@ -83,6 +83,8 @@ type run struct {
 	history   *history
 	seen      *judge.Observation
 	closers   []func()
+	// unknownKinds are those that the spec names and a command has yet to install.
+	unknownKinds []kindUse
 
 	kubelet
 	step int

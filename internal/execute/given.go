@@ -29,6 +29,7 @@ func (r *run) splitGiven() (groundwork, rest scenario.Objects) {
 
 // claimGroundwork takes over what the last run on this server left for it, or has it removed.
 func (r *run) claimGroundwork(ctx context.Context) (err error) {
+	r.cluster.AllowUnknownFields(r.spec.AllowUnknownFields)
 	groundwork, _ := r.splitGiven()
 	r.inherited, err = r.cluster.ReuseGroundwork(ctx, contents(groundwork))
 	return err
@@ -61,13 +62,21 @@ func (r *run) placeGiven(ctx context.Context) error {
 		return err
 	}
 	needsSubject := HasWebhooks(r.spec)
-	var admitted scenario.Objects
+	var admitted, undefined scenario.Objects
 	for _, obj := range rest {
 		if needsSubject && !isGroundwork(obj) {
 			admitted = append(admitted, obj)
+		} else if _, err := r.cluster.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(r.spec.Setup) > 0 {
+			undefined = append(undefined, obj)
 		} else if err := r.apply(ctx, obj); err != nil {
 			return err
 		}
+	}
+	if err := r.runSetup(ctx); err != nil {
+		return err
+	}
+	if err := each(ctx, undefined, r.apply); err != nil {
+		return err
 	}
 	for _, configuration := range r.spec.Webhooks {
 		if err := r.cluster.Apply(ctx, r.redirected(configuration.Unstructured)); err != nil {
@@ -88,6 +97,18 @@ func (r *run) placeGiven(ctx context.Context) error {
 		return err
 	}
 	return r.stop(ctx, false)
+}
+
+func (r *run) runSetup(ctx context.Context) error {
+	if len(r.spec.Setup) == 0 {
+		return nil
+	}
+	for _, command := range r.spec.Setup {
+		if err := r.mustRun(ctx, command, command.Source); err != nil {
+			return err
+		}
+	}
+	return r.recheckKinds()
 }
 
 func contents(objects scenario.Objects) []*unstructured.Unstructured {

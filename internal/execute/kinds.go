@@ -16,18 +16,20 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
+// kindUse is a place where the spec names a kind.
+type kindUse struct {
+	kind   string
+	source scenario.Source
+}
+
 // checkKinds refuses an unknown kind before the subject starts. Left alone, it would make an absence come true.
 func (r *run) checkKinds(context.Context) error {
-	type use struct {
-		kind   string
-		source scenario.Source
-	}
-	var uses []use
+	var uses []kindUse
 	var late []object.Key
 	addObjects := func(objects scenario.Objects) {
 		for _, obj := range objects {
 			key := object.KeyOf(obj.Unstructured)
-			uses = append(uses, use{key.QualifiedKind(), obj.Source})
+			uses = append(uses, kindUse{key.QualifiedKind(), obj.Source})
 			if key.IsCRD() {
 				defined := object.Defines(obj.Unstructured)
 				late = append(late, object.Key{Group: defined.Group, Kind: defined.Kind})
@@ -36,7 +38,7 @@ func (r *run) checkKinds(context.Context) error {
 	}
 	addRef := func(ref *scenario.Ref, source scenario.Source) {
 		if ref != nil && ref.Kind != "" {
-			uses = append(uses, use{kindOf(*ref), source})
+			uses = append(uses, kindUse{kindOf(*ref), source})
 		}
 	}
 	expectations := slices.Concat(r.spec.Expect, r.spec.Never)
@@ -56,12 +58,28 @@ func (r *run) checkKinds(context.Context) error {
 	for _, expectation := range expectations {
 		addRef(expectation.Object, expectation.Source)
 	}
-	for _, u := range uses {
-		comesLate := slices.ContainsFunc(late, func(key object.Key) bool { return key.IsKind(u.kind) })
-		if _, err := r.cluster.Resolve(u.kind); err != nil && !comesLate {
-			return u.source.Errorf("%w", err)
+	r.unknownKinds = slices.DeleteFunc(uses, func(u kindUse) bool {
+		return slices.ContainsFunc(late, func(key object.Key) bool { return key.IsKind(u.kind) })
+	})
+	if len(r.spec.Setup) > 0 {
+		return nil
+	}
+	return r.recheckKinds()
+}
+
+// recheckKinds spares the kinds that are still unknown while a command is to come, since any may install a CRD.
+func (r *run) recheckKinds() error {
+	commandsLeft := slices.ContainsFunc(r.spec.Steps[r.step:], func(step scenario.Step) bool { return step.Exec != nil && !step.IsCheck() })
+	var unknown []kindUse
+	for _, u := range r.unknownKinds {
+		if _, err := r.cluster.Resolve(u.kind); err != nil {
+			if !commandsLeft {
+				return u.source.Errorf("%w", err)
+			}
+			unknown = append(unknown, u)
 		}
 	}
+	r.unknownKinds = unknown
 	return nil
 }
 

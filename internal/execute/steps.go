@@ -27,7 +27,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 		if err := r.settle(ctx); err != nil {
 			return err
 		}
-		if step.Wait == nil && step.Expect == nil {
+		if step.Wait == nil && !step.IsCheck() {
 			r.spentOnSteps += r.now() - began
 		}
 	}
@@ -56,7 +56,7 @@ func (r *run) take(ctx context.Context, step scenario.Step) error {
 	case step.Call != nil:
 		return r.externals[step.Call.External].Call(ctx, *step.Call)
 	case step.Exec != nil:
-		return r.exec(ctx, *step.Exec, step.Source)
+		return r.exec(ctx, step)
 	case step.Wait != nil:
 		return r.wait(ctx, step.Wait.Duration)
 	case step.Expect != nil:

@@ -67,6 +67,12 @@ func (g *gaps) checkSpec(s *scenario.Scenario, options Options) {
 	for _, external := range spec.Externals {
 		g.add(external.Source, "externals", "the external "+external.Name)
 	}
+	for _, command := range spec.Setup {
+		g.add(command.Source, "", "a setup command")
+	}
+	if spec.AllowUnknownFields {
+		g.add(placeOf(s, "allowUnknownFields"), "", "allowUnknownFields: a case applies objects with kubectl")
+	}
 	for _, obj := range spec.Webhooks {
 		g.add(obj.Source, "webhooks", "the webhooks of "+obj.GetName())
 	}

@@ -25,6 +25,9 @@ func (c *testCase) take(step scenario.Step) {
 		c.delete(*step.Delete, step.Source)
 	case step.Ready != nil:
 		c.run(quote("ready", pattern(*step.Ready), labels.Set(step.Ready.Labels).String()) + " || true")
+	case step.Exec != nil && step.Exec.Assert:
+		c.gaps.add(step.Source, "expectations", "a command with assert")
+		return
 	case step.Exec != nil:
 		c.run(execLine(*step.Exec, c.options.Dir))
 	case step.Wait != nil:

@@ -126,8 +126,8 @@ func selects(variable string, ref scenario.Ref) []string {
 	} else {
 		checks = append(checks, fmt.Sprintf("%s.apiVersion == %q", variable, ref.APIVersion))
 	}
-	if ref.Namespace != "" {
-		checks = append(checks, fmt.Sprintf("%s.metadata.namespace == %q", variable, ref.Namespace))
+	if ref.Namespace != "" { // The scope of a kind that a command installs is not known.
+		checks = append(checks, fmt.Sprintf("%s.metadata.?namespace.orValue(%q) == %[2]q", variable, ref.Namespace))
 	}
 	if ref.Name != "" {
 		checks = append(checks, fmt.Sprintf("%s.metadata.name == %q", variable, ref.Name))

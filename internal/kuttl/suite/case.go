@@ -58,7 +58,7 @@ func (r *reader) readCase(dir string) error {
 		return nil
 	}
 	written := c.scenario()
-	r.Cases = append(r.Cases, Case{Written: written, Reordered: reordered(written, c.creation)})
+	r.Cases = append(r.Cases, Case{Written: written, Reordered: reordered(written, c.creation, c.crds)})
 	return written.Validate()
 }
 
@@ -98,9 +98,8 @@ func (c *conversion) convert(s *step) error {
 	}
 	c.apply(objects)
 
-	timeout := cmp.Or(s.assert.Timeout, c.config.Timeout, defaultTimeout)
-	c.timeout = max(c.timeout, timeout)
-	checks, err := c.assertCommands(s, timeout)
+	c.timeout = max(c.timeout, cmp.Or(s.assert.Timeout, c.config.Timeout, defaultTimeout))
+	checks, err := c.assertCommands(s)
 	if err != nil {
 		return err
 	}
@@ -135,6 +134,11 @@ func (c *conversion) delete(s *step) error {
 	return nil
 }
 
+func (c *conversion) folderName() string {
+	absolute, _ := filepath.Abs(c.dir)
+	return filepath.Base(absolute)
+}
+
 func (c *conversion) scenario() *scenario.Scenario {
 	spec := c.spec
 	spec.Steps, spec.Within.Duration = c.steps, time.Duration(c.timeout)*time.Second
@@ -146,10 +150,9 @@ func (c *conversion) scenario() *scenario.Scenario {
 	if c.namespace() != "default" && !slices.ContainsFunc(spec.Given, isIt) {
 		spec.Given = slices.Concat(scenario.Objects{{Unstructured: namespace}}, spec.Given)
 	}
-	absolute, _ := filepath.Abs(c.dir)
-	name := filepath.Base(absolute)
+	name := c.folderName()
 	for n := 2; slices.ContainsFunc(c.Cases, func(other Case) bool { return other.Written.Metadata.Name == name }); n++ {
-		name = fmt.Sprintf("%s-%d", filepath.Base(absolute), n)
+		name = fmt.Sprintf("%s-%d", c.folderName(), n)
 	}
 	return &scenario.Scenario{
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Metadata: scenario.Metadata{Name: name},

@@ -26,7 +26,7 @@ type place struct {
 func (r *reader) commands(commands []kuttl.Command, at place) (steps []scenario.Step, err error) {
 	for i, command := range commands {
 		source := itemSource(at.document, "commands", i)
-		if command.Background || endsInBackground.MatchString(command.Script) {
+		if isBackground(command) {
 			r.warn(source, "this background command is not run: the controller is the command after --, which alone passes the tap")
 			continue
 		}
@@ -34,7 +34,7 @@ func (r *reader) commands(commands []kuttl.Command, at place) (steps []scenario.
 		if err != nil {
 			return nil, source.Errorf("%w", err)
 		}
-		steps = append(steps, r.exec("the command", script, at, source))
+		steps = append(steps, r.exec(script, at, source))
 		steps[len(steps)-1].Exec.IgnoreFailure = command.IgnoreFailure
 	}
 	return steps, nil
@@ -42,27 +42,54 @@ func (r *reader) commands(commands []kuttl.Command, at place) (steps []scenario.
 
 var endsInBackground = regexp.MustCompile(`^[^\n]*[^&\\]&\s*$`)
 
-// assertCommands returns steps that each try their command once a second, as kuttl does, until the timeout.
-func (c *conversion) assertCommands(s *step, timeout int) (steps []scenario.Step, err error) {
+// setUpCommands returns the suite's commands that come before the controller, as one that installs its CRDs must,
+// and the steps of the rest: those from the first that starts something in the background or waits.
+func (r *reader) setUpCommands() (setup []scenario.Exec, steps []scenario.Step, err error) {
+	if steps, err = r.commands(r.config.Commands, place{r.document, r.base, "default"}); err != nil {
+		return nil, nil, err
+	}
+	for _, command := range r.config.Commands {
+		if isBackground(command) || mayAwaitController(command.Command+command.Script) {
+			break
+		}
+		setup, steps = append(setup, *steps[0].Exec), steps[1:]
+	}
+	return setup, steps, nil
+}
+
+var waits = regexp.MustCompile(`\bwait\s.*`)
+
+func mayAwaitController(script string) bool {
+	return slices.ContainsFunc(waits.FindAllString(script, -1), func(wait string) bool { return !strings.Contains(strings.ToLower(wait), "established") })
+}
+
+func isBackground(command kuttl.Command) bool {
+	return command.Background || endsInBackground.MatchString(command.Script)
+}
+
+func (c *conversion) assertCommands(s *step) (steps []scenario.Step, err error) {
 	for i, command := range s.assert.Commands {
 		source := itemSource(s.assertAt, "commands", i)
 		script, err := shellOf(kuttl.Command{Command: command.Command, Script: command.Script, Namespaced: command.Namespaced}, c.namespace())
 		if err != nil {
 			return nil, source.Errorf("%w", err)
 		}
-		loop := fmt.Sprintf(`end=$(($(date +%%s) + %d)); until sh -c %s; do [ "$(date +%%s)" -lt "$end" ] || exit 1; sleep 1; done`, timeout, shellescape.Quote(script))
-		steps = append(steps, c.exec("the assert command", loop, place{s.assertAt, c.dir, c.namespace()}, source))
+		check := c.exec(script, place{s.assertAt, c.dir, c.namespace()}, source)
+		// The name goes into the ID of a finding, so it tells the cases apart.
+		check.Name = fmt.Sprintf("assert at %s/%s:%d", c.folderName(), filepath.Base(source.File), source.Line)
+		check.Exec.Assert = true
+		steps = append(steps, check)
 	}
 	return steps, nil
 }
 
-func (r *reader) exec(what, script string, at place, source scenario.Source) scenario.Step {
+func (r *reader) exec(script string, at place, source scenario.Source) scenario.Step {
 	if bin, _ := filepath.Abs(filepath.Join(r.base, "bin")); isFolder(bin) {
 		script = "PATH=" + shellescape.Quote(bin) + ":$PATH\n" + script
 	}
 	return scenario.Step{
-		Name:   fmt.Sprintf("%s at %s:%d", what, filepath.Base(source.File), source.Line),
-		Exec:   &scenario.Exec{Command: []string{"sh", "-c", script}, Dir: at.dir, Env: map[string]string{"NAMESPACE": at.namespace}},
+		Name:   fmt.Sprintf("the command at %s:%d", filepath.Base(source.File), source.Line),
+		Exec:   &scenario.Exec{Command: []string{"sh", "-c", script}, Dir: at.dir, Env: map[string]string{"NAMESPACE": at.namespace}, Source: source},
 		Source: source,
 	}
 }

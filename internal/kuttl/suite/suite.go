@@ -118,8 +118,9 @@ func (r *reader) setUp() error {
 	if r.config.Config != nil {
 		return r.source.Errorf("config is not supported: name the cluster with --kubeconfig and --context")
 	}
+	r.spec.AllowUnknownFields = true
 	var err error
-	r.spec.Steps, err = r.commands(r.config.Commands, place{r.document, r.base, "default"})
+	r.spec.Setup, r.spec.Steps, err = r.setUpCommands()
 	return err
 }
 

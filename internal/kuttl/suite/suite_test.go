@@ -84,6 +84,24 @@ var _ = Describe("A kuttl case", func() {
 		Expect(loaded.Warnings).To(ConsistOf(ContainSubstring("kuttl-test.yaml:7: this background command is not run")))
 	}, Entry(nil, "t"), Entry(nil, "t/kuttl-test.yaml"), Entry(nil, "t/cases"), Entry(nil, "t/cases/01-c"))
 
+	It("runs the suite's commands before the controller, up to one that may need it", func() {
+		spec := load(".", files{
+			"kuttl-test.yaml": testSuite + "commands:\n- command: make install\n- command: kubectl wait --for condition=Established crd --all\n" +
+				"- command: kubectl wait --for condition=Ready widget/a\n- command: 'true'",
+			"cases/c/00-make.yaml": configMap("a", ""),
+		}).Cases[0].Written.Spec
+		Expect(spec.Setup).To(HaveExactElements(HaveField("Source.Line", 5), HaveField("Source.Line", 6)))
+		Expect(spec.Steps).To(HaveExactElements(HaveField("Source.Line", 7), HaveField("Source.Line", 8), HaveField("Apply", HaveLen(1))))
+	})
+
+	It("never moves an object before the command that may install its kind", func() {
+		const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}\n"
+		orders, _ := plan.Orders(load("c", files{
+			"c/00-x.yaml": configMap("a", ""), "c/01-x.yaml": testStep + "commands: [command: make install]\n---\n" + widget + "---\n" + configMap("b", ""),
+		}).Cases[0].Reordered, 1)
+		Expect(orders).To(HaveLen(2))
+	})
+
 	DescribeTable("matches as kuttl does", func(file, content string, passes bool) {
 		var cluster []*unstructured.Unstructured
 		for _, name := range []string{"a", "b"} {
