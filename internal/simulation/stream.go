@@ -13,18 +13,19 @@ import (
 
 // stream is the body of a watch inside the bubble. It holds only what the driver has delivered.
 type stream struct {
-	subject *virtual
-	from    tap.Stream
-	ctx     context.Context
-	moved   chan struct{}
+	subject     *virtual
+	from        tap.Stream
+	contentType string
+	ctx         context.Context
+	moved       chan struct{}
 
 	mu     sync.Mutex
 	unread bytes.Buffer
 	ending error
 }
 
-func (v *virtual) openStream(ctx context.Context, from tap.Stream) *stream {
-	s := &stream{subject: v, from: from, ctx: ctx, moved: make(chan struct{}, 1)}
+func (v *virtual) openStream(ctx context.Context, from tap.Stream, contentType string) *stream {
+	s := &stream{subject: v, from: from, contentType: contentType, ctx: ctx, moved: make(chan struct{}, 1)}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.streams = append(v.streams, s)
@@ -40,7 +41,11 @@ func (v *virtual) openStreams() []*stream {
 func (s *stream) deliver() {
 	var data []byte
 	var err error
-	s.subject.outside(func() { data, err = s.from.Take() })
+	s.subject.outside(func() {
+		if data, err = s.from.Take(); s.subject.stamps.any() {
+			data = s.subject.stamps.inEvents(data, s.contentType)
+		}
+	})
 	s.put(data, err)
 }
 

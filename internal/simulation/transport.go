@@ -42,10 +42,32 @@ func (v *virtual) send(l *life, request *http.Request) (*http.Response, error) {
 		return nil, f.err
 	}
 	if from, ok := f.reply.Body.(tap.Stream); ok {
-		f.reply.Body = v.openStream(request.Context(), from)
+		f.reply.Body = v.openStream(request.Context(), from, f.reply.Header.Get("Content-Type"))
+	} else if !discoveryPath.MatchString(request.URL.Path) {
+		if v.outside(func() { f.err = v.restamp(f.reply) }); f.err != nil {
+			return nil, f.err
+		}
 	}
 	f.reply.Request = request
 	return f.reply, nil
+}
+
+// restamp is called from outside the bubble.
+func (v *virtual) restamp(reply *http.Response) error {
+	if v.lead() >= leastLead {
+		// The reply may hold an object that the mirror is yet to tell of.
+		if err := v.Cluster.Sync(context.Background()); err != nil {
+			return err
+		}
+	}
+	if !v.stamps.any() {
+		return nil
+	}
+	defer reply.Body.Close()
+	data, err := io.ReadAll(reply.Body)
+	data = v.stamps.inReply(data, reply.Header.Get("Content-Type"))
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
+	return err
 }
 
 func (v *virtual) waitOut(l *life, request *http.Request, delay time.Duration) error {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
@@ -32,7 +33,9 @@ type virtual struct {
 	*bubble
 	id atomic.Value
 	// hung says that the bubble will never take another call.
-	hung bool
+	hung        bool
+	stamps      *stamps
+	unsubscribe func()
 
 	// The rest belongs inside the bubble.
 	stirred      chan struct{}
@@ -49,7 +52,7 @@ type virtual struct {
 }
 
 func newVirtual(launcher *Launcher, setting subject.Setting) *virtual {
-	v := &virtual{bubble: newBubble(), schedule: newSchedule(setting.Schedule), pace: pace{}}
+	v := &virtual{bubble: newBubble(), schedule: newSchedule(setting.Schedule), pace: pace{}, stamps: newStamps()}
 	v.host = &host{Setting: setting, launcher: launcher, world: v}
 	go v.run()
 	_ = v.call(func() error {
@@ -58,7 +61,13 @@ func newVirtual(launcher *Launcher, setting subject.Setting) *virtual {
 		bubbles.Store(v.id.Load(), v)
 		return nil
 	})
+	v.unsubscribe = v.Cluster.Subscribe(func(change object.Change) { v.stamps.note(change, v.lead()) })
 	return v
+}
+
+// lead is how far the subject's clock is ahead of the server's. It is called from outside the bubble.
+func (v *virtual) lead() time.Duration {
+	return time.Until(v.began.Add(time.Duration(v.clock.Load())).Round(0))
 }
 
 // call runs f inside the bubble. It gives up on a bubble that hangs.
@@ -156,6 +165,7 @@ func (v *virtual) Idle(ctx context.Context, limit time.Duration, wake func() boo
 }
 
 func (v *virtual) Close() {
+	v.unsubscribe()
 	l := v.current.Load()
 	if l != nil {
 		l.dead.Store(true)
