@@ -2,6 +2,7 @@ package deployed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +14,13 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
+// errHeldUp is for pods that do not go, and for those of others: neither says that the subject does not come back.
+var errHeldUp = errors.New("is held up")
+
 // awaitStart waits until the subject's pods are ready and, if it elects a leader, one leads. That time is not its deadline's.
 func (d *deployment) awaitStart(ctx context.Context) error {
 	unreadyAt := time.Now()
-	err := d.await(ctx, d.subject, func() (obstacle, error) {
+	err := d.await(ctx, d.subject, subject.ErrNotReady, func() (obstacle, error) {
 		if err := d.look(ctx); err != nil {
 			return obstacle{}, err
 		}
@@ -40,9 +44,9 @@ func (d *deployment) awaitStart(ctx context.Context) error {
 	return err
 }
 
-func (d *deployment) awaitCompanions(ctx context.Context) error {
+func (d *deployment) awaitCompanions(ctx context.Context, cause error) error {
 	for _, w := range d.companions {
-		err := d.await(ctx, w, func() (obstacle, error) {
+		err := d.await(ctx, w, cause, func() (obstacle, error) {
 			pods, err := w.pods(ctx, d.client)
 			if err != nil {
 				return obstacle{what: err.Error()}, d.unlessShaken(ctx, err)
@@ -56,8 +60,8 @@ func (d *deployment) awaitCompanions(ctx context.Context) error {
 	return nil
 }
 
-// await asks check until nothing is in the way. If that takes too long, its error says what is.
-func (d *deployment) await(ctx context.Context, w *workload, check func() (obstacle, error)) error {
+// await asks check until nothing is in the way. If that takes too long, its error wraps cause and says what is.
+func (d *deployment) await(ctx context.Context, w *workload, cause error, check func() (obstacle, error)) error {
 	began := time.Now()
 	for movedAt := began; ; {
 		o, err := check()
@@ -70,8 +74,8 @@ func (d *deployment) await(ctx context.Context, w *workload, check func() (obsta
 		if !o.lasting || d.shaken {
 			movedAt = time.Now()
 		}
-		if time.Since(movedAt) > lastingLimit || time.Since(began) > startLimit {
-			return fmt.Errorf("%s %w: %s%s", w, subject.ErrNotReady, o.what, d.evidence(ctx, w))
+		if time.Since(movedAt) > lastingLimit || time.Since(began) > d.startLimit {
+			return fmt.Errorf("%s %w: %s%s", w, cause, o.what, d.evidence(ctx, w))
 		}
 		if err := subject.Sleep(ctx, tick); err != nil {
 			return err

@@ -22,10 +22,11 @@ import (
 type deployment struct {
 	subject.Setting
 	*launcher
-	client kubernetes.Interface
-	began  time.Time
-	logs   *logs
-	leases leases
+	client     kubernetes.Interface
+	began      time.Time
+	logs       *logs
+	leases     leases
+	startLimit time.Duration
 
 	installed, up, paused bool
 	// starting says that the pods are yet to be ready since they were last started or disturbed.
@@ -47,7 +48,7 @@ func (l *launcher) New(setting subject.Setting) (subject.Subject, error) {
 		return nil, err
 	}
 	return &deployment{
-		Setting: setting, launcher: l, client: client, began: time.Now(),
+		Setting: setting, launcher: l, client: client, began: time.Now(), startLimit: startLimit,
 		logs: newLogs(client, setting.Recorder), leases: newLeases(client),
 		doomed: map[string]bool{}, ended: map[string]bool{},
 	}, nil
@@ -76,7 +77,7 @@ func (d *deployment) Install(ctx context.Context) error {
 			return err
 		}
 	}
-	return d.awaitCompanions(ctx)
+	return d.awaitCompanions(ctx, subject.ErrNotReady)
 }
 
 func (d *deployment) Pods() (namespace string, selector *metav1.LabelSelector) {

@@ -20,6 +20,8 @@ type launcher struct {
 	elects atomic.Bool
 	// mute says that the subject starts without a word, so that it is no use waiting for one.
 	mute atomic.Bool
+	// guardsMetrics says that the subject's metrics need TLS or a token. Asking again would only fill its log.
+	guardsMetrics atomic.Bool
 }
 
 // New returns the launcher of the Deployment in manifests. It does not touch the cluster.

@@ -100,10 +100,12 @@ func except(objects, others scenario.Objects) scenario.Objects {
 	return slices.DeleteFunc(slices.Clone(objects), func(obj scenario.Object) bool { return contains(others, obj) })
 }
 
+func namespaceOf(obj scenario.Object) string { return cmp.Or(obj.GetNamespace(), "default") }
+
 func contains(objects scenario.Objects, obj scenario.Object) bool {
 	keyOf := func(obj scenario.Object) object.Key {
 		key := object.KeyOf(obj.Unstructured)
-		key.Namespace = cmp.Or(key.Namespace, "default")
+		key.Namespace = namespaceOf(obj)
 		return key
 	}
 	return slices.ContainsFunc(objects, func(other scenario.Object) bool { return keyOf(other) == keyOf(obj) })

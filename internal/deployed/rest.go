@@ -23,6 +23,12 @@ const (
 	// routineChanges is how often one object may change before that is taken for a heartbeat or a loop, which never end.
 	routineChanges = 8
 
+	// slowReconcile is the least that the metrics, which lag by half a second, show of a reconcile that has lasted all of hold.
+	slowReconcile = 400 * time.Millisecond
+	// reconcileLimit outlasts the usual timeouts of a connection.
+	reconcileLimit = time.Minute
+	metricsLimit   = 2 * time.Second
+
 	// startLimit is how long pods may take to become ready or to go, pulling of images included.
 	startLimit = 4 * time.Minute
 	// lastingLimit is how long they may be held up by something that seldom goes away.
@@ -34,7 +40,7 @@ const (
 	closeLimit    = time.Minute
 )
 
-// Settle implements [subject.Subject]. Rest is ready pods, a leader, and then a window in which nothing changes.
+// Settle implements [subject.Subject]. Rest is ready pods, a leader, and then a window in which nothing changes and no reconcile is seen to run.
 func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, error) {
 	var changed atomic.Bool
 	count := map[object.Key]int{}
@@ -46,14 +52,24 @@ func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, err
 	})()
 
 	var giveUp, chatterEnds time.Time
+	var extended bool
 	window, lines := hold, d.logs.lines.Load()
 	// Counting looks, not time, stretches the window when the API server or the harness is starved.
-	for looks := 0; time.Duration(looks)*tick < max(window, d.Options.Quiet.Duration); looks++ {
+	for looks := 0; ; looks++ {
+		if time.Duration(looks)*tick >= max(window, d.Options.Quiet.Duration) {
+			if !d.isReconciling(ctx) {
+				break
+			}
+			if looks = 0; !extended {
+				giveUp, extended = giveUp.Add(reconcileLimit), true
+			}
+		}
 		if d.starting && d.isExpectedToWork() {
 			if err := d.awaitStart(ctx); err != nil {
 				return false, err
 			}
 			looks, window, giveUp, chatterEnds = 0, holdAfterStart, time.Time{}, time.Now().Add(startUpChatter)
+			extended = false
 		}
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(limit + d.Options.Quiet.Duration)

@@ -101,11 +101,18 @@ func (d *deployment) RestartNodes(ctx context.Context) error {
 		}
 		d.doom(pods)
 	}
+	installed, err := d.installedPods(ctx)
+	if err != nil {
+		return err
+	}
 	d.paused = false
 	if err := d.site.Nodes.Restart(ctx); err != nil {
 		return err
 	}
-	return d.awaitCompanions(ctx)
+	if err := d.awaitCompanions(ctx, errHeldUp); err != nil {
+		return err
+	}
+	return d.awaitComeback(ctx, installed)
 }
 
 func (d *deployment) Pause() error {
@@ -154,7 +161,7 @@ func (d *deployment) drain(ctx context.Context, kill bool, workloads ...*workloa
 	}
 	hastened := map[string]bool{}
 	for _, w := range workloads {
-		err := d.await(ctx, w, func() (obstacle, error) {
+		err := d.await(ctx, w, errHeldUp, func() (obstacle, error) {
 			pods, err := w.pods(ctx, d.client)
 			if w == d.subject {
 				d.leases.notice(pods)

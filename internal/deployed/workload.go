@@ -25,6 +25,8 @@ type workload struct {
 	container string
 	// probed says that it has a readiness probe.
 	probed bool
+	// metricsPort is "" if it names none.
+	metricsPort string
 }
 
 func newWorkload(obj scenario.Object) (*workload, error) {
@@ -48,7 +50,7 @@ func newWorkload(obj scenario.Object) (*workload, error) {
 			main = containers[i]
 		}
 	}
-	w.container, w.probed = main.Name, main.ReadinessProbe != nil
+	w.container, w.probed, w.metricsPort = main.Name, main.ReadinessProbe != nil, metricsPort(main)
 	return w, nil
 }
 

@@ -104,7 +104,7 @@ type Deployed interface {
 	Excuse() (end func())
 }
 
-// ErrNotReady says that a Deployment's pods do not come up, or do not go.
+// ErrNotReady says that a deployed subject's pods do not come up, or not again after a fault. It is wrapped with the reason.
 var ErrNotReady = errors.New("is held up")
 
 // ErrSilent says that the subject runs but does not talk to the API server.

@@ -13,7 +13,6 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/deployed"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -44,7 +43,7 @@ var _ = Describe("A subject on kind", Ordered, ContinueOnFailure, func() {
 				maps.Copy(containers.([]any)[0].(map[string]any), changes[i])
 			}
 		}
-		launcher, err := deployed.New(manifests, pool.Site())
+		launcher, err := kindsuite.Deploy(manifests, pool.Site())
 		Expect(err).NotTo(HaveOccurred())
 		return launcher
 	}
@@ -133,5 +132,6 @@ func expectFinding(outcome kindsuite.Outcome, class result.Class) result.Finding
 	GinkgoHelper()
 	Expect(outcome.Summary.Inconclusive).To(BeZero(), outcome.Text)
 	Expect(len(outcome.Findings) == 1 && outcome.Findings[0].Class == class).To(BeTrue(), "want one finding of class %s\n%s", class, outcome.Text)
+	Expect(outcome.Text).To(MatchRegexp(`reconverge run \S+ --cluster kind .*--deploy \S+\n`))
 	return outcome.Findings[0]
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 
 	"github.com/reconverge/reconverge/internal/kind"
-	"github.com/reconverge/reconverge/internal/proc"
 )
+
+const nodeImageVariable = "RECONVERGE_NODE_IMAGE"
 
 // images gives the programs of each image that controller/config and fixtures/deploy name.
 var images = map[string][]string{
@@ -22,14 +22,9 @@ var images = map[string][]string{
 // Start creates a cluster, or reuses the one of that name, and loads the images. The caller closes it.
 // RECONVERGE_NODE_IMAGE, if set, names the node image.
 func Start(ctx context.Context, name string, log func(string)) (*kind.Provider, error) {
-	dir, err := proc.TempDir("images")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	options := kind.Options{Name: name, NodeImage: os.Getenv("RECONVERGE_NODE_IMAGE"), Log: log}
+	options := kind.Options{Name: name, NodeImage: os.Getenv(nodeImageVariable), Log: log}
 	for image, programs := range images {
-		archive := filepath.Join(dir, filepath.Base(programs[0])+".tar")
+		archive := archiveOf(image)
 		if err := pack(ctx, archive, image, programs); err != nil {
 			return nil, fmt.Errorf("make the image %s (has make build run?): %w", image, err)
 		}
@@ -45,6 +40,9 @@ func Start(ctx context.Context, name string, log func(string)) (*kind.Provider, 
 	}
 	return provider, nil
 }
+
+// archiveOf names a file that outlasts the suite, since a replay needs it.
+func archiveOf(image string) string { return images[image][0] + ".tar" }
 
 func pack(ctx context.Context, archive, image string, programs []string) error {
 	file, err := os.Create(archive)

@@ -43,8 +43,10 @@ func Run(ctx context.Context, options campaign.Options, out string, files ...str
 	if report == nil {
 		return Outcome{}, err
 	}
+	flags, flagsErr := replayFlags(options.Launcher, out)
+	report.ReplayFlags = flags
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s on %s\n", strings.Join(files, " "), report.Subject)
 	reports.Print(&text, report, out)
-	return Outcome{report, text.String()}, errors.Join(err, reports.Write(out, report))
+	return Outcome{report, text.String()}, errors.Join(err, flagsErr, reports.Write(out, report))
 }

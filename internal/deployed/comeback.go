@@ -1,0 +1,103 @@
+package deployed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// installedPods returns the ready pods of the manifests, whatever their workloads, but for the subject's.
+func (d *deployment) installedPods(ctx context.Context) (ready []pod, err error) {
+	list, err := d.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		p := newPod(&list.Items[i], list.Items[i].Spec.Containers[0].Name)
+		if p.ready() && p.Spec.RestartPolicy == corev1.RestartPolicyAlways && d.isInstalled(p.Pod) {
+			ready = append(ready, p)
+		}
+	}
+	return ready, nil
+}
+
+func (in *installation) isInstalled(p *corev1.Pod) bool {
+	written := &unstructured.Unstructured{}
+	written.SetKind("Pod")
+	written.SetNamespace(p.Namespace)
+	written.SetName(p.Name)
+	if owner := metav1.GetControllerOf(p); owner != nil {
+		written.SetAPIVersion(owner.APIVersion)
+		written.SetKind(owner.Kind)
+		written.SetName(owner.Name)
+	}
+	return contains(in.scaffolding, scenario.Object{Unstructured: written}) ||
+		slices.ContainsFunc(in.companions, func(w *workload) bool { return w.Namespace == p.Namespace && w.owns(p) })
+}
+
+// awaitComeback waits until pods that a restart of the nodes has ended can be reached again. That time is not the subject's.
+func (d *deployment) awaitComeback(ctx context.Context, ended []pod) error {
+	var lacking error
+	err := wait.PollUntilContextTimeout(ctx, tick, startLimit, true, func(context.Context) (bool, error) {
+		lacking = d.checkComeback(ctx, ended)
+		return lacking == nil, nil
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s after the restart of the nodes: %w", startLimit, lacking)
+	}
+	return err
+}
+
+func (d *deployment) checkComeback(ctx context.Context, ended []pod) error {
+	for _, old := range ended {
+		current, err := d.client.CoreV1().Pods(old.Namespace).Get(ctx, old.Name, metav1.GetOptions{})
+		if err != nil {
+			if err = unlessGone(err); err != nil {
+				return err
+			}
+			continue
+		}
+		p := newPod(current, old.main.Name)
+		if !p.finished() && (!p.ready() || p.main.ContainerID == old.main.ContainerID) {
+			return errors.New(p.obstacle().what)
+		}
+		if err := d.checkServices(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkServices fails while an installed Service that selects a ready pod does not lead to its new address.
+func (d *deployment) checkServices(ctx context.Context, p pod) error {
+	for _, obj := range d.scaffolding {
+		selector, _, _ := unstructured.NestedStringMap(obj.Object, "spec", "selector")
+		if !object.KeyOf(obj.Unstructured).IsCore("Service") || namespaceOf(obj) != p.Namespace || !p.ready() ||
+			len(selector) == 0 || !labels.SelectorFromSet(selector).Matches(labels.Set(p.Labels)) {
+			continue
+		}
+		options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + obj.GetName()}
+		list, err := d.client.DiscoveryV1().EndpointSlices(p.Namespace).List(ctx, options)
+		if err != nil {
+			return err
+		}
+		leads := func(e discoveryv1.Endpoint) bool {
+			return slices.Contains(e.Addresses, p.Status.PodIP) && (e.Conditions.Ready == nil || *e.Conditions.Ready)
+		}
+		if !slices.ContainsFunc(list.Items, func(s discoveryv1.EndpointSlice) bool { return slices.ContainsFunc(s.Endpoints, leads) }) {
+			return fmt.Errorf("the Service %s/%s does not lead to pod %s", p.Namespace, obj.GetName(), p.Name)
+		}
+	}
+	return nil
+}
