@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -83,4 +84,17 @@ var _ = Describe("Shards", func() {
 		Expect(findings("all")).To(ConsistOf(findings("whole")))
 		Expect(len(findings("all"))).To(BeNumerically("<", len(findings("a", "b"))), "a finding of both shards becomes one")
 	})
+})
+
+var _ = It("A minimum coverage comes from the flag or else the file, and holds for merged shards", func() {
+	config := "apiVersion: reconverge.dev/v1alpha1\nkind: Config\nminCoverage: 80\n"
+	Expect(os.WriteFile(filepath.Join(work, "reconverge.yaml"), []byte(config), 0o600)).To(Succeed())
+	file := testobj.ScenarioFile(bothOrders)
+	reconverge(result.ExitPassed, "run", file, "--jobs=1", "--shard=0/2", "--out=a", "--", quirk, "plain")
+	reconverge(result.ExitInconclusive, "run", file, "--budget=1ns", "--shard=1/2", "--out=b", "--min-coverage=60%", "--", quirk, "plain")
+	Expect([]float64{report("a").MinCoverage, report("b").MinCoverage}).To(Equal([]float64{80, 60}))
+
+	Expect(reconverge(result.ExitInconclusive, "report", "merge", "a", "b")).To(
+		ContainSubstring("1 of 2 (50%) were made, and the minimum coverage for a pass is 80%"))
+	Expect(reconverge(result.ExitPassed, "report", "merge", "a", "b", "--min-coverage=0")).To(ContainSubstring("50% of 2 planned runs made"))
 })
