@@ -118,6 +118,7 @@ accept:
 		Entry(nil, head+"final:\n  - type: Denied\n    reson: a\n", 5, `did you mean "reason"?`),
 		Entry(nil, head+"minCoverage: 101\n", 3, "from 0 to 100"),
 		Entry(nil, head+"minCoverage: NaN\n", 3, "from 0 to 100"),
+		Entry(nil, head+"minCoverage: 0.8\n", 3, "write 80, or 0.8% if"),
 		Entry(nil, head+"accept:\n  - id: a\n    reason: ' '\n", 4, "needs a reason"),
 		Entry(nil, head+"accept:\n  - reason: a\n", 4, "needs the id"),
 		Entry(nil, head+"accept:\n  - {id: a, reason: b}\n  - {id: a, reason: c}\n", 5, "twice"),

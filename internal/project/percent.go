@@ -2,6 +2,8 @@ package project
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -11,10 +13,14 @@ import (
 // ParsePercent reads a percentage, with or without its sign.
 func ParsePercent(text string) (float64, error) {
 	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, "%")), 64)
-	if err == nil && value >= 0 && value <= 100 {
-		return value, nil
+	switch {
+	case err != nil || math.IsNaN(value) || value < 0 || value > 100:
+		return 0, errors.New("must be a percentage from 0 to 100, such as 80")
+	case value > 0 && value < 1 && !strings.HasSuffix(text, "%"):
+		// Read as a percentage, a fraction would let nearly anything pass.
+		return 0, fmt.Errorf("is a percentage, not a fraction; write %.6g, or %g%% if you mean so little", 100*value, value)
 	}
-	return 0, errors.New("must be a percentage from 0 to 100, such as 80")
+	return value, nil
 }
 
 func percent(target *float64) reader {
