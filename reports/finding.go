@@ -39,12 +39,12 @@ func ruleOfNote(f result.Finding) string {
 	return fmt.Sprintf("To make such notes fail, set rules: {%s: fail}", f.Rule)
 }
 
-// ruleOfFinding says why a rule did not make a note.
+// ruleOfFinding says why a rule did not set a finding aside.
 func ruleOfFinding(f result.Finding) string {
 	if f.Rule == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s would make this a note, but your rules switch it.", f.Rule)
+	return fmt.Sprintf("%s would set this aside, but your settings make it fail.", f.Rule)
 }
 
 // evidence says how often a finding showed.

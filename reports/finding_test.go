@@ -36,7 +36,7 @@ var _ = Describe("A finding with a title", func() {
   Steps:
 `),
 			ContainSubstring(`FINDING hot-loop Killed: Widget is rewritten for ever [hot-loop-77b0e2]
-  Rule: heartbeat would make this a note, but your rules switch it.
+  Rule: heartbeat would set this aside, but your settings make it fail.
   Replay: First export TOKEN, MODE; reports hold no values of variables.
     reconverge run out/replays/loop.yaml --env TOKEN --env MODE -- ./bin/manager `),
 			ContainSubstring(`Note: wedged ConfigMap edited: the edit stays [wedged-0c41d8]
