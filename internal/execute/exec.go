@@ -34,9 +34,9 @@ func (r *run) mustRun(ctx context.Context, command scenario.Exec, source scenari
 	case err != nil:
 		return err
 	case ending.overdue:
-		return fmt.Errorf("%s: the command did not end within %s", source, execLimit)
+		return stepError{fmt.Errorf("%s: the command did not end within %s", source, execLimit)}
 	case ending.failed && !command.IgnoreFailure:
-		return fmt.Errorf("%s: the command ended with %s:\n%s", source, ending.state, ending.output)
+		return stepError{fmt.Errorf("%s: the command ended with %s:\n%s", source, ending.state, ending.output)}
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func (t *trial) hintForWedged(trigger Trigger, first gap) string {
 		return "Check on every reconcile that the objects exist, and not only the first time."
 	case trigger.family == byInput && first.rank == rankExtra:
 		return "Delete what the inputs no longer call for. An owner reference does that only within the owner's namespace."
-	case trigger.family == byInput && first.stall != "":
+	case trigger.family == byInput && first.stall != "" && first.compared:
 		return "Let every reconcile decide afresh. If this state is final by design, name its condition under final in reconverge.yaml."
 	}
 	return ""

@@ -18,7 +18,7 @@ func Edits(change object.Change) []Edit {
 	var edits []Edit
 	old, current := flatten(change.Old, verbatim), flatten(change.New, verbatim)
 	for _, path := range union(old, current, strings.Compare) {
-		if before, after := old.shown(path), current.shown(path); before != after && !isOrder(path) {
+		if before, after := old.shown(path), current.shown(path); before != after && !isOrder(path) && !isOwnGeneration(path) {
 			edits = append(edits, Edit{path, before, after})
 		}
 	}
