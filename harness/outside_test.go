@@ -46,7 +46,7 @@ var _ = Describe("a module that imports the harness", func() {
 		Expect(err).To(HaveOccurred())
 		Expect(strings.Join(strings.Fields(output), " ")).To(And(
 			ContainSubstring("--- FAIL: TestConverges"),
-			ContainSubstring("FINDING lost-trigger ConfigMap/default/app"),
+			ContainSubstring("FINDING lost-trigger Secret created late: ConfigMap has the wrong value in data.state"),
 			ContainSubstring("It was last read by the reconcile of default/app by the controller configmap, and its change enqueued nothing."),
 		), output)
 	})

@@ -48,8 +48,8 @@ var _ = Describe("virtual time", func() {
 	It("sees the 10-hour resync mend a missing watch, and names the reconcile that read the object", func() {
 		report := timed(polling(0), endsReady(apply(app), apply(token)))
 		Expect(report.Findings).To(finding("lost-trigger",
-			"Only the resync mends it, after 9 hours or more",
-			"The subject does not watch the kind Secret",
+			"Only the resync fixes it, after 9 hours or more",
+			"The controller does not watch the kind Secret",
 			"It was last read by the reconcile of default/app by the controller configmap, and its change enqueued nothing."))
 	})
 

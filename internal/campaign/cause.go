@@ -68,6 +68,9 @@ func (c *campaign) causeOf(g group) *cause {
 		}
 	}
 	found.best, found.id = own.told(g)
+	if g.lead().failure.IsSurerThan(found.best.failure) {
+		found.best = g.lead()
+	}
 	f, rare := found.best.failure, judge.Rare()
 	switch found.rule = f.Rule; {
 	case f.Note:

@@ -17,7 +17,7 @@ type witness struct {
 
 // sighting is the failures that have one ID. All its fields are under the campaign's lock.
 type sighting struct {
-	// witness stands for them: the first, until shrinking has found a simpler one.
+	// witness stands for them: the first, until a simpler one is found.
 	witness
 	// others are the next few, for repeats to fall back on.
 	others []witness
@@ -41,10 +41,13 @@ func (c *campaign) note(e *entry, v verdict, failures []*judge.Failure) {
 	defer c.mu.Unlock()
 	for _, f := range failures {
 		s := c.sightings[f.ID()]
-		if s == nil {
+		switch {
+		case s == nil:
 			s = &sighting{witness: witness{v, f}}
 			c.sightings[f.ID()], c.grouped = s, nil
-		} else if len(s.others) < maxRepeats-1 {
+		case f.IsSurerThan(s.failure):
+			s.witness, c.grouped = witness{v, f}, nil
+		case len(s.others) < maxRepeats-1:
 			s.others = append(s.others, witness{v, f})
 		}
 		if e != nil && !slices.Contains(s.entries, e) {

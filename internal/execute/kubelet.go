@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 )
 
 // kubelet keeps the subject in the state that the steps ask for.
@@ -87,7 +86,7 @@ func (r *run) settle(ctx context.Context) error {
 			return nil
 		}
 		// Readiness comes only at rest, so that no other event can hide a missing watch.
-		if marked, err := r.markReady(ctx, scenario.Ref{}, judge.MarkedReady); err != nil || !marked {
+		if marked, err := r.markReady(ctx, scenario.Ref{}); err != nil || !marked {
 			return err
 		}
 		readied++

@@ -49,8 +49,8 @@ func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conf
 	r.note("watch events are held back, to see whether the writes stop")
 	thaw := r.tap.Freeze()
 	defer thaw()
-	// What is already queued is done within a lap.
-	if err := r.idle(ctx, max(churnLook, recent.lap()*5/4), never); err != nil {
+	// The reconcile under way, and the one already queued, take up to a lap each.
+	if err := r.idle(ctx, max(churnLook, recent.lap()*9/4), never); err != nil {
 		return nil, false, err
 	}
 	from, window := r.now(), max(time.Second, 2*recent.lap())

@@ -92,7 +92,7 @@ func (r *run) delete(ctx context.Context, deletion scenario.Delete, source scena
 }
 
 // markReady writes the ready status of the selected workloads that lack it.
-func (r *run) markReady(ctx context.Context, ref scenario.Ref, action judge.Action) (marked bool, err error) {
+func (r *run) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err error) {
 	for _, obj := range r.cluster.Snapshot() {
 		status := workload.ReadyStatus(obj)
 		if status == nil || ref.Kind != "" && !ref.Matches(obj) {
@@ -101,7 +101,7 @@ func (r *run) markReady(ctx context.Context, ref scenario.Ref, action judge.Acti
 		key := object.KeyOf(obj)
 		data, _ := json.Marshal(map[string]any{"status": status})
 		r.recorder.Record(trace.Event{Type: trace.Lifecycle, Object: key, Text: "the stand-in marks " + key.String() + " ready"})
-		err := r.change(ctx, key, action, func() error { return r.cluster.Patch(ctx, key, types.MergePatchType, data, "status") })
+		err := r.change(ctx, key, judge.MarkedReady, func() error { return r.cluster.Patch(ctx, key, types.MergePatchType, data, "status") })
 		if err != nil && !apierrors.IsNotFound(err) {
 			return false, err
 		}

@@ -51,7 +51,7 @@ func (r *run) take(ctx context.Context, step scenario.Step) error {
 	case step.Delete != nil:
 		return r.delete(ctx, *step.Delete, step.Source)
 	case step.Ready != nil:
-		_, err := r.markReady(ctx, *step.Ready, judge.StatusChanged)
+		_, err := r.markReady(ctx, *step.Ready)
 		return err
 	case step.Call != nil:
 		return r.externals[step.Call.External].Call(ctx, *step.Call)

@@ -39,6 +39,11 @@ func (v Verdict) Again(f *Failure) *Failure {
 	return nil
 }
 
+// IsSurerThan reports whether the failure has other's ID, and a run that leaves no doubt of the trigger which other only guesses.
+func (f *Failure) IsSurerThan(other *Failure) bool {
+	return !f.Trigger.guessed && other.Trigger.guessed && f.ID() == other.ID()
+}
+
 func (f *Failure) hasClassOf(other *Failure) bool {
 	return f.Note == other.Note && (f.Class == other.Class || f.IsStuck() && other.IsStuck())
 }

@@ -85,7 +85,7 @@ type Input struct {
 // Action is what happened to an input, as a sentence has it.
 type Action string
 
-// The actions. MarkedReady is the stand-in's, and no part of the user's steps.
+// The actions. MarkedReady stands for a cluster's own work, and so is no part of the user's changes.
 const (
 	Created       Action = "was created"
 	Changed       Action = "was changed"
@@ -136,7 +136,10 @@ func (o *Observation) Truth() state.State {
 }
 
 func (o *Observation) restartHarmed() bool {
-	return len(o.Settled.Misses) > len(o.End.Misses) || Health{}.IsWorse(o.Settled.State, o.End.State)
+	if before, after := len(o.End.Misses), len(o.Settled.Misses); before != after {
+		return after > before
+	}
+	return Health{}.IsWorse(o.Settled.State, o.End.State)
 }
 
 // Completed reports whether the run got as far as its last check.

@@ -18,7 +18,7 @@ var _ = Describe("informer lookup failure", Label("conformance", "simulation"), 
 			HaveField("Class", "lost-trigger"),
 			HaveField("Object", "ConfigMap/default/app"),
 			HaveField("Message", ContainSubstring("list ConfigMap default from a handler")),
-			HaveField("Message", ContainSubstring("Only the resync mends it")),
+			HaveField("Message", ContainSubstring("Only the resync fixes it")),
 		)))
 	})
 
