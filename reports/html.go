@@ -28,6 +28,7 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 	"otherTriggers": otherTriggers,
 	"conditionsOf":  conditionsOf,
 	"familyName":    familyName,
+	"doneOfPlanned": doneOfPlanned,
 	"share":         share,
 	"lower":         strings.ToLower,
 }).ParseFS(pageFiles, "page/*"))

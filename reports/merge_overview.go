@@ -11,10 +11,7 @@ import (
 func mergeOverview(merged, part *result.Report) {
 	merged.MinCoverage = max(merged.MinCoverage, part.MinCoverage)
 	merged.Coverage = addUp(merged.Coverage, part.Coverage,
-		func(c result.Coverage) string { return c.Family },
-		func(sum *result.Coverage, c result.Coverage) {
-			sum.Done, sum.Planned = sum.Done+c.Done, sum.Planned+c.Planned
-		})
+		func(c result.Coverage) string { return c.Family }, (*result.Coverage).Add)
 	merged.SetAside = addUp(merged.SetAside, part.SetAside,
 		func(s result.SetAside) string { return s.Rule },
 		func(sum *result.SetAside, s result.SetAside) {

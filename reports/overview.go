@@ -61,7 +61,7 @@ func (p printer) coverage(r *result.Report) {
 	if showsCoverage(r) {
 		var counts []string
 		for _, family := range r.Coverage {
-			counts = append(counts, fmt.Sprintf("%s %d of %d", familyName(family.Family), family.Done, family.Planned))
+			counts = append(counts, familyName(family.Family)+" "+doneOfPlanned(family))
 		}
 		p.list("Coverage: ", counts)
 	}
@@ -82,6 +82,17 @@ func familyName(family string) string {
 	return family
 }
 
+func doneOfPlanned(c result.Coverage) string {
+	return fmt.Sprintf("%d of %s%d", c.Done, about(c), c.Planned)
+}
+
+func about(c result.Coverage) string {
+	if c.Estimated {
+		return "about "
+	}
+	return ""
+}
+
 // share rounds down, so that only a whole plan is 100%.
 func share(c result.Coverage) string {
 	if percent := int(c.Percent()); percent > 0 || c.Done == 0 {
@@ -93,7 +104,7 @@ func share(c result.Coverage) string {
 // thinness says how little of the plan was made, unless all was.
 func thinness(r *result.Report) string {
 	if total := r.TotalCoverage(); total.Done < total.Planned {
-		return fmt.Sprintf("%s of %s made", share(total), spelling.Count(total.Planned, "planned run"))
+		return fmt.Sprintf("%s of %s%s made", share(total), about(total), spelling.Count(total.Planned, "planned run"))
 	}
 	return ""
 }
@@ -104,7 +115,7 @@ func shortfall(r *result.Report) string {
 		return ""
 	}
 	total := r.TotalCoverage()
-	return fmt.Sprintf("%d of %d (%s) were made, and the minimum coverage for a pass is %g%%.", total.Done, total.Planned, share(total), r.MinCoverage)
+	return fmt.Sprintf("%s (%s) were made, and the minimum coverage for a pass is %g%%.", doneOfPlanned(total), share(total), r.MinCoverage)
 }
 
 // list prints items after a label, and breaks lines only between them.

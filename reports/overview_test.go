@@ -80,6 +80,17 @@ PASS 29 runs in 3m0s: 29 passed; 71 left out; 29% of 100 planned runs made
 		Expect(text).To(And(ContainSubstring("692 more"), ContainSubstring("under 1% of"), Not(MatchRegexp(`.{101}`))))
 	})
 
+	It("says which counts are guesses, also once shards are merged", func() {
+		exact, guessed := shard(0, 2), shard(1, 2)
+		exact.Coverage = []result.Coverage{{Family: "orders", Done: 2, Planned: 2}, {Family: "kill", Done: 1, Planned: 3}}
+		guessed.Coverage, guessed.MinCoverage = []result.Coverage{{Family: "kill", Planned: 5, Estimated: true}}, 50
+		whole := wholeOf([]*result.Report{exact, guessed})
+		Expect(printed(whole, "")).To(And(ContainSubstring("orders 2 of 2, kill 1 of about 8\n"),
+			ContainSubstring("3 of about 10 (30%)"), ContainSubstring("30% of about 10 planned runs")))
+		Expect(written(whole)).To(And(
+			HaveKeyWithValue("report.html", ContainSubstring("1 of about 8")), HaveKeyWithValue("junit.xml", ContainSubstring("1 of about 8"))))
+	})
+
 	It("needs no coverage where every written run was made", func() {
 		r := &result.Report{Mode: "run", Coverage: []result.Coverage{{Done: 1, Planned: 1}}}
 		Expect(printed(r, "")).NotTo(ContainSubstring("Coverage"))

@@ -26,9 +26,14 @@ func (r *Report) TotalCoverage() (total Coverage) {
 		return Coverage{Done: r.Summary.Runs, Planned: r.Summary.Runs + r.Summary.LeftOut}
 	}
 	for _, family := range r.Coverage {
-		total.Done, total.Planned = total.Done+family.Done, total.Planned+family.Planned
+		total.Add(family)
 	}
 	return total
+}
+
+// Add counts more runs in. A sum that includes a guess is one.
+func (c *Coverage) Add(more Coverage) {
+	c.Done, c.Planned, c.Estimated = c.Done+more.Done, c.Planned+more.Planned, c.Estimated || more.Estimated
 }
 
 // Percent is how much was done. An empty plan is all done.
