@@ -49,7 +49,7 @@ func planAll(n int, key func(int) string) (*plan.Exploration, []plan.Run) {
 }
 
 func BenchmarkPlanning(b *testing.B) {
-	for _, n := range []int{70, 700, 7000} {
+	for _, n := range []int{50, 500, 5000} {
 		b.Run(fmt.Sprint(n, " objects"), func(b *testing.B) {
 			for b.Loop() {
 				planAll(n, oneKey)
@@ -63,7 +63,7 @@ var _ = Describe("An exploration of many objects", func() {
 		_, few := planAll(70, key)
 		_, many := planAll(700, key)
 		Expect(len(many)).To(And(Equal(len(few)), BeNumerically("<", 120)))
-		Expect(len(many[0].Spec.Steps)).To(Equal(len(few[0].Spec.Steps)))
+		Expect(many[0].Spec.Steps).To(HaveLen(len(few[0].Spec.Steps)))
 		allocations := func(n int) float64 { return testing.AllocsPerRun(1, func() { planAll(n, key) }) }
 		Expect(allocations(700) / allocations(70)).To(BeNumerically("<", 12))
 	},
