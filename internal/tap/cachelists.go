@@ -2,8 +2,8 @@ package tap
 
 import "slices"
 
-// cacheLists tells an informer's list from a lookup, where the request does not: only client-go's
-// informers name a resourceVersion. The list that came last before a watch of its scope filled a
+// cacheLists tells an informer's list from a lookup, where the request does not: many
+// informers name no resourceVersion. The list that came last before a watch of its scope filled a
 // cache, and so does a like one later, while its client has no such watch.
 type cacheLists struct {
 	// latest holds the page size of the last list of each scope that its client does not watch.
@@ -27,6 +27,10 @@ func (t *Tap) fillsCache(r *request) bool {
 	s, limit := r.scope(), r.query.Get("limit")
 	switch {
 	case r.query.Get("continue") != "":
+		return true
+	case r.query.Get("resourceVersion") == "0" && limit == "":
+		// fabric8 begins so, and after a 410 names neither. client-go begins with a limit.
+		t.cacheLists.latest[s] = limit
 		return true
 	case r.FillsCache:
 		delete(t.cacheLists.latest, s)

@@ -42,6 +42,16 @@ var _ = Describe("a client in another language", func() {
 		Entry("kopf, JavaScript and Python", "", "?watch=true&resourceVersion="),
 	)
 
+	It("that names a resourceVersion only in its first list, as fabric8 does, has its next one told from a lookup", func() {
+		Expect(get("?resourceVersion=0").StatusCode).To(Equal(200))
+		Expect(get("?watch=true").StatusCode).To(Equal(200))
+		r.arm("type: lookup")
+		Expect(get("").StatusCode).To(Equal(500), "it is watching, so this is a lookup")
+		r.arm("name: gone, type: relist")
+		r.faults.Heal("gone")
+		Expect(get("").StatusCode).To(Equal(200))
+	})
+
 	It("is waited for when a fault refuses the list that fills its cache", func() {
 		get("")
 		get("?watch=true")
