@@ -39,11 +39,11 @@ func serveWebSocket(w http.ResponseWriter, request *http.Request, transport http
 	defer socket.Close()
 
 	gone := make(chan struct{})
-	go func() {
+	go func(events io.Closer) {
 		defer close(gone)
 		ignoreMessages(socket)
-		reply.Body.Close()
-	}()
+		events.Close()
+	}(reply.Body)
 	if err := sendEvents(socket, reply); !errors.Is(err, io.EOF) {
 		return
 	}

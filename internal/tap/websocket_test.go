@@ -93,7 +93,7 @@ var _ = Describe("a watch over a WebSocket", func() {
 		r.arm("type: cut, match: {verb: watch}")
 		Expect(errOf(r.maps(sockets).Watch(ctx, metav1.ListOptions{}))).To(MatchError(apierrors.IsServiceUnavailable, "503"))
 		config := r.config(usual)
-		Expect(wswatch.Dial(ctx, config, config.Host+path, http.Header{})).Error().To(HaveOccurred()) //nolint:bodyclose // There is no reply.
+		Expect(wswatch.Dial(ctx, config, config.Host+path, http.Header{})).Error().To(HaveOccurred())
 		Expect(r.recorded(trace.Request)).To(Equal([]string{"watch 503 ServiceUnavailable", "watch 0"}))
 
 		config.BearerToken = "wrong"
