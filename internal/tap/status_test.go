@@ -54,8 +54,8 @@ var _ = Describe("Status", func() {
 		thaw := r.Freeze()
 		watch := must(r.maps(usual).Watch(ctx, metav1.ListOptions{}))
 		defer watch.Stop()
-		r.add("new")
 		Eventually(watch.ResultChan()).Should(Receive(HaveField("Object.Name", "old")))
+		r.add("new") // Not earlier: the server may read its list after it has replied.
 		Consistently(watch.ResultChan()).ShouldNot(Receive())
 		thaw()
 		Eventually(watch.ResultChan()).Should(Receive(HaveField("Object.Name", "new")))

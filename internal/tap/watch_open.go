@@ -26,7 +26,7 @@ func (e *exchange) openWatch() (*http.Response, error) {
 	case resumes:
 		w.start, w.stale = from, view
 	case !w.listing:
-		// Nothing marks the end of this watch's initial list, but no part of it is newer than now.
+		// Nothing marks the end of this watch's initial list. What is newer than now counts as a change.
 		w.start = t.upstream.revision(e.http.Context(), e.collection)
 	}
 
