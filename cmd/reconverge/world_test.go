@@ -18,8 +18,8 @@ import (
 
 const oneStep = "\n within: 1s\n steps: [{apply: " + source + "}]\n expect: [{object: {kind: ConfigMap, name: copy}}]"
 
-// killServerOnce returns a step that kills the API server the first time that it is taken.
-func killServerOnce(ctx SpecContext) string {
+// killServer returns a step that kills the API server the first few times that it is taken.
+func killServer(ctx SpecContext, times int) string {
 	GinkgoHelper()
 	assets, err := envtest.Assets(ctx, nil)
 	Expect(err).NotTo(HaveOccurred())
@@ -27,15 +27,15 @@ func killServerOnce(ctx SpecContext) string {
 	wrapper := fmt.Sprintf("#!/bin/sh\necho $$ >'%s/pid'\nexec '%s/kube-apiserver' \"$@\"\n", dir, assets)
 	Expect(os.WriteFile(filepath.Join(dir, "kube-apiserver"), []byte(wrapper), 0o700)).To(Succeed())
 	GinkgoT().Setenv("KUBEBUILDER_ASSETS", dir)
-	return fmt.Sprintf(`{exec: {command: [sh, -c, 'if mkdir "$0/done"; then kill -9 $(cat "$0/pid"); fi', %q]}}`, dir)
+	return fmt.Sprintf(`{exec: {command: [sh, -c, 'echo >>"$0/taken"; if [ $(wc -l <"$0/taken") -le %d ]; then kill -9 $(cat "$0/pid"); fi', %q]}}`, times, dir)
 }
 
 var _ = Describe("An API server that dies", func() {
-	It("makes its run inconclusive, and is replaced for the next", func(ctx SpecContext) {
+	It("is replaced, and makes its run inconclusive if the retry meets the same", func(ctx SpecContext) {
 		file := testobj.ScenarioFile(`
  compare: {historyDependent: true}
  within: 2s
- steps: [{anyOrder: [` + killServerOnce(ctx) + `, {apply: ` + source + `}]}]
+ steps: [{anyOrder: [` + killServer(ctx, 3) + `, {apply: ` + source + `}]}]
  expect: [{object: {kind: ConfigMap, name: copy}}]`)
 		Expect(reconverge(result.ExitInconclusive, "run", file, "--jobs=1", "--", quirk, "plain")).To(ContainSubstring("the API server died"))
 		Expect(report("reconverge-out").Summary).To(Equal(result.Summary{Runs: 2, Passed: 1, Inconclusive: 1}))
@@ -44,7 +44,7 @@ var _ = Describe("An API server that dies", func() {
 	It("under a baseline costs no comparison", Label("soak"), func(ctx SpecContext) {
 		file := testobj.ScenarioFile(`
  within: 2s
- baseline: {steps: [` + killServerOnce(ctx) + `, {apply: ` + value + `}, {apply: ` + source + `}]}
+ baseline: {steps: [` + killServer(ctx, 1) + `, {apply: ` + value + `}, {apply: ` + source + `}]}
  steps: [{apply: ` + source + `}, {apply: ` + value + `}]`)
 		Expect(reconverge(result.ExitFindings, "run", file, "--jobs=1", "--horizon=1s", "--", quirk, "blind")).To(ContainSubstring("lost-trigger"))
 	})
