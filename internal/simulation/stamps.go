@@ -57,7 +57,7 @@ func (s *stamps) any() bool {
 
 // inReply moves the stamps of an object or a list. What it cannot read stays as it is.
 func (s *stamps) inReply(data []byte, contentType string) []byte {
-	codec := runtime.Codec(unstructured.UnstructuredJSONScheme)
+	codec := unstructured.UnstructuredJSONScheme
 	if isProtobuf(contentType) {
 		codec = protobufCodec()
 	}
