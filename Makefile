@@ -9,11 +9,12 @@ build: ## The harness, the reference controller and the specimens
 
 test: build ## Every test but the conformance suite
 	go test -timeout=30m $(UNIT_PACKAGES)
+	go test ./scenarios/matrix $(GINKGO) -ginkgo.label-filter=sample
 
 conformance: build ## Every scenario once; reports go to out/conformance
-	go test ./scenarios/... $(GINKGO) -ginkgo.label-filter='conformance$(if $(ONLY), && ($(ONLY)))'
+	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='conformance$(if $(ONLY), && ($(ONLY)))'
 
-soak: build ## The conformance suite many times over, also on a busy machine
+soak: build ## The conformance suite many times over, also on a busy machine, and the whole matrix
 	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='soak$(if $(ONLY), && ($(ONLY)))'
 
 lint: lint-scripts ## Needs golangci-lint on PATH

@@ -1,0 +1,49 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: credentials, namespace: default}
+stringData: {token: correct-horse-battery}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Backend
+metadata: {name: database, namespace: default}
+status: {endpoint: "db-1.example.com:5432"}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-1}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-2}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-3}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-4}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-5}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-6}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-7}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
+---
+apiVersion: operator.reconverge.dev/v1
+kind: Widget
+metadata: {name: shop-8}
+spec: {secretName: credentials, backendName: database, image: example.com/shop:1, replicas: 0, tier: standard, reportSync: true}
