@@ -70,7 +70,10 @@ func (r *run) noticeRecoveredPanics() {
 	}
 	for _, p := range subject.RecoveredPanics(r.seen.Events) {
 		// A handler may log a panic and then let it end the process.
-		if slices.ContainsFunc(r.seen.Crashes, func(c judge.Crash) bool { return !c.Recovered && (p.Site != "" && p.Site == c.Site || p.Site == "" && p.Step == c.Step) }) {
+		endedIt := func(c judge.Crash) bool {
+			return !c.Recovered && (p.Site != "" && p.Site == c.Site || p.Site == "" && p.Step == c.Step)
+		}
+		if slices.ContainsFunc(r.seen.Crashes, endedIt) {
 			continue
 		}
 		r.seen.Crashes = append(r.seen.Crashes, judge.Crash{

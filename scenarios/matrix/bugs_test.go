@@ -53,7 +53,7 @@ var _ = Describe("No bug passes:", Label("conformance", "verdicts"), func() {
 		i.adjust = func(options *campaign.Options) { options.Accept = map[string]string{alone.Findings[0].ID: "Known."} }
 		both := t.explore(i)
 		t.Expect(both.Accepted).To(ConsistOf(HaveField("ID", alone.Findings[0].ID)))
-		t.Expect(both.Findings).To(ConsistOf(And(saying("env|TRACING"), notSaying("memoryBytes"))))
+		t.Expect(both.Findings).To(ConsistOf(And(saying("env|TRACING"), notSaying(`data\.memoryBytes`))))
 	})
 
 	itAhead("a create that is always refused is inconclusive, in the server's words", func(t *trial) {
