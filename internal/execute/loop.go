@@ -58,45 +58,66 @@ func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conf
 		return nil, false, err
 	}
 	writes := r.writesSince(from)
-	stopped, timed := recent.stoppedBut(writes, window)
-	if len(stopped) > 0 {
+	timed := kindsOf(writes)
+	isTimed := func(w rewrite) bool { return slices.Contains(timed, w.Key().GroupKind()) }
+	if others := recent.where(func(w rewrite) bool { return !isTimed(w) }); len(others) > 0 {
 		// Whatever a timer's own events set going is the timer's doing, so those stay held.
+		thawTimed := func() {}
 		if len(timed) > 0 {
-			defer r.tap.Freeze(timed...)()
+			thawTimed = r.tap.Freeze(timed...)
 		}
 		thaw()
+		looping, err = r.resumed(ctx, others)
+		if thawTimed(); err != nil || len(looping) > 0 || len(timed) == 0 {
+			return looping, false, err
+		}
+	}
+	thaw()
+	if stopped := recent.where(isTimed).stoppedBeside(writes, window); len(stopped) > 0 {
 		looping, err = r.resumed(ctx, stopped)
 		return looping, false, err
 	}
-	thaw()
 	until := r.now()
 	err = r.idle(ctx, window, func() bool { return len(r.rewrites(until)) > 0 })
 	return nil, slices.ContainsFunc(writes, isConflict), err
 }
 
-// stoppedBut returns the rewrites that had stopped while only the given writes were made, and the other kinds that those went to.
-func (c churn) stoppedBut(writes []trace.Event, window time.Duration) (stopped churn, timed []schema.GroupKind) {
+func kindsOf(writes []trace.Event) (kinds []schema.GroupKind) {
 	for _, e := range writes {
-		if !slices.Contains(timed, e.Object.GroupKind()) {
-			timed = append(timed, e.Object.GroupKind())
+		if !slices.Contains(kinds, e.Object.GroupKind()) {
+			kinds = append(kinds, e.Object.GroupKind())
 		}
 	}
-	if stopped = c.where(func(w rewrite) bool { return !slices.Contains(timed, w.Key().GroupKind()) }); len(stopped) > 0 {
-		return stopped, timed
+	return kinds
+}
+
+// stoppedBeside returns the rewrites that had stopped, although the given writes to the same kinds were made.
+func (c churn) stoppedBeside(writes []trace.Event, window time.Duration) churn {
+	if len(c) == 0 {
+		return nil
 	}
 	if !slices.ContainsFunc(writes, isConflict) {
 		return c.where(func(w rewrite) bool {
 			return c.pace()*slowDown*time.Duration(len(writes)) <= window && w.gap <= 2*c.pace()
-		}), nil
+		})
 	}
-	// A timer would have tried every object.
-	stopped = c.where(func(w rewrite) bool {
+	// A timer would have tried every object, unless one reconcile writes them all. But then it pauses after each lap.
+	stopped := c.where(func(w rewrite) bool {
 		return !slices.ContainsFunc(writes, func(e trace.Event) bool { return e.Object == w.Key() })
 	})
-	if 2*len(stopped) <= len(c) || slices.ContainsFunc(writes, trace.Event.Succeeded) {
-		return nil, nil
+	if 2*len(stopped) <= len(c) || c.pauses() || slices.ContainsFunc(writes, trace.Event.Succeeded) {
+		return nil
 	}
-	return stopped, nil
+	return stopped
+}
+
+// pauses reports whether the rewrites come in bursts, with most of a lap between them.
+func (c churn) pauses() bool {
+	longest := c.pace() - (c[len(c)-1].at - c[0].at)
+	for i := 1; i < len(c); i++ {
+		longest = max(longest, c[i].at-c[i-1].at)
+	}
+	return longest > max(loopPace, c.pace()/2)
 }
 
 // resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.

@@ -29,6 +29,10 @@ var _ = Describe("No alarm is raised by", Label("conformance", "verdicts"), func
 		t.expectPass(invocation{habits: "heartbeat", manifests: "eight-widgets.yaml"})
 	})
 
+	itAhead("a timer that stamps six objects in one reconcile", func(t *trial) {
+		t.expectPass(invocation{defects: "mirrors-on-a-timer", manifests: "mirrors.yaml"})
+	})
+
 	itAhead("a ClusterRole that a finalizer deletes", func(t *trial) {
 		t.expectPass(invocation{habits: "finalizer", runs: runsOf("owned-cluster-role")})
 	})
