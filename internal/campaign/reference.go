@@ -55,18 +55,28 @@ func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
 // baseOf returns a run with what it showed, if it converges without a fault and so is worth trying with one.
 func (c *campaign) baseOf(ctx context.Context, run plan.Run) plan.Base {
 	base := plan.Base{Run: run}
-	seen, _ := c.observed(ctx, base.Scenario, plan.Plain(base.Spec), once)
-	goal, _ := c.goal(ctx, base.Run, once)
-	if seen == nil {
-		return base
+	v := c.judgeBase(ctx, run, once)
+	if v.Fails() && v.seen.Completed() && !v.seen.Waited {
+		// A pause inside a reconcile may have been taken for the end.
+		v = c.judgeBase(ctx, run, patiently)
 	}
-	failures := slices.DeleteFunc(judge.Judge(base.Spec, seen, goal).Failures, (*judge.Failure).LeavesEndStateRight)
 	switch {
-	case len(failures) == 0:
-		base.Seen = seen
-	case !(judge.Verdict{Failures: failures}).Fails() && isClean(seen, goal.Noise):
+	case v.seen == nil:
+	case len(v.Failures) == 0:
+		base.Seen = v.seen
+	case !v.Fails() && isClean(v.seen, v.goal.Noise):
 		// Its end state depends on history, so a subject that misses part of that may rightly end elsewhere.
-		base.Seen, base.Spec.Compare.HistoryDependent = seen, slices.ContainsFunc(failures, restsOnBaseline)
+		base.Seen, base.Spec.Compare.HistoryDependent = v.seen, slices.ContainsFunc(v.Failures, restsOnBaseline)
 	}
 	return base
+}
+
+// judgeBase keeps only the failures that spoil the end state.
+func (c *campaign) judgeBase(ctx context.Context, run plan.Run, wanted depth) (v verdict) {
+	v.seen, _ = c.observed(ctx, run.Scenario, plan.Plain(run.Spec), wanted)
+	v.goal, _ = c.goal(ctx, run, wanted)
+	if v.seen != nil {
+		v.Failures = slices.DeleteFunc(judge.Judge(run.Spec, v.seen, v.goal).Failures, (*judge.Failure).LeavesEndStateRight)
+	}
+	return v
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
@@ -20,6 +21,7 @@ type secrets struct{ redact.Masker }
 func newSecrets(options Options) *secrets {
 	s := &secrets{}
 	s.Keep(slices.Collect(maps.Keys(options.Accept))...)
+	s.Keep(plan.OtherText)
 	if command, ok := options.Launcher.(subject.Command); ok {
 		s.Command(command.Args)
 		for _, entry := range command.Env {

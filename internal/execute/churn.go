@@ -113,17 +113,8 @@ func (r *run) examineChurn(ctx context.Context, since, from time.Duration) error
 			return r.breakDown()
 		}
 	}
-	count, last := map[state.Place]int{}, map[state.Place]time.Duration{}
-	for _, rec := range r.history.since(from) {
-		for _, place := range r.placesOf(rec) {
-			count[place]++
-			last[place] = rec.at
-		}
-	}
-	for place, n := range count {
-		if n > 1 && last[place] > (from+now)/2 {
-			r.seen.Heartbeats = append(r.seen.Heartbeats, place)
-		}
+	if err := r.findHeartbeats(ctx, from, (from+now)/2); err != nil {
+		return err
 	}
 	if revision := r.lastMeaningfulRevision(from); revision != 0 {
 		if r.seen.MovedLate = true; r.Pace == Patient {

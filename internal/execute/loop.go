@@ -46,6 +46,7 @@ func (r *run) wakesItself(ctx context.Context, recent churn) (churn, error) {
 }
 
 func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conflicted bool, err error) {
+	inBursts := r.pausedWithin(recent.pace())
 	r.note("watch events are held back, to see whether the writes stop")
 	thaw := r.tap.Freeze()
 	defer thaw()
@@ -73,7 +74,7 @@ func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conf
 		}
 	}
 	thaw()
-	if stopped := recent.where(isTimed).stoppedBeside(writes, window); len(stopped) > 0 {
+	if stopped := recent.where(isTimed).stoppedBeside(writes, window, inBursts); len(stopped) > 0 {
 		looping, err = r.resumed(ctx, stopped)
 		return looping, false, err
 	}
@@ -92,7 +93,7 @@ func kindsOf(writes []trace.Event) (kinds []schema.GroupKind) {
 }
 
 // stoppedBeside returns the rewrites that had stopped, although the given writes to the same kinds were made.
-func (c churn) stoppedBeside(writes []trace.Event, window time.Duration) churn {
+func (c churn) stoppedBeside(writes []trace.Event, window time.Duration, inBursts bool) churn {
 	if len(c) == 0 {
 		return nil
 	}
@@ -105,19 +106,20 @@ func (c churn) stoppedBeside(writes []trace.Event, window time.Duration) churn {
 	stopped := c.where(func(w rewrite) bool {
 		return !slices.ContainsFunc(writes, func(e trace.Event) bool { return e.Object == w.Key() })
 	})
-	if 2*len(stopped) <= len(c) || c.pauses() || slices.ContainsFunc(writes, trace.Event.Succeeded) {
+	if 2*len(stopped) <= len(c) || inBursts || slices.ContainsFunc(writes, trace.Event.Succeeded) {
 		return nil
 	}
 	return stopped
 }
 
-// pauses reports whether the rewrites come in bursts, with most of a lap between them.
-func (c churn) pauses() bool {
-	longest := c.pace() - (c[len(c)-1].at - c[0].at)
-	for i := 1; i < len(c); i++ {
-		longest = max(longest, c[i].at-c[i-1].at)
+// pausedWithin reports whether the controller wrote nothing for most of the latest lap.
+func (r *run) pausedWithin(lap time.Duration) bool {
+	// The lap's ends may cut a pause in two, so half a lap more is looked at.
+	last, longest := r.now()-lap*3/2, time.Duration(0)
+	for _, e := range r.writesSince(last) {
+		last, longest = e.At, max(longest, e.At-last)
 	}
-	return longest > max(loopPace, c.pace()/2)
+	return max(longest, r.now()-last) > max(loopPace, lap/2)
 }
 
 // resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.

@@ -17,7 +17,8 @@ import (
 
 // New values owe nothing to the old ones of a Secret, which must not reach a replay file by this road.
 const (
-	otherText   = "changed-by-reconverge"
+	// OtherText is no secret, even where it has been put in a Secret.
+	OtherText   = "changed-by-reconverge"
 	otherNumber = "4242"
 )
 
@@ -62,7 +63,7 @@ func otherValue(key object.Key, field, value string) (string, bool) {
 		return encode(otherNumber), true
 	}
 	// A certificate or a document replaced by a word would test validation, not propagation.
-	return encode(otherText), !isDocument(value)
+	return encode(OtherText), !isDocument(value)
 }
 
 func otherSetting(value string) string {
@@ -86,7 +87,7 @@ func isDocument(value string) bool {
 func editOf(obj *unstructured.Unstructured) map[string]any {
 	key := object.KeyOf(obj)
 	if data, _ := obj.Object["data"].(map[string]any); len(data) > 0 && (key.IsCore("Secret") || key.IsCore("ConfigMap")) {
-		value := otherText
+		value := OtherText
 		if key.IsCore("Secret") {
 			value = base64.StdEncoding.EncodeToString([]byte(value))
 		}
@@ -97,11 +98,11 @@ func editOf(obj *unstructured.Unstructured) map[string]any {
 		return map[string]any{"spec": map[string]any{"replicas": replicas + 1}}
 	}
 	if selector, _ := spec["selector"].(map[string]any); key.IsCore("Service") && len(selector) > 0 {
-		return map[string]any{"spec": map[string]any{"selector": map[string]any{slices.Min(slices.Collect(maps.Keys(selector))): otherText}}}
+		return map[string]any{"spec": map[string]any{"selector": map[string]any{slices.Min(slices.Collect(maps.Keys(selector))): OtherText}}}
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec)) {
 		if text, ok := spec[name].(string); ok && !key.IsBuiltIn() && len(state.TimesIn(text)) == 0 {
-			return map[string]any{"spec": map[string]any{name: otherText}}
+			return map[string]any{"spec": map[string]any{name: OtherText}}
 		}
 	}
 	return nil
