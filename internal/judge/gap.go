@@ -193,11 +193,25 @@ func (g gap) section() string {
 
 func reported(gaps []gap) []result.Difference {
 	var differences []result.Difference
-	for _, g := range gaps[:min(len(gaps), maxDifferences)] {
-		want, got := g.shown()
-		differences = append(differences, result.Difference{Object: g.Object.Path(), Field: g.Field, Want: want, Got: got})
+	for _, g := range gaps {
+		if len(differences) == maxDifferences {
+			break
+		}
+		if !slices.ContainsFunc(gaps, g.isImpliedBy) {
+			want, got := g.shown()
+			differences = append(differences, result.Difference{Object: g.Object.Path(), Field: g.Field, Want: want, Got: got})
+		}
 	}
 	return differences
+}
+
+// isImpliedBy reports whether g is a mere detail of a condition that other shows to be absent on one side.
+func (g gap) isImpliedBy(other gap) bool {
+	condition, isStatus := strings.CutSuffix(other.Field, ".status")
+	if !isStatus || g.Object != other.Object || !other.InConditions() || !other.Missing() && !other.Extra() {
+		return false
+	}
+	return g.Field == condition+".type" || g.Field == condition+".observedGeneration"
 }
 
 // symptoms tells the first few gaps. What follows from a stall is left to the list of differences.

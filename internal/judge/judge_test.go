@@ -39,6 +39,11 @@ var _ = Describe("The judge", func() {
 		Expect(verdict(ran(moment(ready, token), moment(waiting, token)), nil)).To(HaveField("Class", result.Wedged))
 	})
 
+	It("lists a condition that is absent by its status and reason alone", func() {
+		failure := verdict(ended(`{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {secret: token}, status: {conditions: [{type: Failed, status: "True", reason: NoSecret}]}}`), ended(ready))
+		Expect(failure.Differences).To(And(HaveLen(4), HaveEach(HaveField("Field", MatchRegexp(`\.(status|reason)$`)))))
+	})
+
 	It("never shows a Secret's value", func() {
 		failure := verdict(ended(ready, token), ended(ready, `{kind: Secret, metadata: {name: token}, data: {k: b3RoZXI=}}`))
 		Expect(failure.Differences).To(ConsistOf(result.Difference{Object: "Secret/token", Field: "data.k", Want: "[redacted]", Got: "[redacted, different]"}))
