@@ -23,14 +23,14 @@ linters:
             - pkg: github.com/reconverge/reconverge/controller
             - pkg: github.com/reconverge/reconverge/fixtures
         only-programs-link-etcd:
-          files: ["$all", "!**/cmd/**", "!**/internal/testenv/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/internal/testkit/testenv/**", "!$test"]
           deny:
-            - pkg: github.com/reconverge/reconverge/internal/etcd
+            - pkg: github.com/reconverge/reconverge/internal/cluster/etcd
         the-go-api-links-no-tool:
-          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/kind/**", "!**/internal/chaosmesh/**", "!**/internal/kuttl/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/cluster/kind/**", "!**/internal/run/chaosmesh/**", "!**/internal/kuttl/**", "!$test"]
           deny:
-            - pkg: github.com/reconverge/reconverge/internal/kind
-            - pkg: github.com/reconverge/reconverge/internal/chaosmesh
+            - pkg: github.com/reconverge/reconverge/internal/cluster/kind
+            - pkg: github.com/reconverge/reconverge/internal/run/chaosmesh
             - pkg: github.com/reconverge/reconverge/internal/kuttl
             - pkg: sigs.k8s.io/kind
             - pkg: github.com/chaos-mesh
@@ -39,7 +39,7 @@ linters:
           files: ["**/internal/plan/**", "**/internal/judge/**", "**/internal/model/**", "**/reports/**", "!$test"]
           deny:
             - pkg: github.com/reconverge/reconverge/internal/cluster
-            - pkg: github.com/reconverge/reconverge/internal/execute
+            - pkg: github.com/reconverge/reconverge/internal/run
             - pkg: github.com/reconverge/reconverge/internal/subject
             - pkg: github.com/reconverge/reconverge/internal/tap
     staticcheck:

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/kuttl/export"
+	"github.com/reconverge/reconverge/internal/cli/export"
 	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 const (

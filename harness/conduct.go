@@ -10,7 +10,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/simulation"
+	"github.com/reconverge/reconverge/internal/subject/simulation"
 	"github.com/reconverge/reconverge/reports"
 )
 

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/simulation"
+	"github.com/reconverge/reconverge/internal/subject/simulation"
 )
 
 // Suite is a controller and the way to test it. Only Setup is required.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/project"
-	"github.com/reconverge/reconverge/internal/simulation"
+	"github.com/reconverge/reconverge/internal/subject/simulation"
 )
 
 // job is a run or an exploration whose input has been checked.

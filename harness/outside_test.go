@@ -25,7 +25,7 @@ var _ = Describe("a module that imports the harness", func() {
 	It("links no etcd, kind or Chaos Mesh", func(ctx SpecContext) {
 		linked, err := goCommand(ctx, ".", "list", "-deps", ".")
 		Expect(err).NotTo(HaveOccurred(), linked)
-		Expect(linked).To(ContainSubstring(module + "/internal/simulation"))
+		Expect(linked).To(ContainSubstring(module + "/internal/subject/simulation"))
 		Expect(linked).NotTo(MatchRegexp(`go\.etcd\.io/|sigs\.k8s\.io/kind|chaos-mesh`))
 	})
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
 )
 
 // Each server takes seconds to start and some 300 MB, so a test binary keeps a few.

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/judge/redact"
+	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/model/trace"

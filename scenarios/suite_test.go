@@ -13,9 +13,9 @@ import (
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 // pool serves every case, because a server costs more to start than most cases do to run.

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 

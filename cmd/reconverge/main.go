@@ -5,10 +5,10 @@ import (
 	"context"
 	"os"
 
-	"github.com/reconverge/reconverge/internal/chaosmesh"
 	"github.com/reconverge/reconverge/internal/cli"
-	"github.com/reconverge/reconverge/internal/etcd"
-	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/cluster/etcd"
+	"github.com/reconverge/reconverge/internal/cluster/kind"
+	"github.com/reconverge/reconverge/internal/run/chaosmesh"
 )
 
 func main() {

@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 // expectNoSecret holds a text free of the forms in which the habit blabs shows a value.

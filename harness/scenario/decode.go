@@ -9,8 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/spelling"
-	"github.com/reconverge/reconverge/internal/yamltree"
 )
 
 // decoder fills the types of this package from one document, strictly.

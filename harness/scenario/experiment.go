@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/yamltree"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 )
 
 // Experiment is a Chaos Mesh experiment. Exactly one of Type and Manifest is

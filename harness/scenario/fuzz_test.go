@@ -6,7 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/internal/yamltree"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 )
 
 // FuzzLoad checks that any input is either refused with a line, or survives Marshal unchanged.

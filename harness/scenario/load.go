@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/manifest"
-	"github.com/reconverge/reconverge/internal/yamltree"
+	"github.com/reconverge/reconverge/internal/input/manifest"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 )
 
 // Load reads and validates the scenarios in files and folders. Folders are read

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/reconverge/reconverge/internal/yamltree"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 )
 
 // Marshal returns the scenario as one self-contained YAML document that [Load]

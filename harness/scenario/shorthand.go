@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/reconverge/reconverge/internal/manifest"
+	"github.com/reconverge/reconverge/internal/input/manifest"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/spelling"
-	"github.com/reconverge/reconverge/internal/yamltree"
 )
 
 // shorthand decodes the types that a file does not write field by field, or not only so.

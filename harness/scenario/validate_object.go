@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconverge/reconverge/internal/manifest"
+	"github.com/reconverge/reconverge/internal/input/manifest"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/yamltree"
 )
 
 // objectList checks the objects of a field that takes the given kinds, or any.

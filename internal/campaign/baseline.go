@@ -5,10 +5,10 @@ import (
 	"sync"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 // depth is how much is spent on a baseline. More is spent only when a failure rests on it.
@@ -71,18 +71,18 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 	if reached >= wanted || err != nil {
 		return earlier, err
 	}
-	pace, count := execute.Normal, int(wanted-reached)
+	pace, count := run.Normal, int(wanted-reached)
 	if wanted == patiently {
-		pace, count = execute.Patient, 2
+		pace, count = run.Patient, 2
 	}
 	repeats, errs := make([]*judge.Observation, count), make([]error, count)
 	var running sync.WaitGroup
 	for i := range count {
 		running.Go(func() {
-			repeats[i], errs[i] = c.observe(ctx, name, spec, request{Options: execute.Options{Pace: pace}})
+			repeats[i], errs[i] = c.observe(ctx, name, spec, request{Options: run.Options{Pace: pace}})
 			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil) {
-				run := plan.Run{Scenario: name, Spec: spec}
-				c.noteAside(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: run, seen: repeats[i]})
+				planned := plan.Run{Scenario: name, Spec: spec}
+				c.noteAside(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
 			}
 		})
 	}

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
@@ -45,7 +45,7 @@ type Options struct {
 	// Accept gives, by finding ID, the reason why the finding is accepted.
 	Accept map[string]string
 	// Experiments carries out the experiment steps. Default: they are refused.
-	Experiments execute.Experimenter
+	Experiments run.Experimenter
 	// Progress is told what happens. Default: nobody is.
 	Progress result.Progress
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 // verdict is a run, what it showed, and how it was judged.
@@ -24,9 +24,9 @@ type verdict struct {
 // examine carries out a planned run and files its outcome.
 func (c *campaign) examine(ctx context.Context, e *entry) {
 	hunch := &hunch{start: func(symptom string) *repeat { return c.repeatEarly(ctx, e.Run, symptom) }}
-	req := request{planned: !c.isReference(e.Run), Options: execute.Options{Waiting: hunch.waiting, JudgesLacks: !e.Derived}}
+	req := request{planned: !c.isReference(e.Run), Options: run.Options{Waiting: hunch.waiting, JudgesLacks: !e.Derived}}
 	if e.Patient {
-		req.Pace = execute.Patient
+		req.Pace = run.Patient
 	}
 	req.ChecksSetUp = c.checksSetUp()
 	v, err := c.try(ctx, e.Run, req)
@@ -57,14 +57,14 @@ func (c *campaign) examine(ctx context.Context, e *entry) {
 }
 
 // outcomeOf sorts out a run that showed no failure.
-func (c *campaign) outcomeOf(run plan.Run, v verdict, err error) (result.Outcome, string) {
+func (c *campaign) outcomeOf(planned plan.Run, v verdict, err error) (result.Outcome, string) {
 	var badInput *scenario.Error
 	switch {
 	case errors.Is(err, errOverBudget):
 		return result.Skipped, err.Error()
-	case run.Derived && execute.NeedsWebhook(err):
+	case planned.Derived && run.NeedsWebhook(err):
 		return result.Skipped, "a step needs a webhook while the subject is down"
-	case run.Derived && execute.BlamesSteps(err):
+	case planned.Derived && run.BlamesSteps(err):
 		return result.Skipped, "the steps cannot be taken: " + err.Error()
 	case errors.As(err, &badInput):
 		c.abort(err)
@@ -73,14 +73,14 @@ func (c *campaign) outcomeOf(run plan.Run, v verdict, err error) (result.Outcome
 		return result.Inconclusive, err.Error()
 	}
 	for _, fault := range v.seen.Unfired {
-		if run.Derived {
+		if planned.Derived {
 			return result.Skipped, "the subject did not make the request again, so the fault had nothing to strike"
 		}
 		if !fault.Optional {
 			return result.Inconclusive, fmt.Sprintf("a planned fault never fired: %s", fault)
 		}
 	}
-	c.knowing(run.Scenario, func(k *knowledge) {
+	c.knowing(planned.Scenario, func(k *knowledge) {
 		if k.passing == nil {
 			k.passing = v.seen.Events
 		}
@@ -90,8 +90,8 @@ func (c *campaign) outcomeOf(run plan.Run, v verdict, err error) (result.Outcome
 
 // try executes a run and judges it. Before it lets a failure stand, it rules out
 // what else could explain it: values that vary by themselves, and a subject that was only taking its time.
-func (c *campaign) try(ctx context.Context, run plan.Run, req request) (verdict, error) {
-	v, err := c.attempt(ctx, run, req)
+func (c *campaign) try(ctx context.Context, planned plan.Run, req request) (verdict, error) {
+	v, err := c.attempt(ctx, planned, req)
 	for _, wanted := range []depth{twice, patiently} {
 		if err != nil || !slices.ContainsFunc(v.Failures, c.isUnconfirmed) {
 			break
@@ -105,8 +105,8 @@ func (c *campaign) try(ctx context.Context, run plan.Run, req request) (verdict,
 			return earlier, nil
 		}
 		if err == nil && c.isPremature(v) {
-			req.Pace, req.planned = execute.Patient, false
-			v, err = c.attempt(ctx, run, req)
+			req.Pace, req.planned = run.Patient, false
+			v, err = c.attempt(ctx, planned, req)
 		}
 	}
 	return v, err
@@ -144,27 +144,27 @@ func (c *campaign) depthBehind(v verdict) depth {
 }
 
 // attempt executes a run once, and judges it. If its set-up goes wrong, the verdict is on a run that has no steps.
-func (c *campaign) attempt(ctx context.Context, run plan.Run, req request) (v verdict, err error) {
-	v.run = run
+func (c *campaign) attempt(ctx context.Context, planned plan.Run, req request) (v verdict, err error) {
+	v.run = planned
 	// Expectations are goal enough to start with, so the first attempt need not wait for its baseline.
-	deferred := len(run.Spec.Expect) > 0 && req.planned && !run.Derived
+	deferred := len(planned.Spec.Expect) > 0 && req.planned && !planned.Derived
 	if !deferred {
-		if req.Goal, err = c.goal(ctx, run, c.depthToStart(run)); err != nil {
+		if req.Goal, err = c.goal(ctx, planned, c.depthToStart(planned)); err != nil {
 			return v, err
 		}
 	}
-	if v.seen, err = c.observe(ctx, run.Scenario, run.Spec, req); err != nil {
+	if v.seen, err = c.observe(ctx, planned.Scenario, planned.Spec, req); err != nil {
 		return v, err
 	}
 	if v.seen.AtSetUp {
 		v.run = c.exploration.Preexisting()[0]
-	} else if run.Family == "" && c.exploration != nil && req.Pace != execute.Hurried {
+	} else if planned.Family == "" && c.exploration != nil && req.Pace != run.Hurried {
 		// Faults will be derived from these steps, and compared with them.
-		c.baselineFor(run.Scenario, plan.Plain(run.Spec)).offer(once, v.seen, nil)
+		c.baselineFor(planned.Scenario, plan.Plain(planned.Spec)).offer(once, v.seen, nil)
 	}
 	if deferred && (!v.seen.Completed() || len(v.seen.End.Misses) > 0) {
-		v.goal = judge.Goal{Noise: c.noise(run.Scenario, run.Spec)}
-		v.Verdict = judge.Judge(run.Spec, v.seen, v.goal)
+		v.goal = judge.Goal{Noise: c.noise(planned.Scenario, planned.Spec)}
+		v.Verdict = judge.Judge(planned.Spec, v.seen, v.goal)
 		return v, nil
 	}
 	return c.rejudge(ctx, v, once)

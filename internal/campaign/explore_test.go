@@ -10,7 +10,7 @@ import (
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 var _ = Describe("Exploring", func() {

@@ -10,8 +10,8 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/model/trace"
-	"github.com/reconverge/reconverge/internal/orders"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/plan/orders"
 )
 
 // describe returns as much of a finding as one failure tells.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 const (
@@ -207,7 +207,7 @@ func (c *campaign) shrink(ctx context.Context, w witness) *plan.Run {
 		if tries++; tries > maxShrinks || c.hasEnded(ctx) {
 			return false
 		}
-		got, _ := c.attempt(ctx, candidate, request{Options: execute.Options{Pace: execute.Hurried}})
+		got, _ := c.attempt(ctx, candidate, request{Options: run.Options{Pace: run.Hurried}})
 		simpler := got.Simpler(last)
 		if simpler != nil {
 			last = simpler
@@ -218,15 +218,15 @@ func (c *campaign) shrink(ctx context.Context, w witness) *plan.Run {
 }
 
 // verify makes a shrunk run the best, if it fails in earnest too.
-func (c *campaign) verify(ctx context.Context, q *inquiry, run plan.Run) {
-	req, known := request{Options: execute.Options{Pace: execute.Normal}}, q.best
+func (c *campaign) verify(ctx context.Context, q *inquiry, planned plan.Run) {
+	req, known := request{Options: run.Options{Pace: run.Normal}}, q.best
 	if q.slow != nil {
 		known = *q.slow
 	}
 	if known.failure.Class == result.Slow {
-		req.Horizon = c.horizon(run.Spec)
+		req.Horizon = c.horizon(planned.Spec)
 	}
-	v, err := c.try(ctx, run, req)
+	v, err := c.try(ctx, planned, req)
 	simpler := v.Simpler(known.failure)
 	if err != nil || simpler == nil || simpler.Class != known.failure.Class {
 		return

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 // maxOpenLacks is how many orders may lack an object, with none that has it, before the scenario is blamed.
@@ -22,7 +22,7 @@ type lack struct {
 func (l lack) step() scenario.Step { return l.run.Spec.Steps[l.seen.AtStep-1] }
 
 func (l lack) mistake() error {
-	return execute.NoObject(l.step().Source, l.seen.AtStep, *l.seen.Lacked)
+	return run.NoObject(l.step().Source, l.seen.AtStep, *l.seen.Lacked)
 }
 
 func (c *campaign) fileLack(ctx context.Context, e *entry, v verdict) {

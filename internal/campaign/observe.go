@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 const (
@@ -37,7 +37,7 @@ type knowledge struct {
 	movesLate bool
 	// passing is the trace of a run that passed.
 	passing []trace.Event
-	steady  execute.Steady
+	steady  run.Steady
 	started bool
 	// completed says that some run has taken all its steps.
 	completed bool
@@ -71,26 +71,26 @@ func (c *campaign) effective(name string, spec scenario.Spec) scenario.Spec {
 
 // request is one execution of a spec.
 type request struct {
-	execute.Options
+	run.Options
 	// planned says that it is a run of the plan, which yields to the others and to the budget.
 	planned bool
 }
 
 // observe executes a spec on a server of its own, and learns from it.
 func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
-	if err := execute.Supports(c.Launcher, c.Pool.Site(), spec); err != nil {
+	if err := run.Supports(c.Launcher, c.Pool.Site(), spec); err != nil {
 		return nil, err
 	}
-	if port := c.Launcher.Traits().WebhookPort; port != 0 && execute.HasWebhooks(spec) && c.gate.narrow() {
+	if port := c.Launcher.Traits().WebhookPort; port != 0 && run.HasWebhooks(spec) && c.gate.narrow() {
 		c.warn(fmt.Sprintf("Runs go one at a time, because every subject serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
 	}
 	for retried := false; ; {
 		seen, alone, err := c.observeOnce(ctx, name, spec, req)
-		var notStarted *execute.NotStarted
+		var notStarted *run.NotStarted
 		switch {
 		case err == nil:
 			c.knowing(name, func(k *knowledge) { k.learn(seen) })
-		case ctx.Err() != nil, errors.Is(err, errOverBudget), execute.BlamesSteps(err):
+		case ctx.Err() != nil, errors.Is(err, errOverBudget), run.BlamesSteps(err):
 		case !errors.As(err, &notStarted):
 			// The harness or the machine has failed, which says nothing of the subject.
 			if !retried {
@@ -140,14 +140,14 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	spec = c.effective(name, spec)
 	options := req.Options
 	options.Launcher, options.Within, options.Goal.Noise = c.Launcher, spec.Within.Duration, c.noise(name, spec)
-	if c.Launcher.Traits().Virtual && options.Pace != execute.Hurried {
+	if c.Launcher.Traits().Virtual && options.Pace != run.Hurried {
 		options.Horizon = c.horizon(spec)
 	}
 	c.knowing(name, func(k *knowledge) { options.KnownToStart = k.started })
 	options.Experiments = c.Experiments
 	options.Secrets = c.secrets.Add
 	c.secrets.learn(spec)
-	if req.planned && options.Pace == execute.Normal {
+	if req.planned && options.Pace == run.Normal {
 		c.knowing(name, func(k *knowledge) { options.Steady = &k.steady })
 	}
 	options.Waiting = func(symptom string) {
@@ -161,7 +161,7 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	if spec.Subject.Quiet.Duration > longQuiet {
 		options.Waiting("")
 	}
-	seen, err = execute.Run(ctx, server, spec, options)
+	seen, err = run.Run(ctx, server, spec, options)
 	if ctx.Err() != nil {
 		return nil, alone, context.Cause(ctx)
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 // repeat is a second go at a run that failed. It is watched past the deadline, to tell slow from stuck.
@@ -19,7 +19,7 @@ type repeat struct {
 	verdict      verdict
 }
 
-func (c *campaign) startRepeat(ctx context.Context, run plan.Run) *repeat {
+func (c *campaign) startRepeat(ctx context.Context, planned plan.Run) *repeat {
 	ctx, stop := context.WithCancel(ctx)
 	r := &repeat{stop: stop, missed: make(chan struct{}), done: make(chan struct{})}
 	c.countRepeat(+1)
@@ -27,8 +27,8 @@ func (c *campaign) startRepeat(ctx context.Context, run plan.Run) *repeat {
 		defer c.countRepeat(-1)
 		defer close(r.done)
 		defer stop()
-		options := execute.Options{Pace: execute.Patient, Horizon: c.horizon(run.Spec), Missed: sync.OnceFunc(func() { close(r.missed) })}
-		if v, err := c.try(ctx, run, request{Options: options}); err == nil {
+		options := run.Options{Pace: run.Patient, Horizon: c.horizon(planned.Spec), Missed: sync.OnceFunc(func() { close(r.missed) })}
+		if v, err := c.try(ctx, planned, request{Options: options}); err == nil {
 			r.verdict = v
 		}
 	})

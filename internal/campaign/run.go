@@ -7,9 +7,9 @@ import (
 	"math/big"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 // Run carries out scenarios. An error is bad input or a machine that cannot run a server; the report is then partial.
@@ -60,7 +60,7 @@ func (c *campaign) runAndSweep(ctx context.Context, runs []plan.Run, sweeps []sw
 // Other refusals leave only the runs concerned unjudged.
 func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
 	for _, s := range scenarios {
-		if err, isInput := errors.AsType[*scenario.Error](execute.Supports(c.Launcher, c.Pool.Site(), s.Spec)); isInput {
+		if err, isInput := errors.AsType[*scenario.Error](run.Supports(c.Launcher, c.Pool.Site(), s.Spec)); isInput {
 			c.abort(err)
 			return true
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
-	"github.com/reconverge/reconverge/internal/testenv"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 func TestCampaign(t *testing.T) {

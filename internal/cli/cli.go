@@ -16,9 +16,9 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/reconverge/reconverge/internal/execute"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -31,7 +31,7 @@ type Parts struct {
 	// Engine names the container engine that Kind would use.
 	Engine func(context.Context) (string, error)
 	// Experiments carries out Chaos Mesh's experiments.
-	Experiments execute.Experimenter
+	Experiments run.Experimenter
 }
 
 // exitError ends the program with a status other than that of bad input. Its error may be nil.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/internal/project"
+	"github.com/reconverge/reconverge/internal/input/project"
 )
 
 // minCoverage is the value of --min-coverage.

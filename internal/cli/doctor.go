@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/discovery"
 
-	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/reports"
 )
 

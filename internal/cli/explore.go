@@ -10,10 +10,10 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
-	"github.com/reconverge/reconverge/internal/kuttl/suite"
+	"github.com/reconverge/reconverge/internal/input/kuttl"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/project"
 )
 
 func newExplore(parts Parts) *cobra.Command {
@@ -124,7 +124,7 @@ func loadSetup(config *project.Config) (spec scenario.Spec, err error) {
 // takeSuites moves the paths that lead to kuttl suites, and returns the others.
 func takeSuites(suites *[]string, paths []string) (others []string) {
 	for _, path := range paths {
-		if suite.Is(path) {
+		if kuttl.Is(path) {
 			*suites = append(*suites, path)
 		} else {
 			others = append(others, path)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/kuttl/export"
+	"github.com/reconverge/reconverge/internal/cli/export"
 	"github.com/reconverge/reconverge/reports"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/internal/project"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/reports"
 )
 

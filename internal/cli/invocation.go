@@ -12,10 +12,10 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/deployed"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/project"
 	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/subject/deployed"
 	"github.com/reconverge/reconverge/reports"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
-	"github.com/reconverge/reconverge/internal/kuttl/suite"
-	"github.com/reconverge/reconverge/internal/manifest"
+	"github.com/reconverge/reconverge/internal/input/kuttl"
+	"github.com/reconverge/reconverge/internal/input/manifest"
+	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/project"
-	"github.com/reconverge/reconverge/internal/yamltree"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -37,7 +37,7 @@ func loadKuttl(cmd *cobra.Command, config *project.Config, paths []string) (case
 	}
 	// kubebuilder keeps a Service beside its webhook configurations.
 	common.Webhooks = slices.DeleteFunc(common.Webhooks, func(obj scenario.Object) bool { return obj.GetKind() == "Service" })
-	loaded, err := suite.Load(common, paths...)
+	loaded, err := kuttl.Load(common, paths...)
 	if err != nil {
 		return cases, err
 	}
@@ -69,7 +69,7 @@ func (k kuttlCases) explore(ctx context.Context, options campaign.Options) (*res
 
 // isKuttl reports whether a path given to run is a kuttl suite. A folder that holds scenarios, even faulty ones, is not.
 func isKuttl(cmd *cobra.Command, path string) bool {
-	if !suite.Is(path) {
+	if !kuttl.Is(path) {
 		return false
 	}
 	file := firstScenario(path)

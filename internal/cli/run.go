@@ -9,8 +9,8 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/project"
 )
 
 const commandHelp = `COMMAND starts your controller, once or more per run, with KUBECONFIG set. In its

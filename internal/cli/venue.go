@@ -4,9 +4,9 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/reconverge/reconverge/internal/borrowed"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/envtest"
+	"github.com/reconverge/reconverge/internal/cluster/borrowed"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
 )
 
 // logsFolder, in --out, gets a kind cluster's logs.

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/cluster/workload"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/workload"
 )
 
 const chaosMeshGroup = "chaos-mesh.org"

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/reconverge/reconverge/internal/manifest"
+	"github.com/reconverge/reconverge/internal/input/manifest"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/yamltree"
 )
 
 var _ = Describe("The output of kubectl get", func() {

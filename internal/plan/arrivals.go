@@ -9,7 +9,7 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/orders"
+	"github.com/reconverge/reconverge/internal/plan/orders"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/webhook"
+	"github.com/reconverge/reconverge/internal/model/webhook"
 )
 
 // ExploreName is the scenario name of the runs of an exploration.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/orders"
+	"github.com/reconverge/reconverge/internal/plan/orders"
 )
 
 // Orders returns a run for each order of a scenario, or for a sample of them, and how many orders there are.

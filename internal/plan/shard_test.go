@@ -14,7 +14,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 // inShard returns the runs of a plan that a shard makes.

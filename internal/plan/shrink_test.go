@@ -8,7 +8,7 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 var _ = Describe("Shrinking a written test", func() {

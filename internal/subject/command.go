@@ -16,8 +16,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/internal/webhook"
 )
 
 // Command launches a program, in any language, as the subject.

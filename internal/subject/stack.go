@@ -37,7 +37,7 @@ var (
 	goLibrary = regexp.MustCompile(`^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|encoding|errors|flag|fmt|hash|html|` +
 		`internal|io|iter|log|maps|math|mime|net|os|path|reflect|regexp|runtime|slices|sort|strconv|strings|sync|syscall|testing|text|time|unicode|` +
 		`k8s\.io/(api|apimachinery|apiserver|client-go|component-base|klog|utils)|sigs\.k8s\.io/controller-runtime|` +
-		`golang\.org/x|go\.uber\.org/zap|github\.com/go-logr|github\.com/reconverge/reconverge/internal/simulation)[./]`)
+		`golang\.org/x|go\.uber\.org/zap|github\.com/go-logr|github\.com/reconverge/reconverge/internal/subject/simulation)[./]`)
 	unescape = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/webhook"
+	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
 // Launcher makes a fresh subject for each run.

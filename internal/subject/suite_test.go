@@ -11,12 +11,12 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/tap/inject"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 // asProgram makes the test binary act as one of the programs.

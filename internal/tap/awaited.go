@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
 // awaited is a watch that a fault ended or refused. Its client is not at rest until it has opened it again.

@@ -9,11 +9,11 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/tap/inject"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 // BenchmarkGet compares one request to a real API server with and without the tap.

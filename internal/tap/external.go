@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/reconverge/reconverge/internal/inject"
+	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
 // externalTransport keeps no connection, because a stand-in may restart, and heeds no proxy setting.

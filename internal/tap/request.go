@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
 // request is a request of the subject, and what it means.

@@ -26,12 +26,12 @@ import (
 
 	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/fixtures/wswatch"
-	"github.com/reconverge/reconverge/internal/inject"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/tap/inject"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 func TestTap(t *testing.T) {

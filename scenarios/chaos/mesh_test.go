@@ -17,10 +17,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/chaosmesh"
-	"github.com/reconverge/reconverge/internal/execute"
-	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/cluster/kind"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/run"
+	"github.com/reconverge/reconverge/internal/run/chaosmesh"
 )
 
 const (
@@ -80,7 +80,7 @@ func requireCluster(ctx context.Context, name string) {
 func requireAnswer(ctx context.Context) {
 	probe, err := scenario.LoadObjects("scenarios/chaos/kill-nothing.yaml")
 	Expect(err).NotTo(HaveOccurred())
-	_, err = chaosmesh.Runner{}.Run(ctx, execute.Trial{
+	_, err = chaosmesh.Runner{}.Run(ctx, run.Trial{
 		Experiment: scenario.Experiment{Manifest: probe}, Config: config, Note: notice,
 		Wait: func(_ context.Context, span time.Duration) error { time.Sleep(span); return nil },
 	})

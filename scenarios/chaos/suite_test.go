@@ -15,7 +15,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/cluster/kind"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/scenarios/internal/kindsuite"
 )

@@ -8,8 +8,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/internal/envtest"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 // reportsVolume stands in for shared storage. The node's /tmp is open to any user.

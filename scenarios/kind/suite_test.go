@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/klog/v2"
 
-	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/cluster/kind"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/scenarios/internal/kindsuite"
 )

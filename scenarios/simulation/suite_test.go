@@ -13,7 +13,7 @@ import (
 	"github.com/reconverge/reconverge/harness"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 func TestSimulation(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
-	"github.com/reconverge/reconverge/internal/testobj"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 func cluster(texts ...string) state.State {

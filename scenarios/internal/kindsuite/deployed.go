@@ -10,8 +10,8 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/deployed"
 	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/subject/deployed"
 )
 
 // deployment keeps its manifests for the replay command.

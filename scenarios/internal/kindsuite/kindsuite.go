@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/cluster/kind"
 )
 
 const nodeImageVariable = "RECONVERGE_NODE_IMAGE"

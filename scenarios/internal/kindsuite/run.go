@@ -11,7 +11,7 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/kind"
+	"github.com/reconverge/reconverge/internal/cluster/kind"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/reports"
 )

@@ -1,0 +1,167 @@
+package envtest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/reconverge/reconverge/internal/cluster/etcd"
+	"github.com/reconverge/reconverge/internal/proc"
+)
+
+var _ = Describe("a server", Ordered, func() {
+	var (
+		provider *Provider
+		cfg      *rest.Config
+		dataDir  string
+	)
+	configMaps := func(cfg *rest.Config) typedcorev1.ConfigMapInterface {
+		return kubernetes.NewForConfigOrDie(cfg).CoreV1().ConfigMaps("default")
+	}
+	tryList := func(cfg *rest.Config) error {
+		_, err := configMaps(cfg).List(ctx, metav1.ListOptions{})
+		return err
+	}
+	create := func(name string) *corev1.ConfigMap {
+		created, err := configMaps(cfg).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		return created
+	}
+	events := func(options metav1.ListOptions) <-chan watch.Event {
+		stream, err := configMaps(cfg).Watch(ctx, options)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(stream.Stop)
+		return stream.ResultChan()
+	}
+
+	BeforeAll(func() {
+		provider = New(Options{Etcd: func(dir string) (string, func(), error) {
+			dataDir = dir
+			return etcd.Start(dir)
+		}})
+		DeferCleanup(provider.Close)
+		var err error
+		cfg, _, err = provider.Start(ctx)
+		Expect(err).NotTo(HaveOccurred())
+	})
+
+	It("streams lists and resumes watches", func() {
+		first := create("first")
+		stream := events(metav1.ListOptions{SendInitialEvents: new(true), AllowWatchBookmarks: true, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan})
+		Eventually(stream, "1m").Should(Receive(HaveField("Object", HaveField("Name", "first"))))
+		Eventually(stream, "1m").Should(Receive(HaveField("Object", HaveField("Annotations", HaveKey(metav1.InitialEventsAnnotationKey)))))
+		create("second")
+		Eventually(stream, "1m").Should(Receive(HaveField("Object", HaveField("Name", "second"))))
+
+		var resumed watch.Event
+		Eventually(events(metav1.ListOptions{ResourceVersion: first.ResourceVersion}), "1m").Should(Receive(&resumed))
+		Expect(resumed.Object).To(HaveField("Name", "second"))
+	})
+
+	It("wants credentials, and holds users to RBAC", func() {
+		Expect(tryList(rest.AnonymousClientConfig(cfg))).To(MatchError(apierrors.IsUnauthorized, "IsUnauthorized"))
+		nobody := rest.CopyConfig(cfg)
+		nobody.Impersonate.UserName = "nobody"
+		Expect(tryList(nobody)).To(MatchError(apierrors.IsForbidden, "IsForbidden"))
+	})
+
+	It("keeps its files private, and leaves nothing after Close", func() {
+		if dataDir == "" {
+			Skip("the control plane's binaries include a recent etcd")
+		}
+		Expect(os.Stat(dataDir)).To(HaveField("Mode()", os.ModeDir|0o700))
+		provider.Close()
+		Expect(dataDir).NotTo(BeAnExistingFile())
+		Expect(tryList(cfg)).NotTo(Succeed())
+		Expect(provider.Start(ctx)).Error().To(MatchError(ContainSubstring("closed")))
+	})
+})
+
+var _ = DescribeTable("a server starts whatever the length of TMPDIR", func(length int) {
+	base, err := os.MkdirTemp("/tmp", "t")
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(os.RemoveAll, base)
+	temp := filepath.Join(base, strings.Repeat("x", length-len(base)-1))
+	Expect(os.Mkdir(temp, 0o700)).To(Succeed())
+	proc.Cleanup()
+	DeferCleanup(proc.Cleanup)
+	GinkgoT().Setenv("TMPDIR", temp)
+	provider := New(Options{Etcd: func(dir string) (string, func(), error) {
+		Expect(len(filepath.Join(dir, clientSocket))).To(BeNumerically("<", 104), "the limit of macOS")
+		return etcd.Start(dir)
+	}})
+	defer provider.Close()
+	Expect(provider.Start(ctx)).Error().NotTo(HaveOccurred())
+}, Entry("the longest that is used, which is more than that of macOS", 56), Entry("longer than a socket's path", 120))
+
+var _ = Describe("a start that fails", func() {
+	errFallback := errors.New("the fallback")
+	fallback := Options{Etcd: func(string) (string, func(), error) { return "", nil, errFallback }}
+	start := func(options Options, etcdVersion string) error {
+		GinkgoT().Setenv("KUBEBUILDER_ASSETS", scripts(map[string]string{
+			apiServerName: "echo bad flag; exit 1",
+			"etcd":        `[ "$1" = --version ] && echo "etcd Version: ` + etcdVersion + `" && exit; echo supplied etcd; exit 1`,
+		}))
+		provider := New(options)
+		defer provider.Close()
+		_, _, err := provider.Start(ctx)
+		return err
+	}
+
+	It("uses a supplied etcd only if it is recent", func() {
+		Expect(start(fallback, "3.6.4")).To(MatchError(ContainSubstring("supplied etcd")))
+		Expect(start(fallback, "3.4.16")).To(MatchError(errFallback))
+		Expect(start(Options{}, "3.4.16")).To(MatchError(ContainSubstring("no etcd 3.5.13 or later")))
+	})
+
+	It("is tried again with a new server", func() {
+		assets, err := Assets(ctx, nil)
+		Expect(err).NotTo(HaveOccurred())
+		GinkgoT().Setenv("KUBEBUILDER_ASSETS", scripts(map[string]string{
+			apiServerName: fmt.Sprintf(`[ -e "$0.died" ] && exec '%s/%s' "$@"; : >"$0.died"; kill -9 $$`, assets, apiServerName),
+		}))
+		provider := New(Options{Etcd: etcd.Start})
+		defer provider.Close()
+		Expect(provider.Start(ctx)).Error().NotTo(HaveOccurred())
+	})
+
+	It("names a lack of file descriptors", func() {
+		var limit syscall.Rlimit
+		Expect(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)).To(Succeed())
+		DeferCleanup(syscall.Setrlimit, syscall.RLIMIT_NOFILE, &limit)
+		Expect(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: limit.Max})).To(Succeed())
+		provider := New(Options{Etcd: func(string) (string, func(), error) { return "", func() {}, nil }})
+		Expect(provider.runEmbeddedEtcd("")).Error().NotTo(HaveOccurred())
+		_, stop, err := provider.runEmbeddedEtcd("")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(provider.runEmbeddedEtcd("")).Error().To(MatchError(MatchRegexp("too few file descriptors: .* is 256, .* ulimit -n, or lower --jobs")))
+		stop()
+		Expect(provider.runEmbeddedEtcd("")).Error().NotTo(HaveOccurred())
+
+		Expect(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 100, Max: limit.Max})).To(Succeed())
+		Expect(provider.Start(ctx)).Error().To(MatchError(ContainSubstring("too few file descriptors")))
+	})
+
+	It("shows the server's last output, and removes its files", func() {
+		var dataDir string
+		err := start(Options{Etcd: func(dir string) (string, func(), error) {
+			dataDir = dir
+			return etcd.Start(dir)
+		}}, "3.4.16")
+		Expect(err).To(MatchError(ContainSubstring("(exit status 1):\nbad flag")))
+		Expect(dataDir).NotTo(BeAnExistingFile())
+	})
+})

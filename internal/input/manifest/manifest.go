@@ -1,0 +1,104 @@
+// Package manifest reads Kubernetes objects from files, folders and kustomizations.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/internal/input/yamltree"
+)
+
+// Manifest is an object and the place where it was written.
+type Manifest struct {
+	*unstructured.Unstructured
+	File string
+	Line int
+}
+
+// FromNode returns the object in a document, or the items of a List, without what a server adds.
+func FromNode(n *yamltree.Node) ([]Manifest, error) {
+	return fromNode(n, "", "")
+}
+
+// fromNode takes the apiVersion and kind that the items of a typed list leave out.
+func fromNode(n *yamltree.Node, apiVersion, kind string) ([]Manifest, error) {
+	if n.Kind != yamltree.Map {
+		return nil, n.Errorf("expected an object with apiVersion, kind and metadata, but this is %s", n.Shape())
+	}
+	itemKind, isList := strings.CutSuffix(n.Str("kind"), "List")
+	if items := n.Get("items"); isList && items != nil && n.Str("metadata", "name") == "" {
+		if items.Kind != yamltree.List && !items.IsNull() {
+			return nil, items.Errorf("items must be a list, but it is %s", items.Shape())
+		}
+		var all []Manifest
+		for _, item := range items.Items {
+			found, err := fromNode(item, n.Str("apiVersion"), itemKind)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, found...)
+		}
+		return all, nil
+	}
+	obj := &unstructured.Unstructured{Object: n.Plain().(map[string]any)}
+	if kind != "" && obj.GetKind() == "" && obj.GetAPIVersion() == "" {
+		obj.SetAPIVersion(apiVersion)
+		obj.SetKind(kind)
+	}
+	if err := checkMetadata(n); err != nil {
+		return nil, err
+	}
+	if err := CheckIdentity(obj); err != nil {
+		return nil, n.Errorf("%w", err)
+	}
+	strip(obj)
+	return []Manifest{{Unstructured: obj, File: n.File, Line: n.Line}}, nil
+}
+
+// CheckIdentity makes sure that an object has an apiVersion, a kind and a name.
+func CheckIdentity(obj *unstructured.Unstructured) error {
+	version, err := schema.ParseGroupVersion(obj.GetAPIVersion())
+	switch kind := obj.GetKind(); {
+	case kind == "":
+		return errors.New("the object has no kind")
+	case obj.GetAPIVersion() == "":
+		return fmt.Errorf("the %s has no apiVersion", kind)
+	case err != nil || version.Version == "":
+		return fmt.Errorf("the apiVersion of the %s must be v1 or group/version, not %q", kind, obj.GetAPIVersion())
+	case obj.GetName() == "" && obj.GetGenerateName() != "":
+		return fmt.Errorf("the %s has no metadata.name; generateName will not do, since runs are compared by name", kind)
+	case obj.GetName() == "":
+		return fmt.Errorf("the %s has no metadata.name", kind)
+	}
+	return nil
+}
+
+// checkMetadata refuses what the accessors of Unstructured would silently read as empty.
+func checkMetadata(n *yamltree.Node) error {
+	texts := []*yamltree.Node{n.Get("metadata", "name"), n.Get("metadata", "namespace")}
+	for _, name := range []string{"labels", "annotations"} {
+		entries := n.Get("metadata", name)
+		if entries.IsNull() {
+			continue
+		}
+		if entries.Kind != yamltree.Map {
+			return entries.Errorf("metadata.%s must be a map, but it is %s", name, entries.Shape())
+		}
+		for _, entry := range entries.Fields {
+			texts = append(texts, entry.Value)
+		}
+	}
+	for _, text := range texts {
+		if text.IsNull() {
+			continue
+		}
+		if _, ok := text.Value.(string); !ok {
+			return text.Errorf("names, labels and annotations must be text, but this is %s; put it in quotes", text.Shape())
+		}
+	}
+	return nil
+}

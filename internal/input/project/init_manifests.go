@@ -1,0 +1,119 @@
+package project
+
+import (
+	"reflect"
+	"regexp"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Where kubebuilder and operator-sdk put things.
+const (
+	crdsPath     = "config/crd"
+	crdBasesPath = "config/crd/bases"
+	samplesPath  = "config/samples"
+	webhooksPath = "config/webhook/manifests.yaml"
+	managerPath  = "config/manager/manager.yaml"
+)
+
+const generateAdvice = "Run `make manifests`: the CRDs or webhook configurations have not been generated."
+
+// findCRDs prefers the kustomization, whose patches turn on conversion webhooks.
+func (d *draft) findCRDs() {
+	for _, resource := range d.resources {
+		if resource.Str("external") == "true" {
+			d.advise("Add the CRD of %s, which another project defines, to crds.", resource.Str("kind"))
+		}
+	}
+	if !d.has(crdsPath) {
+		return
+	}
+	d.crds = crdsPath
+	_, err := scenario.LoadObjects(d.path(crdsPath))
+	if err == nil {
+		return
+	}
+	if _, basesErr := scenario.LoadObjects(d.path(crdBasesPath)); basesErr != nil {
+		d.advise(generateAdvice)
+		return
+	}
+	d.crds = crdBasesPath
+	if d.has(crdsPath + "/kustomization.yaml") {
+		d.advise("crds names %s, without the patches in %s, because that does not build: %v", crdBasesPath, crdsPath, err)
+	}
+}
+
+func (d *draft) findWebhooks() {
+	_, err := scenario.LoadObjects(d.path(webhooksPath))
+	admits := err == nil
+	for _, resource := range d.resources {
+		admits = admits || resource.Str("webhooks", "defaulting") == "true" || resource.Str("webhooks", "validation") == "true"
+		d.servesWebhooks = d.servesWebhooks || resource.Str("webhooks", "conversion") == "true"
+	}
+	if !admits {
+		return
+	}
+	d.webhooks, d.servesWebhooks = webhooksPath, true
+	if err != nil {
+		d.advise(generateAdvice)
+	}
+}
+
+func (d *draft) checkSamples() {
+	if !d.has(samplesPath) {
+		d.advise("Put sample objects in %s, or name yours under manifests.", samplesPath)
+		return
+	}
+	samples, err := scenario.LoadObjects(d.path(samplesPath))
+	if err != nil {
+		d.advise("Mend the samples: %v", err)
+	}
+	seen := map[object.Key]bool{}
+	for _, sample := range samples {
+		key := object.KeyOf(sample.Unstructured)
+		// Older scaffolds have foo: bar where newer ones have nothing.
+		if spec, given := sample.Object["spec"]; given && (spec == nil || reflect.DeepEqual(spec, map[string]any{"foo": "bar"})) {
+			d.advise("Fill in the spec of %s (%s): it is still the empty scaffold.", key, sample.Source)
+		}
+		if seen[key] {
+			d.advise("Rename one of the samples of %s (%s): two versions of an API with one name are one object.", key, sample.Source)
+		}
+		seen[key] = true
+	}
+}
+
+var envName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// findEnv gives the subject the environment that its Deployment would.
+func (d *draft) findEnv(p *program) {
+	if p.literals["WATCH_NAMESPACE"] {
+		d.env["WATCH_NAMESPACE"] = "" // operator-sdk's pattern exits if it is unset; empty means all.
+	}
+	documents, _ := yamltree.ReadFile(d.path(managerPath)) // A project need not have one.
+	for _, document := range documents {
+		containers := items(document.Get("spec", "template", "spec", "containers"))
+		for _, container := range containers {
+			if container.Str("name") != "manager" && len(containers) > 1 {
+				continue
+			}
+			for _, variable := range items(container.Get("env")) {
+				d.addEnv(variable)
+			}
+		}
+	}
+}
+
+func (d *draft) addEnv(variable *yamltree.Node) {
+	switch name := variable.Str("name"); {
+	case name == "WATCH_NAMESPACE":
+		d.env[name] = "" // The samples need not be in the namespace that it is deployed to.
+	case envName.MatchString(name) && variable.Get("valueFrom") == nil:
+		d.env[name] = variable.Str("value")
+	case envName.MatchString(name) && variable.Str("valueFrom", "fieldRef", "fieldPath") == "metadata.namespace":
+		d.env[name] = "default"
+	default:
+		d.advise("Set %q under env if the controller needs it: %s takes it from the cluster.", name, managerPath)
+	}
+}

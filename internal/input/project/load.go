@@ -1,0 +1,138 @@
+package project
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/yamltree"
+)
+
+// Load reads a configuration file strictly. The paths in the result, that of the
+// program included, work from the current directory. Any error is a [*scenario.Error].
+func Load(path string) (*Config, error) {
+	c, err := load(path)
+	if e, ok := errors.AsType[*yamltree.Error](err); ok {
+		return nil, &scenario.Error{Source: scenario.Source{File: e.File, Line: e.Line}, Err: e.Err}
+	}
+	return c, err
+}
+
+func load(path string) (*Config, error) {
+	documents, err := yamltree.ReadFile(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0:
+		return nil, yamltree.FileError(path, errors.New("the file is empty; `reconverge init` drafts one"))
+	case len(documents) > 1:
+		return nil, documents[1].Errorf("the file must hold one document")
+	}
+	root := documents[0]
+	c := &Config{Workloads: string(scenario.WorkloadsReady)}
+	if root.Kind == yamltree.Map && root.Str("kind") != "" {
+		// A file of another kind should be told so, and not about its fields.
+		if err := oneOf(&c.Kind, kind)(root.Get("kind"), "kind"); err != nil {
+			return nil, err
+		}
+	}
+	err = fields(map[string]reader{
+		"apiVersion":  oneOf(&c.APIVersion, scenario.APIVersion),
+		"kind":        oneOf(&c.Kind, kind),
+		"crds":        paths(&c.CRDs),
+		"manifests":   paths(&c.Manifests),
+		"updates":     paths(&c.Updates),
+		"given":       paths(&c.Given),
+		"webhooks":    paths(&c.Webhooks),
+		"command":     c.readCommand,
+		"env":         c.readEnv,
+		"workloads":   oneOf(&c.Workloads, string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
+		"within":      duration(&c.Within.Duration),
+		"jobs":        count(&c.Jobs),
+		"ignore":      each(c.readIgnore),
+		"rules":       c.readRules,
+		"healthy":     conditions(&c.Healthy),
+		"final":       conditions(&c.Final),
+		"minCoverage": percent(&c.MinCoverage),
+		"accept":      each(c.readAccepted),
+	})(root, "the configuration")
+	if err == nil && (c.APIVersion == "" || c.Kind == "") {
+		err = root.Errorf("the file needs apiVersion: %s and kind: %s", scenario.APIVersion, kind)
+	}
+	return c, err
+}
+
+// paths takes one path or a list of them.
+func paths(target *[]string) reader {
+	one := func(n *yamltree.Node, name string) error {
+		if n.Str() == "" {
+			return n.Errorf("%s must be a path", name)
+		}
+		path := besideFile(n, n.Text)
+		if _, err := os.Stat(path); err != nil {
+			return n.Errorf("%s: %w", path, errors.Unwrap(err))
+		}
+		*target = append(*target, path)
+		return nil
+	}
+	return func(n *yamltree.Node, name string) error {
+		if n.Kind == yamltree.List {
+			return each(one)(n, name)
+		}
+		return one(n, name)
+	}
+}
+
+func besideFile(n *yamltree.Node, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(n.File), path)
+}
+
+func (c *Config) readCommand(n *yamltree.Node, name string) error {
+	err := each(func(item *yamltree.Node, name string) error {
+		c.Command = append(c.Command, "")
+		return text(&c.Command[len(c.Command)-1])(item, name)
+	})(n, name)
+	switch {
+	case err != nil:
+		return err
+	case len(c.Command) == 0 || c.Command[0] == "":
+		return n.Errorf("command must start with the program to run")
+	case strings.Contains(c.Command[0], "/"):
+		// Without a slash the program would be looked for on PATH.
+		if c.Command[0] = besideFile(n, c.Command[0]); !strings.Contains(c.Command[0], "/") {
+			c.Command[0] = "./" + c.Command[0]
+		}
+	}
+	return nil
+}
+
+func (c *Config) readEnv(n *yamltree.Node, name string) error {
+	for _, field := range n.Fields {
+		if field.Name == "" || strings.Contains(field.Name, "=") {
+			return field.Key.Errorf("a name in env must not be empty or hold =")
+		}
+	}
+	return texts(&c.Env)(n, name)
+}
+
+func (c *Config) readAccepted(n *yamltree.Node, name string) error {
+	var a Accepted
+	switch err := fields(map[string]reader{"id": text(&a.ID), "reason": text(&a.Reason)})(n, name); {
+	case err != nil:
+		return err
+	case a.ID == "":
+		return n.Errorf("an accepted finding needs the id that the report gives it")
+	case strings.TrimSpace(a.Reason) == "":
+		return n.Errorf("finding %q needs a reason why it is accepted", a.ID)
+	case slices.ContainsFunc(c.Accept, func(other Accepted) bool { return other.ID == a.ID }):
+		return n.Errorf("finding %q is accepted twice", a.ID)
+	}
+	c.Accept = append(c.Accept, a)
+	return nil
+}

@@ -1,0 +1,122 @@
+package run
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/cluster/workload"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+const (
+	// execLimit is how long a command may take, in real time.
+	execLimit = 5 * time.Minute
+	// execPoll is how often the cluster is read while one runs.
+	execPoll = 100 * time.Millisecond
+)
+
+// ending is how a command ended.
+type ending struct {
+	failed, overdue bool
+	state, output   string
+}
+
+// runCommand runs a user's command to its end, with an administrator's access to the cluster.
+func (r *run) runCommand(ctx context.Context, command scenario.Exec, source scenario.Source) (ending, error) {
+	dir, err := proc.TempDir("exec")
+	if err != nil {
+		return ending{}, err
+	}
+	defer os.RemoveAll(dir)
+	kubeconfig := filepath.Join(dir, "kubeconfig")
+	if err := clientcmd.WriteToFile(r.adminKubeconfig(), kubeconfig); err != nil {
+		return ending{}, err
+	}
+	// kubectl would keep a cache for each run's server in the user's home.
+	env := append(subject.Environment(kubeconfig), "KUBECACHEDIR="+filepath.Join(dir, "cache"))
+	for name, value := range command.Env {
+		env = append(env, name+"="+value)
+	}
+	endCommand := r.cluster.BeginCommand()
+	child, err := proc.Start(proc.Spec{Command: command.Command, Dir: command.Dir, Env: env})
+	if err != nil {
+		return ending{}, source.Errorf("cannot run the command: %w", err)
+	}
+	defer child.Stop(0)
+	if err := r.accompany(ctx, child); err != nil {
+		return ending{}, err
+	}
+	end := ending{failed: child.ExitCode() != 0, overdue: !child.Finished(), state: child.State(), output: child.Tail()}
+	return end, endCommand(ctx)
+}
+
+// accompany keeps the run going while a command runs. It may be waiting for a deletion or a workload, which only the harness completes.
+func (r *run) accompany(ctx context.Context, child *proc.Process) error {
+	// This wait keeps a virtual clock in step with the real one.
+	ended := func() bool {
+		r.cluster.Wrote(object.Key{}, 0)
+		select {
+		case <-child.Done():
+			return true
+		case <-time.After(execPoll):
+			return false
+		}
+	}
+	isUnready := func(obj *unstructured.Unstructured) bool { return workload.ReadyStatus(obj) != nil }
+	for until := time.Now().Add(execLimit); !child.Finished() && time.Now().Before(until); {
+		if err := r.idle(ctx, 3*execPoll, ended); err != nil {
+			return err
+		}
+		if _, err := r.cluster.Collect(ctx); err != nil {
+			return err
+		}
+		if r.marksReady() && !child.Finished() && slices.ContainsFunc(r.cluster.Snapshot(), isUnready) {
+			if err := r.settle(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) marksReady() bool {
+	return r.spec.Workloads == scenario.WorkloadsReady && !r.cluster.Site().Full
+}
+
+func (r *run) adminKubeconfig() clientcmdapi.Config {
+	const name = "reconverge"
+	config := r.cluster.Config()
+	server := &clientcmdapi.Cluster{
+		Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
+		TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
+	}
+	if config.Proxy != nil {
+		if proxy, _ := config.Proxy(&http.Request{URL: &url.URL{}}); proxy != nil {
+			server.ProxyURL = proxy.String()
+		}
+	}
+	return clientcmdapi.Config{
+		Clusters: map[string]*clientcmdapi.Cluster{name: server},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
+			Token: config.BearerToken, TokenFile: config.BearerTokenFile, Username: config.Username, Password: config.Password,
+			ClientCertificate: config.CertFile, ClientCertificateData: config.CertData, ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
+			Exec: config.ExecProvider, AuthProvider: config.AuthProvider,
+			Impersonate: config.Impersonate.UserName, ImpersonateUID: config.Impersonate.UID,
+			ImpersonateGroups: config.Impersonate.Groups, ImpersonateUserExtra: config.Impersonate.Extra,
+		}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}
+}

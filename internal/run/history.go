@@ -1,0 +1,144 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/redact"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// history holds every version of every object of a run.
+type history struct {
+	recorder *trace.Recorder
+	clock    func() time.Duration
+
+	mu      sync.Mutex
+	records []record
+	latest  map[object.Key]*unstructured.Unstructured
+	secrets redact.Values
+	origin  state.Origin
+}
+
+type record struct {
+	object.Change
+	at time.Duration
+}
+
+func newHistory(recorder *trace.Recorder, clock func() time.Duration) *history {
+	return &history{
+		recorder: recorder, clock: clock, latest: map[object.Key]*unstructured.Unstructured{}, secrets: redact.Values{},
+		origin: state.Origin{Began: time.Now()},
+	}
+}
+
+func (h *history) add(change object.Change) {
+	if change.Key().IsBookkeeping() {
+		return
+	}
+	event := trace.Event{Type: trace.Change, Object: change.Key(), Verb: "updated", Revision: change.Revision}
+	switch {
+	case change.Old == nil:
+		event.Verb = "created"
+	case change.New == nil:
+		event.Verb = "deleted"
+	}
+	if summary := object.Summary(change.New); summary != object.Summary(change.Old) {
+		event.Text = summary
+	}
+	h.recorder.Record(event)
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.keep(change)
+	h.secrets.Learn(change.New)
+	if change.New == nil {
+		h.origin.Deleted = append(h.origin.Deleted, change.Old)
+	}
+	if h.origin.FirstRevision == 0 || change.Revision < h.origin.FirstRevision {
+		h.origin.FirstRevision = change.Revision
+	}
+	h.origin.LastRevision = max(h.origin.LastRevision, change.Revision)
+}
+
+// inherit adds an object that an earlier run created. Its revision is apart from this run's range.
+func (h *history) inherit(obj *unstructured.Unstructured) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.keep(object.Change{New: obj})
+	h.origin.OlderRevisions = append(h.origin.OlderRevisions, obj.GetResourceVersion())
+}
+
+func (h *history) keep(change object.Change) {
+	h.records = append(h.records, record{change, h.clock()})
+	h.latest[change.Key()] = change.New
+}
+
+// find returns the current version of an object, and whether the run has ever seen one.
+func (h *history) find(key object.Key) (current *unstructured.Unstructured, existed bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	current, existed = h.latest[key]
+	return current, existed
+}
+
+// learnInput notes what the user wrote, before the server can quote it in an error.
+func (h *history) learnInput(kind string, content map[string]any) {
+	obj := &unstructured.Unstructured{Object: maps.Clone(content)}
+	if obj.GetKind() == "" && content != nil {
+		obj.SetKind(kind)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.secrets.Learn(obj)
+	h.origin.InputTimes = append(h.origin.InputTimes, state.TimesIn(content)...)
+}
+
+func (h *history) stateOf(objects []*unstructured.Unstructured) state.State {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	origin := h.origin
+	// A virtual clock runs ahead of the server's.
+	origin.Now = origin.Began.Add(max(time.Since(origin.Began), h.clock()))
+	return state.Of(objects, origin)
+}
+
+func (h *history) knownSecrets() redact.Values {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.secrets)
+}
+
+func (h *history) length() int { return len(h.since(0)) }
+
+// since returns the records from a time on. Records are only ever appended, so the slice stays valid.
+func (h *history) since(at time.Duration) []record {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	first, _ := slices.BinarySearchFunc(h.records, at, func(r record, at time.Duration) int { return int(r.at - at) })
+	return slices.Clip(h.records[first:])
+}
+
+func (h *history) changes() []object.Change {
+	var changes []object.Change
+	for _, r := range h.since(0) {
+		changes = append(changes, r.Change)
+	}
+	return changes
+}
+
+func (h *history) lives(until time.Duration) []object.Change {
+	var changes []object.Change
+	for _, r := range h.since(0) {
+		if r.at <= until && (r.Old == nil || r.New == nil) {
+			changes = append(changes, r.Change)
+		}
+	}
+	return changes
+}

@@ -1,0 +1,146 @@
+package run
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+const (
+	// loopPace is the gap between writes below which no timer is a plausible cause.
+	loopPace = 100 * time.Millisecond
+	// untappedLoop is how many such writes make a loop where there is no tap.
+	untappedLoop = 50
+	// slowDown is how much rarer writes must become, with watch events held, to count as having stopped beside a timer.
+	slowDown = 5
+)
+
+// wakesItself returns the rewrites that are a hot loop, and no timer's. It tells them apart by
+// experiment: with its watch events held back a loop stops, and a timer goes on.
+func (r *run) wakesItself(ctx context.Context, recent churn) (churn, error) {
+	const tries = 3
+	fast := recent.where(func(w rewrite) bool { return w.gap < loopPace })
+	if r.tap == nil {
+		// No experiment is possible, so only a pace that no timer explains counts, and only if it has not stopped.
+		if len(fast) < untappedLoop || r.now()-fast[len(fast)-1].at > churnLook {
+			return nil, nil
+		}
+		return fast, nil
+	}
+	for range tries {
+		looping, conflicted, err := r.holdEvents(ctx, recent)
+		if err != nil || !conflicted || recent.pace() > churnLook {
+			return looping, err
+		}
+		// Conflicts on the frozen cache put loop and timer alike into back-off, which tells nothing.
+	}
+	if recent.pace() < loopPace {
+		return fast, nil
+	}
+	return nil, nil
+}
+
+func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conflicted bool, err error) {
+	inBursts := r.pausedWithin(recent.pace())
+	r.note("watch events are held back, to see whether the writes stop")
+	thaw := r.tap.Freeze()
+	defer thaw()
+	// The reconcile under way, and the one already queued, take up to a lap each.
+	if err := r.idle(ctx, max(churnLook, recent.lap()*9/4), never); err != nil {
+		return nil, false, err
+	}
+	from, window := r.now(), max(time.Second, 2*recent.lap())
+	if err := r.idle(ctx, window, never); err != nil {
+		return nil, false, err
+	}
+	writes := r.writesSince(from)
+	timed := kindsOf(writes)
+	isTimed := func(w rewrite) bool { return slices.Contains(timed, w.Key().GroupKind()) }
+	if others := recent.where(func(w rewrite) bool { return !isTimed(w) }); len(others) > 0 {
+		// Whatever a timer's own events set going is the timer's doing, so those stay held.
+		thawTimed := func() {}
+		if len(timed) > 0 {
+			thawTimed = r.tap.Freeze(timed...)
+		}
+		thaw()
+		looping, err = r.resumed(ctx, others)
+		if thawTimed(); err != nil || len(looping) > 0 || len(timed) == 0 {
+			return looping, false, err
+		}
+	}
+	thaw()
+	if stopped := recent.where(isTimed).stoppedBeside(writes, window, inBursts); len(stopped) > 0 {
+		looping, err = r.resumed(ctx, stopped)
+		return looping, false, err
+	}
+	until := r.now()
+	err = r.idle(ctx, window, func() bool { return len(r.rewrites(until)) > 0 })
+	return nil, slices.ContainsFunc(writes, isConflict), err
+}
+
+func kindsOf(writes []trace.Event) (kinds []schema.GroupKind) {
+	for _, e := range writes {
+		if !slices.Contains(kinds, e.Object.GroupKind()) {
+			kinds = append(kinds, e.Object.GroupKind())
+		}
+	}
+	return kinds
+}
+
+// stoppedBeside returns the rewrites that had stopped, although the given writes to the same kinds were made.
+func (c churn) stoppedBeside(writes []trace.Event, window time.Duration, inBursts bool) churn {
+	if len(c) == 0 {
+		return nil
+	}
+	if !slices.ContainsFunc(writes, isConflict) {
+		return c.where(func(w rewrite) bool {
+			return c.pace()*slowDown*time.Duration(len(writes)) <= window && w.gap <= 2*c.pace()
+		})
+	}
+	// A timer would have tried every object, unless one reconcile writes them all. But then it pauses after each lap.
+	stopped := c.where(func(w rewrite) bool {
+		return !slices.ContainsFunc(writes, func(e trace.Event) bool { return e.Object == w.Key() })
+	})
+	if 2*len(stopped) <= len(c) || inBursts || slices.ContainsFunc(writes, trace.Event.Succeeded) {
+		return nil
+	}
+	return stopped
+}
+
+// pausedWithin reports whether the controller wrote nothing for most of the latest lap.
+func (r *run) pausedWithin(lap time.Duration) bool {
+	// The lap's ends may cut a pause in two, so half a lap more is looked at.
+	last, longest := r.now()-lap*3/2, time.Duration(0)
+	for _, e := range r.writesSince(last) {
+		last, longest = e.At, max(longest, e.At-last)
+	}
+	return max(longest, r.now()-last) > max(loopPace, lap/2)
+}
+
+// resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.
+func (r *run) resumed(ctx context.Context, stopped churn) (churn, error) {
+	from, lap := r.now(), stopped.lap()
+	again := func() bool {
+		return slices.ContainsFunc(r.rewrites(from), func(w rewrite) bool {
+			return w.gap <= max(2*lap, loopPace) &&
+				slices.ContainsFunc(stopped, func(old rewrite) bool { return old.Key().GroupKind() == w.Key().GroupKind() })
+		})
+	}
+	if err := r.idle(ctx, 2*time.Second+3*lap, again); err != nil || !again() {
+		return nil, err
+	}
+	return stopped, nil
+}
+
+func (r *run) writesSince(from time.Duration) []trace.Event {
+	return slices.DeleteFunc(slices.Clone(r.recorder.Events()), func(e trace.Event) bool {
+		return e.At < from || !e.IsWrite() || e.DryRun || e.External != "" || e.Object.IsBookkeeping()
+	})
+}
+
+func isConflict(e trace.Event) bool { return e.Code == http.StatusConflict && e.Verb != "create" }

@@ -1,0 +1,91 @@
+// Package simulation runs a controller-runtime manager inside this process as
+// the subject, against a real API server, in virtual time or in real time.
+package simulation
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/run"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+// Launcher makes managers. It implements [subject.Launcher].
+type Launcher struct {
+	// Setup adds the controllers to a manager, at every start.
+	Setup  func(manager.Manager) error
+	Scheme *runtime.Scheme
+	// Configure, if set, adjusts the options of each manager.
+	Configure func(*manager.Options)
+	RealTime  bool
+
+	unfit atomic.Pointer[error]
+}
+
+// Traits implements [subject.Launcher].
+func (l *Launcher) Traits() subject.Traits {
+	if l.RealTime {
+		traits := subject.Command{}.Traits()
+		return subject.Traits{Description: "a manager in a Go test, in real time", Within: traits.Within, Horizon: traits.Horizon}
+	}
+	// The first tick of the 10-hour resync may be skipped, so only a day is sure to show it.
+	return subject.Traits{Description: "a manager in a Go test, in virtual time", Within: 10 * time.Second, Horizon: 24 * time.Hour, Virtual: true}
+}
+
+// NeedsRealTime reports whether a spec makes the subject use sockets.
+func NeedsRealTime(spec scenario.Spec) bool {
+	return run.HasWebhooks(spec) || len(spec.Externals) > 0
+}
+
+// Supports implements [subject.Launcher].
+func (l *Launcher) Supports(spec scenario.Spec) error {
+	const noElection = "a manager in a Go test runs without leader election, so it cannot have replicas or fail over; run this scenario from the command line"
+	switch {
+	case l.Unfit() != nil:
+		return l.Unfit()
+	case spec.Subject.Replicas > 1:
+		return errors.New(noElection)
+	case !l.RealTime && NeedsRealTime(spec):
+		return errors.New("webhooks and external systems use sockets, which need real time")
+	case l.RealTime && spec.Schedule != 0:
+		return errors.New("a schedule cannot be imposed in real time")
+	}
+	for _, step := range spec.Steps {
+		switch {
+		case step.Failover != nil:
+			return errors.New(noElection)
+		case step.Pause != nil && l.RealTime:
+			return errors.New("a manager in a Go test cannot be paused in real time; run this scenario in virtual time or from the command line")
+		}
+	}
+	return nil
+}
+
+// New implements [subject.Launcher].
+func (l *Launcher) New(setting subject.Setting) (subject.Subject, error) {
+	claimGlobalLogger()
+	if l.RealTime {
+		return newRealTime(l, setting)
+	}
+	return newVirtual(l, setting), nil
+}
+
+// Unfit returns the reason why a subject could not live in virtual time, if one could not.
+func (l *Launcher) Unfit() error {
+	if err := l.unfit.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// declareUnfit returns a [*scenario.Error], which ends the campaign.
+func (l *Launcher) declareUnfit(reason, stack string) error {
+	err := scenario.Source{}.Errorf("the subject cannot live in virtual time: %s. Set RealTime to run it on the real clock.\n%s", reason, stack)
+	l.unfit.CompareAndSwap(nil, &err)
+	return l.Unfit()
+}
