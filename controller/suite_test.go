@@ -20,7 +20,7 @@ import (
 
 	"github.com/reconverge/reconverge/controller"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/testenv"
+	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
 // Every controller in this suite acts as this account, and so has only the generated RBAC.

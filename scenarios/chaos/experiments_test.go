@@ -43,7 +43,7 @@ func start(name, deploy, file string) *gexec.Session {
 	return session
 }
 
-func run(ctx context.Context, name, deploy, file string, wantStatus int) (report result.Report) {
+func reconverge(ctx context.Context, name, deploy, file string, wantStatus int) (report result.Report) {
 	GinkgoHelper()
 	Eventually(ctx, start(name, deploy, file)).WithTimeout(patience).Should(gexec.Exit(wantStatus))
 	data, err := os.ReadFile(filepath.Join(outOf(name), "report.json"))
@@ -55,7 +55,7 @@ func run(ctx context.Context, name, deploy, file string, wantStatus int) (report
 // passes also wants proof that the experiment struck.
 func passes(ctx context.Context, name, deploy, file string) {
 	GinkgoHelper()
-	report := run(ctx, name, deploy, file, result.ExitPassed)
+	report := reconverge(ctx, name, deploy, file, result.ExitPassed)
 	Expect(report.Notes).To(BeEmpty())
 	Expect(report.Runs).To(HaveEach(HaveField("Fired", HaveLen(1))))
 	GinkgoWriter.Println("fired:", report.Runs[0].Fired[0])
@@ -94,7 +94,7 @@ var _ = Describe("Under a pod kill", Label("specimen"), Ordered, func() {
 	var replay string
 
 	It("the specimen that keeps its state in memory fails", func(ctx SpecContext) {
-		report := run(ctx, "memory-only", specimen, "scenarios/chaos/specimens/memory-only.yaml", result.ExitFindings)
+		report := reconverge(ctx, "memory-only", specimen, "scenarios/chaos/specimens/memory-only.yaml", result.ExitFindings)
 		Expect(report.Findings).To(HaveLen(1))
 		finding := report.Findings[0]
 		Expect(finding.Class).To(Equal(result.Wedged))
@@ -109,7 +109,7 @@ var _ = Describe("Under a pod kill", Label("specimen"), Ordered, func() {
 
 var _ = Describe("A run", func() {
 	It("whose experiment selects nothing is inconclusive", Label("no-target"), func(ctx SpecContext) {
-		report := run(ctx, "no-target", twin, "scenarios/chaos/specimens/no-target.yaml", result.ExitInconclusive)
+		report := reconverge(ctx, "no-target", twin, "scenarios/chaos/specimens/no-target.yaml", result.ExitInconclusive)
 		Expect(report.Runs).To(HaveEach(HaveField("Message", ContainSubstring("selected nothing"))))
 	})
 
