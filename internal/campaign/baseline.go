@@ -71,7 +71,7 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 	if reached >= wanted || err != nil {
 		return earlier, err
 	}
-	pace, count := run.Normal, int(wanted-reached)
+	pace, count, quiet := run.Normal, int(wanted-reached), c.quiet(name)
 	if wanted == patiently {
 		pace, count = run.Patient, 2
 	}
@@ -94,7 +94,7 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 		repeats, errs = append(repeats, earlier), append(errs, nil)
 	}
 	best := 0
-	if len(repeats) == 2 {
+	if len(repeats) == 2 && (wanted == patiently || quiet == c.quiet(name)) {
 		best = c.learnFromPair(name, spec, repeats[0], repeats[1])
 	}
 	b.offer(wanted, repeats[best], errs[best])
@@ -129,9 +129,9 @@ func isClean(seen *judge.Observation, noise state.Noise) bool {
 		return false
 	}
 	for _, d := range seen.EveryRestart {
-		noise = noise.Ticking(d.Place)
+		noise = noise.Renewing(d.Place)
 	}
-	changes := noise.Ticking(seen.Ticking()...).Changes(seen.End.State, seen.Settled.State)
+	changes := seen.Teach(noise).Changes(seen.End.State, seen.Settled.State)
 	return len(changes) == 0
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -22,10 +23,16 @@ type deriver struct {
 	sweeping sync.Mutex
 	sweeper  plan.Sweeper
 	// bases has nil for each that is yet to end. The first swept of them are done with.
-	bases []*plan.Base
+	bases []*endedBase
 	swept int
 	// isOpen says that the reference run, which goes before all bases, has no more to show.
 	isOpen bool
+}
+
+// endedBase is a base, and the quiet that was known to make the controller idle when it was run.
+type endedBase struct {
+	plan.Base
+	quiet time.Duration
 }
 
 func newDeriver(s *scheduler) *deriver {
@@ -93,16 +100,16 @@ func (d *deriver) addBases(ctx context.Context, runs []plan.Run) {
 }
 
 func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
-	base := plan.Base{Run: run}
+	base := &endedBase{plan.Base{Run: run}, d.c.quiet(run.Scenario)}
 	if d.c.hasEnded(ctx) {
 		d.c.missedBase(d.c.familiesFrom(run)...)
 	} else {
-		base = d.c.baseOf(ctx, run)
+		base.Base = d.c.baseOf(ctx, run)
 	}
 	if base.Seen != nil && run.CoverageFamily() == plan.FamilyChanges {
-		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(base)), unseenFamilies...)
+		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(base.Base)), unseenFamilies...)
 	}
-	d.advance(ctx, func() { d.bases[position] = &base })
+	d.advance(ctx, func() { d.bases[position] = base })
 }
 
 // open lets the bases be swept.
@@ -111,9 +118,17 @@ func (d *deriver) open(ctx context.Context) { d.advance(ctx, func() { d.isOpen =
 func (d *deriver) advance(ctx context.Context, change func()) {
 	d.sweeping.Lock()
 	defer d.sweeping.Unlock()
-	for change(); d.isOpen && d.swept < len(d.bases) && d.bases[d.swept] != nil; d.swept++ {
+	change()
+	for position, base := range d.bases {
+		// Its steps may have ended in a pause of the controller, with requests still to come.
+		if position >= d.swept && base != nil && base.quiet < d.c.quiet(base.Scenario) && !d.c.hasEnded(ctx) {
+			d.bases[position] = nil
+			d.add(base.Run, func() { d.derive(ctx, position, base.Run) })
+		}
+	}
+	for ; d.isOpen && d.swept < len(d.bases) && d.bases[d.swept] != nil; d.swept++ {
 		if base := d.bases[d.swept]; base.Seen != nil {
-			d.c.reachedBase(d.sweep(ctx, 2+d.swept, *base), sweptFamilies...)
+			d.c.reachedBase(d.sweep(ctx, 2+d.swept, base.Base), sweptFamilies...)
 		}
 	}
 }

@@ -60,12 +60,17 @@ func (c *campaign) noise(name string, spec scenario.Spec) (noise state.Noise) {
 	return noise.Ignoring(spec.Compare.Ignore)
 }
 
+func (c *campaign) quiet(name string) (quiet time.Duration) {
+	c.knowing(name, func(k *knowledge) { quiet = k.quiet })
+	return quiet
+}
+
 // effective fills in what the flags and earlier runs say.
 func (c *campaign) effective(name string, spec scenario.Spec) scenario.Spec {
 	if c.exploration == nil || spec.Within.Duration == 0 {
 		spec.Within.Duration = cmp.Or(c.Within, spec.Within.Duration, c.Launcher.Traits().Within)
 	}
-	c.knowing(name, func(k *knowledge) { spec.Subject.Quiet.Duration = max(spec.Subject.Quiet.Duration, k.quiet) })
+	spec.Subject.Quiet.Duration = max(spec.Subject.Quiet.Duration, c.quiet(name))
 	return spec
 }
 
@@ -175,10 +180,9 @@ func (k *knowledge) learn(seen *judge.Observation) {
 	k.started, k.notStarted = true, nil
 	k.completed = k.completed || seen.AtStep == 0
 	k.movesLate = k.movesLate || seen.MovedLate
-	if ticking := seen.Ticking(); len(ticking) > 0 {
-		k.noise = k.noise.Ticking(ticking...)
-	}
-	if quiet := seen.Lag * 5 / 4; quiet <= maxQuiet {
-		k.quiet = max(k.quiet, quiet.Round(50*time.Millisecond))
+	k.noise = seen.Teach(k.noise)
+	if quiet := (seen.Lag * 5 / 4).Round(50 * time.Millisecond); quiet > k.quiet && quiet <= maxQuiet {
+		// Earlier runs may have differed only because they were cut short in such a pause.
+		k.quiet, k.noise, k.repeated = quiet, k.noise.WithoutSamples(), false
 	}
 }

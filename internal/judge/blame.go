@@ -18,7 +18,7 @@ import (
 func (t *trial) culprit(wrong object.Key, since time.Duration) (best Input, found bool) {
 	bestScore := 0
 	for _, input := range t.Inputs {
-		if input.At < since || input.Step == 0 && input.Action != MarkedReady {
+		if input.At < since || input.At > t.End.At || input.Step == 0 && input.Action != MarkedReady {
 			continue
 		}
 		if score := t.suspicion(input, wrong); score >= bestScore {
@@ -59,13 +59,21 @@ func (t *trial) lostInput(wrong gap) (Input, bool) {
 		i := slices.IndexFunc(t.Inputs, func(input Input) bool { return input.Step == 0 && input.Action == MarkedReady })
 		return t.Inputs[max(i, 0)], i >= 0
 	}
-	var since time.Duration
-	for _, e := range t.writes() {
+	return t.culprit(wrong.Object, t.lastReconciled(wrong))
+}
+
+// lastReconciled is when the wrong object was last written. Where a timer writes it too, only new conditions show a reconcile.
+func (t *trial) lastReconciled(wrong gap) (at time.Duration) {
+	events, hasHeartbeat := t.writes(), t.goal.Noise.TicksIn(wrong.Alias)
+	if hasHeartbeat {
+		events = slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return e.Type != trace.Change || e.Text == "" })
+	}
+	for _, e := range events {
 		if e.At <= t.End.At && (e.Succeeded() || e.Revision != 0) && e.Object == wrong.Object {
-			since = e.At
+			at = e.At
 		}
 	}
-	return t.culprit(wrong.Object, since)
+	return at
 }
 
 // triggerOf names what brought a run to a state, where no one change is known to have been lost.

@@ -8,8 +8,10 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
@@ -69,6 +71,21 @@ var _ = Describe("The judge", func() {
 		seen := ran(moment(waiting, token), moment(ready, token), judge.Input{At: 9, Step: 2, Object: key(child), Action: judge.MarkedReady})
 		Expect(verdict(seen, nil).Trigger.Text).To(Equal("Secret created late"))
 	})
+
+	It("blames a change that only heartbeats followed, and none that came after the restart", func() {
+		seen := ran(moment(waiting, token), moment(ready, token), judge.Input{At: 2 * time.Minute, Step: 3, Object: key(child), Action: judge.MarkedReady})
+		seen.Heartbeats = []state.Place{{Alias: key(ready), Field: "status.lastSeen"}}
+		seen.Events = append(seen.Events, trace.Event{At: 20, Step: 3, Type: trace.Request, Verb: "patch", Object: key(ready), Code: 200})
+		Expect(verdict(seen, nil).Trigger.Text).To(Equal("Secret created late"))
+	})
+
+	DescribeTable("takes a number that a fault left out of a status for a count only if it could be one", func(status string, isNote bool) {
+		v := judge.Judge(faulted(killAfterUpdate), ended(appWith("phase: Ready")), judge.Goal{Baseline: ended(appWith("phase: Ready, " + status))})
+		Expect(only(v).Note).To(Equal(isNote))
+	},
+		Entry("no more than the writes", "writes: 1", true),
+		Entry("more", "port: 30080", false),
+	)
 
 	It("blames the refusal that the baseline lacks", func() {
 		const role = `{kind: Role, metadata: {name: legacy}}`

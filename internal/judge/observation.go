@@ -149,15 +149,18 @@ func (o *Observation) brokeDown() bool {
 	return o.Loop != nil || slices.ContainsFunc(o.Crashes, func(c Crash) bool { return c.Lasting })
 }
 
-// Ticking returns the places that this run showed to change by themselves.
-func (o *Observation) Ticking() []state.Place {
-	places := slices.Clone(o.Heartbeats)
+// Teach adds to noise the places that this run showed to change by themselves.
+func (o *Observation) Teach(noise state.Noise) state.Noise {
+	var renewed []state.Place
 	for _, d := range o.EveryRestart {
 		if d.IsRecord() && !IsProgress(d) {
-			places = append(places, d.Place)
+			renewed = append(renewed, d.Place)
 		}
 	}
-	return places
+	if len(renewed)+len(o.Heartbeats) == 0 {
+		return noise
+	}
+	return noise.Ticking(o.Heartbeats...).Renewing(renewed...)
 }
 
 func (o *Observation) isInput(key object.Key) bool {

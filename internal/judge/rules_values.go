@@ -90,7 +90,13 @@ func (c comparison) isRecordOfThePast(d state.Difference) bool {
 	cleared := slices.ContainsFunc(object.Conditions(c.want.Objects[d.Object]), func(has object.Condition) bool {
 		return has.Status == "False" && !isBadNews(has) && strings.HasPrefix(d.Field, "status.conditions["+has.Type+"]")
 	})
-	return isCounter || d.Extra() || d.Missing() && cleared
+	return isCounter || d.Extra() || d.Missing() && (cleared || c.isUncountedWork(d))
+}
+
+// isUncountedWork reports whether a fault may have left a count of the controller's own writes at zero, which JSON omits.
+func (c comparison) isUncountedWork(d state.Difference) bool {
+	count, err := strconv.Atoi(d.Want)
+	return err == nil && c.isDisturbed() && count <= len(c.goal.Baseline.Writes())
 }
 
 func isNumber(text string) bool {

@@ -22,7 +22,7 @@ type trial struct {
 }
 
 func newTrial(spec scenario.Spec, seen *Observation, goal Goal) *trial {
-	goal.Noise = goal.Noise.Ticking(seen.Ticking()...)
+	goal.Noise = seen.Teach(goal.Noise)
 	t := &trial{Observation: seen, spec: spec, goal: goal, writes: sync.OnceValue(seen.Writes)}
 	t.wrongAtStart = sync.OnceValue(func() []state.Difference { return t.goal.wrongAtSetUpOf(spec, seen) })
 	return t

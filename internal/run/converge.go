@@ -53,8 +53,10 @@ func (r *run) checkSetUp(ctx context.Context) (err error) {
 // conclude ends the faults, waits for convergence and tries a restart.
 func (r *run) conclude(ctx context.Context) error {
 	lastStepAt := r.now()
-	if n := len(r.seen.Inputs); n > 0 {
-		lastStepAt = r.seen.Inputs[n-1].At
+	for _, input := range r.seen.Inputs {
+		if input.Action != judge.MarkedReady {
+			lastStepAt = input.At
+		}
 	}
 	if err := r.endFaults(ctx); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -46,7 +47,7 @@ func (r *run) wakesItself(ctx context.Context, recent churn) (churn, error) {
 }
 
 func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conflicted bool, err error) {
-	inBursts := r.pausedWithin(recent.pace())
+	heldAt, before := r.now(), r.writesSince(0)
 	r.note("watch events are held back, to see whether the writes stop")
 	thaw := r.tap.Freeze()
 	defer thaw()
@@ -59,28 +60,53 @@ func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conf
 		return nil, false, err
 	}
 	writes := r.writesSince(from)
-	timed := kindsOf(writes)
-	isTimed := func(w rewrite) bool { return slices.Contains(timed, w.Key().GroupKind()) }
-	if others := recent.where(func(w rewrite) bool { return !isTimed(w) }); len(others) > 0 {
+	stopped, timed := recent.stoppedKinds(before, heldAt, writes)
+	if len(stopped) > 0 {
 		// Whatever a timer's own events set going is the timer's doing, so those stay held.
 		thawTimed := func() {}
 		if len(timed) > 0 {
 			thawTimed = r.tap.Freeze(timed...)
 		}
 		thaw()
-		looping, err = r.resumed(ctx, others)
+		looping, err = r.resumed(ctx, stopped)
 		if thawTimed(); err != nil || len(looping) > 0 || len(timed) == 0 {
 			return looping, false, err
 		}
 	}
 	thaw()
-	if stopped := recent.where(isTimed).stoppedBeside(writes, window, inBursts); len(stopped) > 0 {
-		looping, err = r.resumed(ctx, stopped)
+	conflicted = slices.ContainsFunc(writes, isConflict)
+	beside := recent.where(func(w rewrite) bool { return slices.Contains(timed, w.Key().GroupKind()) })
+	if slowed := beside.slowedDown(len(writes), window); !conflicted && len(slowed) > 0 {
+		looping, err = r.resumed(ctx, slowed)
 		return looping, false, err
 	}
 	until := r.now()
-	err = r.idle(ctx, window, func() bool { return len(r.rewrites(until)) > 0 })
-	return nil, slices.ContainsFunc(writes, isConflict), err
+	return nil, conflicted, r.idle(ctx, window, func() bool { return len(r.rewrites(until)) > 0 })
+}
+
+// stoppedKinds returns the rewrites that had stopped while events were held, and the kinds that a timer went on writing.
+func (c churn) stoppedKinds(before []trace.Event, heldAt time.Duration, during []trace.Event) (stopped churn, timed []schema.GroupKind) {
+	stopped = c.where(func(w rewrite) bool { return len(ofKind(during, w.Key().GroupKind())) == 0 })
+	for _, kind := range kindsOf(during) {
+		own, writes := c.where(func(w rewrite) bool { return w.Key().GroupKind() == kind }), ofKind(during, kind)
+		untried := own.where(func(w rewrite) bool {
+			return !slices.ContainsFunc(writes, func(e trace.Event) bool { return e.Object == w.Key() })
+		})
+		// Conflicts on the held cache are only retries. A timer would have tried every object,
+		// unless one reconcile writes them all, and then it pauses after each lap.
+		onlyRetried := slices.ContainsFunc(writes, isConflict) && !slices.ContainsFunc(writes, trace.Event.Succeeded)
+		if onlyRetried && 2*len(untried) > len(own) && !pausedWithin(ofKind(before, kind), heldAt, own.pace()) {
+			stopped = append(stopped, untried...)
+		} else {
+			timed = append(timed, kind)
+		}
+	}
+	slices.SortFunc(stopped, func(a, b rewrite) int { return cmp.Compare(a.at, b.at) })
+	return stopped, timed
+}
+
+func ofKind(writes []trace.Event, kind schema.GroupKind) []trace.Event {
+	return slices.DeleteFunc(slices.Clone(writes), func(e trace.Event) bool { return e.Object.GroupKind() != kind })
 }
 
 func kindsOf(writes []trace.Event) (kinds []schema.GroupKind) {
@@ -92,34 +118,25 @@ func kindsOf(writes []trace.Event) (kinds []schema.GroupKind) {
 	return kinds
 }
 
-// stoppedBeside returns the rewrites that had stopped, although the given writes to the same kinds were made.
-func (c churn) stoppedBeside(writes []trace.Event, window time.Duration, inBursts bool) churn {
+// slowedDown returns the rewrites that were much faster than the given number of writes in a window.
+func (c churn) slowedDown(writes int, window time.Duration) churn {
 	if len(c) == 0 {
 		return nil
 	}
-	if !slices.ContainsFunc(writes, isConflict) {
-		return c.where(func(w rewrite) bool {
-			return c.pace()*slowDown*time.Duration(len(writes)) <= window && w.gap <= 2*c.pace()
-		})
-	}
-	// A timer would have tried every object, unless one reconcile writes them all. But then it pauses after each lap.
-	stopped := c.where(func(w rewrite) bool {
-		return !slices.ContainsFunc(writes, func(e trace.Event) bool { return e.Object == w.Key() })
-	})
-	if 2*len(stopped) <= len(c) || inBursts || slices.ContainsFunc(writes, trace.Event.Succeeded) {
-		return nil
-	}
-	return stopped
+	pace := c.pace()
+	return c.where(func(w rewrite) bool { return pace*slowDown*time.Duration(writes) <= window && w.gap <= 2*pace })
 }
 
-// pausedWithin reports whether the controller wrote nothing for most of the latest lap.
-func (r *run) pausedWithin(lap time.Duration) bool {
+// pausedWithin reports whether there was no write for most of the lap that ended at a time.
+func pausedWithin(writes []trace.Event, end, lap time.Duration) bool {
 	// The lap's ends may cut a pause in two, so half a lap more is looked at.
-	last, longest := r.now()-lap*3/2, time.Duration(0)
-	for _, e := range r.writesSince(last) {
-		last, longest = e.At, max(longest, e.At-last)
+	last, longest := end-lap*3/2, time.Duration(0)
+	for _, e := range writes {
+		if e.At > last {
+			last, longest = e.At, max(longest, e.At-last)
+		}
 	}
-	return max(longest, r.now()-last) > max(loopPace, lap/2)
+	return max(longest, end-last) > max(loopPace, lap/2)
 }
 
 // resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.

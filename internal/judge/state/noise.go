@@ -15,9 +15,10 @@ import (
 // Noise is what has been seen to vary by itself. The zero value has seen nothing.
 // A Noise never changes: its methods return a new one.
 type Noise struct {
-	names   []namePattern
-	keys    map[object.Key][]keyPattern
-	varied  map[Place][]sample
+	names  []namePattern
+	keys   map[object.Key][]keyPattern
+	varied map[Place][]sample
+	// ticking has true for the places that a timer changes, and false for those that only a restart does.
 	ticking map[Place]bool
 	ignored []scenario.Ignore
 }
@@ -34,8 +35,38 @@ func (n Noise) Ignoring(rules []scenario.Ignore) Noise {
 	return n
 }
 
-// Ticks reports whether a place is known to change within a run.
+// Ticks reports whether a timer is known to change a place.
 func (n Noise) Ticks(place Place) bool { return n.ticking[place] }
+
+// TicksIn reports whether a timer is known to change any part of an object.
+func (n Noise) TicksIn(alias object.Key) bool {
+	for place, byTimer := range n.ticking {
+		if byTimer && place.Alias == alias {
+			return true
+		}
+	}
+	return false
+}
+
+// Renewing adds places that each restart changes. A hot loop does that too, so they are still watched for one.
+func (n Noise) Renewing(places ...Place) Noise {
+	n.ticking = cloneOrNew(n.ticking)
+	for _, place := range places {
+		n.ticking[place] = n.Ticks(place)
+	}
+	return n
+}
+
+func (n Noise) changesByItself(place Place) bool {
+	_, known := n.ticking[place]
+	return known
+}
+
+// WithoutSamples forgets the values that [Noise.Learn] saw to vary.
+func (n Noise) WithoutSamples() Noise {
+	n.varied = nil
+	return n
+}
 
 // Ticking adds places that keep changing within a run, such as a heartbeat.
 func (n Noise) Ticking(places ...Place) Noise {
@@ -63,7 +94,7 @@ func (n Noise) Learn(a, b State, matters func(Difference) bool) Noise {
 // learntOf returns what earlier runs say of a difference that the run got shows.
 func (n Noise) learntOf(d Difference, got Origin) (e Evidence) {
 	inPresence := d.Missing() || d.Extra()
-	if n.ticking[d.Place] && (!inPresence || d.IsRecord() || d.Field == "") {
+	if n.changesByItself(d.Place) && (!inPresence || d.IsRecord() || d.Field == "") {
 		e |= Heartbeat
 	}
 	samples := n.varied[d.Place]
@@ -97,7 +128,7 @@ func (n Noise) steady(alias object.Key, all fields) fields {
 	steady := maps.Clone(all)
 	maps.DeleteFunc(steady, func(path string, _ value) bool {
 		place := Place{alias, path}
-		return n.ticking[place] || len(n.varied[place]) > 0
+		return n.changesByItself(place) || len(n.varied[place]) > 0
 	})
 	return steady
 }
