@@ -10,8 +10,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cli/export"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
@@ -56,7 +57,7 @@ func newWorkbench(ctx context.Context) (w workbench, err error) {
 }
 
 func (h heat) scenario() (*scenario.Scenario, error) {
-	loaded, err := scenario.Load(scenarioFile)
+	loaded, err := scenariofile.Load(scenarioFile)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (w workbench) reconverge(h heat, args func(file, out string) []string) (rac
 	if err != nil {
 		return race{}, err
 	}
-	content, err := s.Marshal()
+	content, err := scenariofile.Marshal(s)
 	if err != nil {
 		return race{}, err
 	}

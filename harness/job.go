@@ -7,8 +7,10 @@ import (
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
-	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/convert"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	model "github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/subject/simulation"
 )
@@ -25,16 +27,16 @@ func (s Suite) running(given []*scenario.Scenario) (j job, err error) {
 	if len(given) == 0 || slices.Contains(given, nil) {
 		return j, errors.New("there is no scenario to run")
 	}
-	var scenarios []*scenario.Scenario
+	var scenarios []*model.Scenario
 	for _, original := range given {
-		own := *original
+		own := convert.To[model.Scenario](*original)
 		if own.Spec, err = s.complete(own.Spec); err != nil {
 			return j, err
 		}
-		if err := own.Validate(); err != nil {
+		if err := own.Validate(nil); err != nil {
 			return j, err
 		}
-		if slices.ContainsFunc(scenarios, func(other *scenario.Scenario) bool { return other.Metadata.Name == own.Metadata.Name }) {
+		if slices.ContainsFunc(scenarios, func(other *model.Scenario) bool { return other.Metadata.Name == own.Metadata.Name }) {
 			return j, own.Source.Errorf("two scenarios are named %s", own.Metadata.Name)
 		}
 		scenarios, j.inputs = append(scenarios, &own), append(j.inputs, own.Source.File)
@@ -47,11 +49,11 @@ func (s Suite) running(given []*scenario.Scenario) (j job, err error) {
 }
 
 func (s Suite) exploring(objects scenario.Objects) (job, error) {
-	spec, err := s.complete(scenario.Spec{Workloads: scenario.WorkloadsReady})
+	spec, err := s.complete(model.Spec{Workloads: model.WorkloadsReady})
 	if err != nil {
 		return job{}, err
 	}
-	exploration, err := plan.NewExploration(spec, objects, nil, s.Seed)
+	exploration, err := plan.NewExploration(spec, convert.To[model.Objects](objects), nil, s.Seed)
 	if err != nil {
 		return job{}, err
 	}
@@ -64,15 +66,14 @@ func (s Suite) exploring(objects scenario.Objects) (job, error) {
 }
 
 // complete adds to a spec what the suite says. A CRD that the spec has itself is left as it is.
-func (s Suite) complete(spec scenario.Spec) (scenario.Spec, error) {
-	settings := project.Config{Ignore: s.Ignore, Rules: s.Rules, Healthy: s.Healthy, Final: s.Final}
-	spec.Compare = settings.Extend(spec.Compare)
+func (s Suite) complete(spec model.Spec) (model.Spec, error) {
+	spec.Compare = spec.Compare.With(convert.To[model.Compare](scenario.Compare{Ignore: s.Ignore, Rules: s.Rules, Healthy: s.Healthy, Final: s.Final}))
 	if len(s.CRDs) == 0 {
 		return spec, nil
 	}
-	crds, err := scenario.LoadObjects(s.CRDs...)
-	crds = slices.DeleteFunc(crds, func(crd scenario.Object) bool {
-		return slices.ContainsFunc(spec.CRDs, func(own scenario.Object) bool { return own.Unstructured != nil && own.GetName() == crd.GetName() })
+	crds, err := scenariofile.LoadObjects(s.CRDs...)
+	crds = slices.DeleteFunc(crds, func(crd model.Object) bool {
+		return slices.ContainsFunc(spec.CRDs, func(own model.Object) bool { return own.Unstructured != nil && own.GetName() == crd.GetName() })
 	})
 	spec.CRDs = slices.Concat(crds, spec.CRDs)
 	return spec, err

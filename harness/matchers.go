@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/expect"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // HaveCondition matches a typed or unstructured object that has the condition.

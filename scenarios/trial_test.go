@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/reports"
@@ -71,7 +71,7 @@ func (c testCase) tryBoth(ctx context.Context, files []string, dir string) (ofSu
 
 // invoke does what reconverge run does, on the shared pool.
 func (c testCase) invoke(ctx context.Context, p program, files []string, dir string, check func(*result.Report) error) *verdict {
-	scenarios, err := scenario.Load(files...)
+	scenarios, err := scenariofile.Load(files...)
 	if err != nil {
 		return &verdict{&result.Report{}, err}
 	}

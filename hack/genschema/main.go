@@ -1,4 +1,4 @@
-// Genschema writes docs/scenario.schema.json from the scenario types and their comments.
+// Genschema writes docs/scenario.schema.json from the scenario types and their comments, and the names of the rules from their table.
 package main
 
 //go:generate go run . ../..
@@ -18,6 +18,9 @@ func main() {
 	data, err := generate(os.Args[1])
 	if err == nil {
 		err = os.WriteFile(filepath.Join(os.Args[1], schemaFile), data, 0o644)
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(os.Args[1], rulesFile), ruleNames(), 0o644)
 	}
 	if err != nil {
 		log.Fatal(err)

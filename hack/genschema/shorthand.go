@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/model/rule"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/chaos"
+	model "github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 const durationSyntax = `(0|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+)`
@@ -22,6 +24,7 @@ var fieldSchemas = map[string]func() schema{
 	"scenario.Scenario.Kind":        enum(scenario.Kind),
 	"scenario.Condition.Status":     enum("True", "False", "Unknown", true, false),
 	"scenario.KindCondition.Status": enum("True", "False", "Unknown", true, false),
+	"chaos.Fault.Type":              func() schema { return schema{"enum": chaos.Types()} },
 	"scenario.Compare.Rules":        rules,
 	"scenario.Delete.Propagation":   enum("Background", "Foreground", "Orphan"),
 	"scenario.Experiment.Offset":    func() schema { return schema{"type": "string", "pattern": "^[-+]?" + durationSyntax + "$"} },
@@ -30,7 +33,7 @@ var fieldSchemas = map[string]func() schema{
 // rules allows false, which is how YAML 1.1 reads off.
 func rules() schema {
 	modes := schema{"enum": []any{scenario.RuleOff, scenario.RuleFail, false}}
-	return schema{"type": "object", "propertyNames": schema{"enum": rule.Names()}, "additionalProperties": modes}
+	return schema{"type": "object", "propertyNames": schema{"enum": judge.RuleNames()}, "additionalProperties": modes}
 }
 
 // handWritten defines the types that a file does not write field by field.
@@ -61,7 +64,7 @@ func (g generator) addShorthands() {
 	}
 	step["oneOf"] = oneAction
 
-	bare := []string{"stop", "start", "restart", "pause", "resume", "failover", "rollout", "restartNode", "heal", "ready"}
+	bare := model.BareSteps()
 	for _, name := range bare {
 		property := properties[name].(schema)
 		property["anyOf"] = []schema{{"$ref": property["$ref"]}, {"type": "null"}}

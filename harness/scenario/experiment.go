@@ -1,16 +1,9 @@
 package scenario
 
 import (
-	"reflect"
-	"slices"
-	"strings"
-	"time"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/input/yamltree"
 )
 
 // Experiment is a Chaos Mesh experiment. Exactly one of Type and Manifest is
@@ -27,79 +20,3 @@ type Experiment struct {
 	// Offset is what a clockSkew adds to the clock; it may be negative.
 	Offset metav1.Duration `json:"offset,omitzero"`
 }
-
-const chaosMeshGroup = "chaos-mesh.org"
-
-var experimentTypes = []string{
-	string(chaos.PodKill), string(chaos.PodFailure), string(chaos.Partition), string(chaos.NetworkDelay), string(chaos.ClockSkew),
-}
-
-// String returns a short phrase, such as "partition for 20s".
-func (e Experiment) String() string {
-	text := describeObjects(e.Manifest)
-	switch e.Type {
-	case chaos.PodKill:
-		text = "pod kill"
-	case chaos.PodFailure:
-		text = "pod failure"
-	case chaos.Partition:
-		text = "partition"
-	case chaos.NetworkDelay:
-		text = e.Latency.Duration.String() + " delay"
-	case chaos.ClockSkew:
-		text = e.Offset.Duration.String() + " clock skew"
-	}
-	if e.Duration.Duration != 0 {
-		text += " for " + e.Duration.Duration.String()
-	}
-	return text
-}
-
-// experiment also takes a bare manifest.
-func (d *decoder) experiment(n *yamltree.Node, target *Experiment) error {
-	if slices.Contains(experimentTypes, n.Str()) {
-		return n.Errorf("a bare word is a path here; write experiment: {type: %s}", n.Str())
-	}
-	if n.Kind != yamltree.Map || n.Get("kind") != nil || n.Get("metadata") != nil {
-		return d.objectList(n, &target.Manifest)
-	}
-	return d.fields(n, reflect.ValueOf(target).Elem(), "experiment")
-}
-
-func (v *validator) experiment(e *Experiment) {
-	if !v.require(e.Type != "" != (len(e.Manifest) > 0), nil, "experiment needs exactly one of type and manifest") {
-		return
-	}
-	if e.Type != "" {
-		oneOf(v, &e.Type, "experiment type", experimentTypes...)
-	}
-	duration, latency, offset := e.Duration.Duration, e.Latency.Duration, e.Offset.Duration
-	_, written := v.places[&e.Duration]
-	v.require(duration == 0 && !written || lastsReasonably(duration), &e.Duration, "duration must be from 1s to %s", maxExperiment)
-	v.require(duration == 0 || e.Type != chaos.PodKill, &e.Duration, "a podKill is over at once, so it takes no duration; podFailure lasts")
-	v.require(latency == 0 || e.Type == chaos.NetworkDelay, &e.Latency, "latency applies only to the type delay")
-	v.require(e.Type != chaos.NetworkDelay || latency >= time.Microsecond && latency <= maxExperiment, &e.Latency,
-		"a delay needs a latency from 1us to %s, such as 500ms", maxExperiment)
-	v.require(offset == 0 || e.Type == chaos.ClockSkew, &e.Offset, "offset applies only to the type clockSkew")
-	v.require(offset != 0 || e.Type != chaos.ClockSkew, &e.Offset, "a clockSkew needs an offset, such as -10m")
-	v.require(len(e.Manifest) < 2, nil, "a step takes one experiment, but this has %d objects; give each its own step", len(e.Manifest))
-	if v.objectList(e.Manifest, "manifest"); v.err == nil && len(e.Manifest) == 1 {
-		v.experimentManifest(e.Manifest[0], duration != 0)
-	}
-}
-
-func (v *validator) experimentManifest(o Object, hasOtherDuration bool) {
-	defer v.enter(o.Source)()
-	kind := o.GetKind()
-	v.require(groupOf(o.GetAPIVersion()) == chaosMeshGroup, nil, "an experiment's apiVersion is %s/v1alpha1, not %s", chaosMeshGroup, o.GetAPIVersion())
-	// The last three are Chaos Mesh's own records, with no conditions to wait for.
-	v.require(strings.HasSuffix(kind, "Chaos") && !slices.Contains([]string{"PodNetworkChaos", "PodIOChaos", "PodHttpChaos"}, kind), nil,
-		"a %s is not a single experiment; give one such as a PodChaos or a NetworkChaos", kind)
-	if value, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "duration"); value != nil && !hasOtherDuration {
-		text, _ := value.(string)
-		duration, err := time.ParseDuration(text)
-		v.require(err == nil && lastsReasonably(duration), nil, "spec.duration must be from 1s to %s, with a unit", maxExperiment)
-	}
-}
-
-func lastsReasonably(d time.Duration) bool { return d >= time.Second && d <= maxExperiment }

@@ -36,13 +36,6 @@ type Source struct {
 	Line int
 }
 
-func (s Source) String() string {
-	if s.Line == 0 {
-		return s.File
-	}
-	return fmt.Sprintf("%s:%d", s.File, s.Line)
-}
-
 // Errorf returns an [*Error] at this place.
 func (s Source) Errorf(format string, args ...any) error {
 	return &Error{Source: s, Err: fmt.Errorf(format, args...)}
@@ -52,13 +45,6 @@ func (s Source) Errorf(format string, args ...any) error {
 type Error struct {
 	Source Source
 	Err    error
-}
-
-func (e *Error) Error() string {
-	if e.Source.File == "" {
-		return e.Err.Error()
-	}
-	return e.Source.String() + ": " + e.Err.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Err }

@@ -60,9 +60,6 @@ type Step struct {
 	Source Source `json:"-"`
 }
 
-// IsCheck reports whether the step only waits for something to be true.
-func (s Step) IsCheck() bool { return s.Expect != nil || s.Exec != nil && s.Exec.Assert }
-
 // Empty is the value of a step that takes no options: {}.
 type Empty struct{}
 

@@ -2,17 +2,12 @@ package campaign
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
-)
-
-var (
-	sweptFamilies  = []scenario.Sweep{scenario.SweepError, scenario.SweepKill, scenario.SweepHold}
-	unseenFamilies = []scenario.Sweep{scenario.SweepDown, scenario.SweepRelist}
 )
 
 // deriver plans an exploration's faults from its bases, the runs without one, as they end. A fault that several
@@ -23,16 +18,23 @@ type deriver struct {
 	sweeping sync.Mutex
 	sweeper  plan.Sweeper
 	// bases has nil for each that is yet to end. The first swept of them are done with.
-	bases []*endedBase
+	bases []*base
 	swept int
 	// isOpen says that the reference run, which goes before all bases, has no more to show.
 	isOpen bool
 }
 
-// endedBase is a base, and the quiet that was known to make the controller idle when it was run.
-type endedBase struct {
-	plan.Base
+// base is a run without a fault, and what it showed if faults are to be planned from it.
+type base struct {
+	plan.Run
+	seen *judge.Observation
+	// quiet is the silence that counted as idle when it was made.
 	quiet time.Duration
+}
+
+// recorded returns a base as it is to be planned from, by all that is now known to vary.
+func (c *campaign) recorded(b base) plan.Base {
+	return plan.Base{Run: b.Run, Seen: b.seen.Recording(c.noise(b.Scenario, b.Spec))}
 }
 
 func newDeriver(s *scheduler) *deriver {
@@ -41,24 +43,10 @@ func newDeriver(s *scheduler) *deriver {
 
 func (c *campaign) isBase(run plan.Run) bool { return c.Bases == nil || c.Bases(run) }
 
-// familiesFrom returns the families of faults that are derived from a base.
-func (c *campaign) familiesFrom(base plan.Run) []scenario.Sweep {
-	isChange, untapped := base.CoverageFamily() == plan.FamilyChanges, c.Launcher.Traits().Untapped
-	switch {
-	case isChange && untapped:
-		return []scenario.Sweep{scenario.SweepDown}
-	case isChange:
-		return slices.Concat(sweptFamilies, unseenFamilies)
-	case untapped:
-		return nil
-	}
-	return slices.Clone(sweptFamilies)
-}
-
 // strikeReference plans the faults that the reference run shows, or those that are new.
-func (d *deriver) strikeReference(ctx context.Context, reference plan.Base) {
+func (d *deriver) strikeReference(ctx context.Context, reference base) {
 	if d.c.Launcher.Traits().Untapped {
-		d.plan(ctx, 1, new(plan.Sweeper).Sweep(reference, scenario.SweepRestart))
+		d.plan(ctx, 1, new(plan.Sweeper).Sweep(d.c.recorded(reference), scenario.SweepRestart))
 	}
 	if !d.c.isBase(reference.Run) {
 		return
@@ -68,14 +56,15 @@ func (d *deriver) strikeReference(ctx context.Context, reference plan.Base) {
 	}
 	d.sweeping.Lock()
 	defer d.sweeping.Unlock()
-	if reference.Seen != nil {
+	if reference.seen != nil {
 		d.sweep(ctx, 1, reference)
 	}
 }
 
-// addBases queues runs. Those of other shards are made too, for their traces alone.
-func (d *deriver) addBases(ctx context.Context, runs []plan.Run) {
-	runs = d.unknown(runs)
+// addStage queues runs. The bases of other shards are made too, for their traces alone.
+func (d *deriver) addStage(ctx context.Context, stage plan.Stage) {
+	defer d.plan(ctx, 0, stage.Others)
+	runs := d.unknown(stage.Bases)
 	own := map[string]*entry{}
 	for _, e := range d.c.admit(runs) {
 		own[e.ID] = e
@@ -100,16 +89,16 @@ func (d *deriver) addBases(ctx context.Context, runs []plan.Run) {
 }
 
 func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
-	base := &endedBase{plan.Base{Run: run}, d.c.quiet(run.Scenario)}
+	b := base{Run: run}
 	if d.c.hasEnded(ctx) {
-		d.c.missedBase(d.c.familiesFrom(run)...)
+		d.c.missedBase(run.Families(d.c.Launcher.Traits().Untapped)...)
 	} else {
-		base.Base = d.c.baseOf(ctx, run)
+		b = d.c.baseOf(ctx, run)
 	}
-	if base.Seen != nil && run.CoverageFamily() == plan.FamilyChanges {
-		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(base.Base)), unseenFamilies...)
+	if b.seen != nil && run.CoverageFamily() == plan.FamilyChanges {
+		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(d.c.recorded(b))), plan.UnseenFamilies...)
 	}
-	d.advance(ctx, func() { d.bases[position] = base })
+	d.advance(ctx, func() { d.bases[position] = &b })
 }
 
 // open lets the bases be swept.
@@ -127,17 +116,17 @@ func (d *deriver) advance(ctx context.Context, change func()) {
 		}
 	}
 	for ; d.isOpen && d.swept < len(d.bases) && d.bases[d.swept] != nil; d.swept++ {
-		if base := d.bases[d.swept]; base.Seen != nil {
-			d.c.reachedBase(d.sweep(ctx, 2+d.swept, base.Base), sweptFamilies...)
+		if base := d.bases[d.swept]; base.seen != nil {
+			d.c.reachedBase(d.sweep(ctx, 2+d.swept, *base), plan.SweptFamilies...)
 		}
 	}
 }
 
-func (d *deriver) sweep(ctx context.Context, place int, base plan.Base) []*entry {
-	d.sweeper.Noise = d.c.noise(base.Scenario, base.Spec)
+func (d *deriver) sweep(ctx context.Context, place int, b base) []*entry {
 	var runs []plan.Run
-	for _, family := range sweptFamilies {
-		runs = append(runs, d.sweeper.Sweep(base, family)...)
+	recorded := d.c.recorded(b)
+	for _, family := range plan.SweptFamilies {
+		runs = append(runs, d.sweeper.Sweep(recorded, family)...)
 	}
 	return d.plan(ctx, place, runs)
 }

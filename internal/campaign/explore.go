@@ -2,13 +2,11 @@ package campaign
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
@@ -42,26 +40,23 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 		case seen == nil:
 			c.missedExploration()
 		default:
-			c.exploreFrom(ctx, plan.Base{Run: reference, Seen: seen}, patient)
+			c.exploreFrom(ctx, base{Run: reference, seen: seen}, patient)
 			c.describeReference(ctx, reference)
 		}
 	})
 }
 
 // exploreFrom plans and makes all other runs, while the patient run of the reference is still waiting out its deadline.
-func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient <-chan struct{}) {
+func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-chan struct{}) {
 	if c.Launcher.Traits().Untapped {
 		c.warn("Errors, kills around writes, stale watches and late CRDs were not explored: they need the tap, and so a subject that runs as a process.")
 	}
 	e, s := c.exploration, c.newScheduler()
 	faults := newDeriver(s)
-	faults.addBases(ctx, e.Late(reference.Seen))
-	s.plan(ctx, 0, slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(c.Schedules)))
+	faults.addStage(ctx, e.Arrivals(c.recorded(reference).Seen, c.Schedules))
 	faults.strikeReference(ctx, reference)
-
 	planChanges := func() {
-		faults.addBases(ctx, e.Changes(reference.Seen, c.noise(reference.Scenario, reference.Spec)))
-		s.plan(ctx, 0, e.LateCRDs(reference.Seen, c.effective(reference.Scenario, reference.Spec).Within.Duration))
+		faults.addStage(ctx, e.Later(c.recorded(reference).Seen, c.effective(reference.Scenario, reference.Spec).Within.Duration))
 	}
 	s.beside(func() {
 		// Only the patient run can tell whether the quick ones saw all that the subject does. A short budget cannot wait for that.
@@ -73,7 +68,7 @@ func (c *campaign) exploreFrom(ctx context.Context, reference plan.Base, patient
 		}
 		if !c.hasEnded(ctx) {
 			if seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice); isUsable(seen) {
-				reference.Seen = seen
+				reference.seen = seen
 			}
 		}
 		faults.strikeReference(ctx, reference)
@@ -96,9 +91,8 @@ func (c *campaign) quarterOfBudget() <-chan time.Time {
 
 // missedExploration counts what would have followed a reference run that left nothing to explore from.
 func (c *campaign) missedExploration() {
-	e, nothing := c.exploration, &judge.Observation{}
-	for _, run := range slices.Concat(e.Late(nothing), e.Changes(nothing, c.noise(plan.ExploreName, scenario.Spec{}))) {
-		c.missedBase(append(c.familiesFrom(run), scenario.Sweep(run.CoverageFamily()))...)
+	for _, run := range c.exploration.Bases() {
+		c.missedBase(append(run.Families(c.Launcher.Traits().Untapped), scenario.Sweep(run.CoverageFamily()))...)
 	}
 }
 

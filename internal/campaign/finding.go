@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -55,7 +56,7 @@ func (c *campaign) findingOf(cause *cause) result.Finding {
 	}
 	finding.Failing, finding.Passing = fromFirstStart(finding.Failing), fromFirstStart(finding.Passing)
 	var err error
-	if finding.ReplayFile, err = c.replay(best, finding.ID).Marshal(); err != nil {
+	if finding.ReplayFile, err = scenariofile.Marshal(c.replay(best, finding.ID)); err != nil {
 		c.warnings = append(c.warnings, fmt.Sprintf("The replay file of %s could not be written: %v", finding.ID, err))
 	}
 	return finding

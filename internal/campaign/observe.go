@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/run"
 )
@@ -86,7 +86,7 @@ func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec,
 	if err := run.Supports(c.Launcher, c.Pool.Site(), spec); err != nil {
 		return nil, err
 	}
-	if port := c.Launcher.Traits().WebhookPort; port != 0 && run.HasWebhooks(spec) && c.gate.narrow() {
+	if port := c.Launcher.Traits().WebhookPort; port != 0 && spec.HasWebhooks() && c.gate.narrow() {
 		c.warn(fmt.Sprintf("Runs go one at a time, because every subject serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
 	}
 	for retried := false; ; {

@@ -53,8 +53,8 @@ func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
 }
 
 // baseOf returns a run with what it showed, if it converges without a fault and so is worth trying with one.
-func (c *campaign) baseOf(ctx context.Context, run plan.Run) plan.Base {
-	base := plan.Base{Run: run}
+func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
+	b := base{Run: run, quiet: c.quiet(run.Scenario)}
 	v := c.judgeBase(ctx, run, once)
 	if v.Fails() && v.seen.Completed() && !v.seen.Waited {
 		// A pause inside a reconcile may have been taken for the end.
@@ -63,12 +63,12 @@ func (c *campaign) baseOf(ctx context.Context, run plan.Run) plan.Base {
 	switch {
 	case v.seen == nil:
 	case len(v.Failures) == 0:
-		base.Seen = v.seen
+		b.seen = v.seen
 	case !v.Fails() && isClean(v.seen, v.goal.Noise):
 		// Its end state depends on history, so a subject that misses part of that may rightly end elsewhere.
-		base.Seen, base.Spec.Compare.HistoryDependent = v.seen, slices.ContainsFunc(v.Failures, restsOnBaseline)
+		b.seen, b.Spec.Compare.HistoryDependent = v.seen, slices.ContainsFunc(v.Failures, restsOnBaseline)
 	}
-	return base
+	return b
 }
 
 // judgeBase keeps only the failures that spoil the end state.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math/big"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/run"
 )
@@ -71,15 +71,16 @@ func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
 // faultsOf derives the faulted runs of a scenario from a run of its written order.
 func (c *campaign) faultsOf(ctx context.Context, written plan.Run, families []scenario.Sweep) (runs []plan.Run) {
 	seen, _ := c.observed(ctx, written.Scenario, plan.Plain(written.Spec), twice)
-	sweeper := plan.Sweeper{Noise: c.noise(written.Scenario, written.Spec)}
-	if !isClean(seen, sweeper.Noise) {
+	if !isClean(seen, c.noise(written.Scenario, written.Spec)) {
 		if ctx.Err() == nil {
 			c.warn(fmt.Sprintf("The sweep of %s was not run, because its steps do not pass even without a fault.", written.Scenario))
 		}
 		return nil
 	}
+	var sweeper plan.Sweeper
+	recorded := c.recorded(base{Run: written, seen: seen})
 	for _, family := range families {
-		points := sweeper.Sweep(plan.Base{Run: written, Seen: seen}, family)
+		points := sweeper.Sweep(recorded, family)
 		if len(points) == 0 {
 			c.warn(fmt.Sprintf("The %s sweep of %s found nothing to strike during its steps.", family, written.Scenario))
 		}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/subject"
 )
@@ -54,10 +54,8 @@ func (s *secrets) learn(spec scenario.Spec) {
 		steps = append(slices.Clip(steps), scenario.Step{Exec: &spec.Setup[i]})
 	}
 	for _, step := range steps {
-		objects, expectations = append(objects, step.Apply...), append(expectations, step.Expect...)
+		objects, expectations = append(objects, step.Effect().Objects...), append(expectations, step.Expect...)
 		switch {
-		case step.Delete != nil:
-			objects = append(objects, step.Delete.Manifests...)
 		case step.Exec != nil:
 			for name, value := range step.Exec.Env {
 				s.learnVariable(name, value)

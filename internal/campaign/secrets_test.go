@@ -17,8 +17,9 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/reports"
 )
@@ -137,7 +138,7 @@ var _ = Describe("What leaves a campaign", func() {
 			// The padding moves the value across the places where long texts are cut.
 			text := strings.Repeat("- ", random.IntN(100)) + "got " + spelt + strings.Repeat(" -", random.IntN(100))
 			spec.Expect = []scenario.Expectation{{Object: &scenario.Ref{Kind: "Widget"}, Fields: map[string]any{"spec": map[string]any{"x": value}}}}
-			replay, err := (&scenario.Scenario{Metadata: scenario.Metadata{Description: text}, Spec: spec}).Marshal()
+			replay, err := scenariofile.Marshal(&scenario.Scenario{Metadata: scenario.Metadata{Description: text}, Spec: spec})
 			Expect(err).NotTo(HaveOccurred())
 			report := &result.Report{}
 			fill(reflect.ValueOf(report).Elem(), text)

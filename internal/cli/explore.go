@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/kuttl"
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
@@ -96,11 +97,11 @@ func loadExploration(config *project.Config, seed int64) (*plan.Exploration, err
 		return nil, err
 	}
 	spec.Workloads = cmp.Or(spec.Workloads, scenario.WorkloadsReady)
-	manifests, err := scenario.LoadObjects(config.Manifests...)
+	manifests, err := scenariofile.LoadObjects(config.Manifests...)
 	if err != nil {
 		return nil, err
 	}
-	updates, err := scenario.LoadObjects(config.Updates...)
+	updates, err := scenariofile.LoadObjects(config.Updates...)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +115,7 @@ func loadSetup(config *project.Config) (spec scenario.Spec, err error) {
 		objects *scenario.Objects
 		paths   []string
 	}{{&spec.CRDs, config.CRDs}, {&spec.Webhooks, config.Webhooks}, {&spec.Given, config.Given}} {
-		if *part.objects, err = scenario.LoadObjects(part.paths...); err != nil {
+		if *part.objects, err = scenariofile.LoadObjects(part.paths...); err != nil {
 			return spec, err
 		}
 	}

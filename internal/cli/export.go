@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cli/export"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -56,7 +56,7 @@ func newExportKuttl() *cobra.Command {
 		case cmd.Flags().Changed("within") && options.Within <= 0:
 			return errors.New("--within must be above zero, such as 30s")
 		}
-		scenarios, err := scenario.Load(paths...)
+		scenarios, err := scenariofile.Load(paths...)
 		if err != nil {
 			return err
 		}

@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/subject/deployed"
 	"github.com/reconverge/reconverge/reports"
@@ -109,7 +110,7 @@ func (inv invocation) launcher(site cluster.Site) (subject.Launcher, error) {
 	if len(paths) == 0 {
 		return inv.flags.launcher(inv.command, inv.config)
 	}
-	manifests, err := scenario.LoadObjects(paths...)
+	manifests, err := scenariofile.LoadObjects(paths...)
 	if err != nil {
 		return nil, err
 	}

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/kuttl"
 	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/reports"
 )
 

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 const commandHelp = `COMMAND starts your controller, once or more per run, with KUBECONFIG set. In its
@@ -76,7 +77,7 @@ func loadRun(cmd *cobra.Command, config *project.Config, paths []string) (scenar
 		}
 	}
 	if len(own) > 0 {
-		if scenarios, err = scenario.Load(own...); err != nil {
+		if scenarios, err = scenariofile.Load(own...); err != nil {
 			return nil, cases, err
 		}
 	}

@@ -15,10 +15,10 @@ import (
 
 // culprit picks, among the inputs that changed from a time on, the likeliest to matter to the wrong object.
 // The stand-in's writes rank last, and what was there at the start is no suspect.
-func (t *trial) culprit(wrong object.Key, since time.Duration) (best Input, found bool) {
+func (t *trial) culprit(wrong object.Key, since time.Duration) (best trace.Input, found bool) {
 	bestScore := 0
 	for _, input := range t.Inputs {
-		if input.At < since || input.At > t.End.At || input.Step == 0 && input.Action != MarkedReady {
+		if input.At < since || input.At > t.End.At || input.Step == 0 && input.Action != trace.MarkedReady {
 			continue
 		}
 		if score := t.suspicion(input, wrong); score >= bestScore {
@@ -28,13 +28,13 @@ func (t *trial) culprit(wrong object.Key, since time.Duration) (best Input, foun
 	return best, found
 }
 
-func (t *trial) suspicion(input Input, wrong object.Key) int {
+func (t *trial) suspicion(input trace.Input, wrong object.Key) int {
 	kind := input.Object.GroupKind()
 	reads := slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Request && e.Object.GroupKind() == kind })
 	switch {
 	case !reads && !t.Untapped && !input.Object.IsCRD():
 		return 0
-	case input.Action == MarkedReady:
+	case input.Action == trace.MarkedReady:
 		return 1
 	}
 	score := 2
@@ -54,9 +54,9 @@ func (t *trial) suspicion(input Input, wrong object.Key) int {
 }
 
 // lostInput returns the change that woke nothing, from among those since the wrong object last changed.
-func (t *trial) lostInput(wrong gap) (Input, bool) {
+func (t *trial) lostInput(wrong gap) (trace.Input, bool) {
 	if t.wasWrongAtStart(wrong) {
-		i := slices.IndexFunc(t.Inputs, func(input Input) bool { return input.Step == 0 && input.Action == MarkedReady })
+		i := slices.IndexFunc(t.Inputs, func(input trace.Input) bool { return input.Step == 0 && input.Action == trace.MarkedReady })
 		return t.Inputs[max(i, 0)], i >= 0
 	}
 	return t.culprit(wrong.Object, t.lastReconciled(wrong))
@@ -82,7 +82,7 @@ func (t *trial) triggerOf(wrong object.Key) Trigger {
 		return t.triggerOfFault(fault)
 	}
 	inputs := t.stepInputs()
-	if i := slices.IndexFunc(inputs, func(input Input) bool { return t.wasDownAt(input.Step) }); i >= 0 {
+	if i := slices.IndexFunc(inputs, func(input trace.Input) bool { return t.wasDownAt(input.Step) }); i >= 0 {
 		return t.triggerOfInput(inputs[i], wrong)
 	}
 	if trigger, disturbed := t.triggerOfDisturbance(); disturbed {
@@ -93,11 +93,11 @@ func (t *trial) triggerOf(wrong object.Key) Trigger {
 	}
 	// What was changed or deleted tells more than what was only created.
 	since := inputs[0].At
-	if i := slices.IndexFunc(inputs, func(input Input) bool { return input.Action != Created }); i >= 0 {
+	if i := slices.IndexFunc(inputs, func(input trace.Input) bool { return input.Action != trace.Created }); i >= 0 {
 		since = inputs[i].At
 	}
 	input, _ := t.culprit(wrong, since)
-	if input.Action == MarkedReady || input.Action == Deleted && t.End.State.Objects[input.Object] != nil && t.isInput(input.Object) {
+	if input.Action == trace.MarkedReady || input.Action == trace.Deleted && t.End.State.Objects[input.Object] != nil && t.isInput(input.Object) {
 		input = inputs[len(inputs)-1]
 	}
 	return t.triggerOfInput(input, wrong)
@@ -107,7 +107,7 @@ func (t *trial) watches(kind schema.GroupKind) bool {
 	return t.any(func(e trace.Event) bool { return e.Verb == "watch" && e.Object.GroupKind() == kind })
 }
 
-func (t *trial) whatFollowed(culprit Input) string {
+func (t *trial) whatFollowed(culprit trace.Input) string {
 	switch wrote := t.wroteSince(culprit.At); {
 	case t.Untapped && wrote:
 		return culprit.String() + ", and the changes that followed did not put this right."

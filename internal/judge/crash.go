@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -17,7 +18,7 @@ func (t *trial) crashed() (failures []*Failure) {
 	for _, crash := range t.Crashes {
 		f := t.tellCrash(crash)
 		switch {
-		case t.hasStep(InstallsCRD) && crash.Step <= t.lastStep(InstallsCRD) && !crash.Stopping:
+		case t.hasStep(scenario.Step.InstallsCRD) && crash.Step <= t.lastStep(scenario.Step.InstallsCRD) && !crash.Stopping:
 			f.rule(t.rule(ruleLateCRD))
 		case crash.StartingUp:
 			f.rule(t.rule(ruleStartUpPanic))
@@ -57,7 +58,7 @@ func (t *trial) tellCrash(crash Crash) *Failure {
 
 // blameCrash gives a failure the trigger that came last before the crash.
 func (t *trial) blameCrash(f *Failure, crash Crash) (story string) {
-	inputs := slices.DeleteFunc(t.stepInputs(), func(input Input) bool { return input.Step > crash.Step })
+	inputs := slices.DeleteFunc(t.stepInputs(), func(input trace.Input) bool { return input.Step > crash.Step })
 	fault, struck := t.firstFault()
 	struck = struck && slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Fault && e.Step <= crash.Step })
 	restarted := crash.AtLastRestart ||

@@ -23,7 +23,7 @@ var _ = Describe("the exact diagnosis", func() {
 	DescribeTable("of a change at 10, in a run that ends at 20",
 		func(want string, events ...trace.Event) {
 			t := trial{Observation: &Observation{Events: events, End: Moment{At: 20}}}
-			Expect(t.exactStory(Input{At: 10, Object: token})).To(Equal(want))
+			Expect(t.exactStory(trace.Input{At: 10, Object: token})).To(Equal(want))
 		},
 		Entry("is empty for a process", "", reads(1, "get", token, "")),
 		Entry("is empty if nothing had read the object", "", reads(1, "list", secretsIn("b"), "R"), reads(11, "get", token, "R")),

@@ -59,7 +59,7 @@ func gapsOfMisses(moment Moment) []gap {
 		case obj != nil && obj.GetDeletionTimestamp() != nil:
 			g.Field = state.Terminating
 			g.tellTerminating(obj)
-		case miss.Expectation.Condition != nil && g.InConditions() && obj != nil && !strings.Contains(miss.Got, "eneration"):
+		case miss.Expectation.Condition != nil && g.InConditions() && obj != nil && !miss.Stale:
 			g.tellProgress(obj, rankInputCondition, true)
 		case miss.Field == "":
 			g.tellWhole()

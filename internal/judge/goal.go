@@ -3,9 +3,10 @@ package judge
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Goal is what a run is compared with.
@@ -43,7 +44,7 @@ func (g Goal) WrongAtStart(spec scenario.Spec, seen *Observation, got state.Stat
 		return nil
 	}
 	spec.Steps = nil
-	setUp := &Observation{Inputs: slices.DeleteFunc(slices.Clone(seen.Inputs), func(input Input) bool { return input.Step > 0 })}
+	setUp := &Observation{Inputs: slices.DeleteFunc(slices.Clone(seen.Inputs), func(input trace.Input) bool { return input.Step > 0 })}
 	c := newTrial(spec, setUp, Goal{Baseline: g.Start, Noise: g.Noise}).withBaseline(got)
 	for _, d := range c.differences {
 		if c.ruleFor(d).fails() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // stale returns the failure of an update that has not reached some fields of the child.
@@ -19,7 +20,7 @@ func stale(fields ...string) *judge.Failure {
 	for _, field := range fields {
 		got, want = append(got, field+": old-"+field), append(want, field+": new-"+field)
 	}
-	return verdict(after(judge.Changed, ready, config(strings.Join(got, ", "))), ended(config(strings.Join(want, ", "))))
+	return verdict(after(trace.Changed, ready, config(strings.Join(got, ", "))), ended(config(strings.Join(want, ", "))))
 }
 
 func lateSecret() *judge.Failure {
@@ -28,7 +29,7 @@ func lateSecret() *judge.Failure {
 
 func deletedChildSecret() *judge.Failure {
 	const own = `{kind: Secret, metadata: {name: own}}`
-	seen := ran(moment(ready), moment(ready, own), judge.Input{At: 9, Step: 3, Object: key(own), Action: judge.Deleted})
+	seen := ran(moment(ready), moment(ready, own), trace.Input{At: 9, Step: 3, Object: key(own), Action: trace.Deleted})
 	seen.Events[1].Object = key(own)
 	return verdict(seen, nil)
 }

@@ -3,8 +3,9 @@ package judge
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Verdict is what one run shows.
@@ -49,7 +50,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 
 // startedWorse reports whether a race spoilt the set-up of the baseline, and not that of the run.
 func startedWorse(spec scenario.Spec, baseline, seen *Observation, goal Goal) bool {
-	if goal.Start == nil || !slices.ContainsFunc(spec.Steps, Disturbs) {
+	if goal.Start == nil || !slices.ContainsFunc(spec.Steps, scenario.Step.Disturbs) {
 		return false
 	}
 	own := goal.wrongAtSetUpOf(spec, seen)
@@ -106,7 +107,7 @@ func (t *trial) missedAnInput() bool {
 		return false
 	}
 	last := inputs[len(inputs)-1]
-	return last.Action != Created && !t.wroteSince(last.At)
+	return last.Action != trace.Created && !t.wroteSince(last.At)
 }
 
 // stillWrong returns the failures that no restart fixes.

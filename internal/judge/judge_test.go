@@ -6,11 +6,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
@@ -21,7 +21,7 @@ var _ = Describe("The judge", func() {
 	})
 
 	It("blames the change that woke nothing, not a later one that the subject never reads", func() {
-		seen := ran(moment(waiting, token), moment(ready, token), judge.Input{At: 9, Step: 3, Object: key(child), Action: judge.Created})
+		seen := ran(moment(waiting, token), moment(ready, token), trace.Input{At: 9, Step: 3, Object: key(child), Action: trace.Created})
 		failure := verdict(seen, nil)
 		Expect(failure.Class).To(Equal(result.LostTrigger))
 		Expect(failure.Tell()).To(Equal("Secret created late: App stays Ready=False/NoSecret. App a stays Ready=False/NoSecret. Secret token was created at step 2 and no write followed. " +
@@ -68,12 +68,12 @@ var _ = Describe("The judge", func() {
 	})
 
 	It("blames the user's step, and not a workload that became ready after it", func() {
-		seen := ran(moment(waiting, token), moment(ready, token), judge.Input{At: 9, Step: 2, Object: key(child), Action: judge.MarkedReady})
+		seen := ran(moment(waiting, token), moment(ready, token), trace.Input{At: 9, Step: 2, Object: key(child), Action: trace.MarkedReady})
 		Expect(verdict(seen, nil).Trigger.Text).To(Equal("Secret created late"))
 	})
 
 	It("blames a change that only heartbeats followed, and none that came after the restart", func() {
-		seen := ran(moment(waiting, token), moment(ready, token), judge.Input{At: 2 * time.Minute, Step: 3, Object: key(child), Action: judge.MarkedReady})
+		seen := ran(moment(waiting, token), moment(ready, token), trace.Input{At: 2 * time.Minute, Step: 3, Object: key(child), Action: trace.MarkedReady})
 		seen.Heartbeats = []state.Place{{Alias: key(ready), Field: "status.lastSeen"}}
 		seen.Events = append(seen.Events, trace.Event{At: 20, Step: 3, Type: trace.Request, Verb: "patch", Object: key(ready), Code: 200})
 		Expect(verdict(seen, nil).Trigger.Text).To(Equal("Secret created late"))
@@ -89,7 +89,7 @@ var _ = Describe("The judge", func() {
 
 	It("blames the refusal that the baseline lacks", func() {
 		const role = `{kind: Role, metadata: {name: legacy}}`
-		seen := refuse(refuse(after(judge.Changed, ready, config("k: old")), 404, "delete", role, "not found"), 422, "update", child, "field is immutable")
+		seen := refuse(refuse(after(trace.Changed, ready, config("k: old")), 404, "delete", role, "not found"), 422, "update", child, "field is immutable")
 		story := verdict(seen, refuse(ended(config("k: new")), 404, "delete", role, "not found")).Story
 		Expect(story).To(And(ContainSubstring("422 on update ConfigMap child: field is immutable"), Not(ContainSubstring("404"))))
 	})
@@ -110,17 +110,17 @@ var _ = Describe("The judge", func() {
 
 	It("sees a deletion under a fault although a workload became ready once more", func() {
 		born := object.Change{New: testobj.Parse(child)}
-		baseline, seen := ended(ready, child), ran(moment(ready, child), moment(ready, child), judge.Input{At: 9, Step: 2, Object: key(child), Action: judge.MarkedReady})
+		baseline, seen := ended(ready, child), ran(moment(ready, child), moment(ready, child), trace.Input{At: 9, Step: 2, Object: key(child), Action: trace.MarkedReady})
 		baseline.Lives, seen.Lives, seen.Fired = []object.Change{born}, []object.Change{born, {Old: born.New}, born}, []string{"500 on get"}
 		Expect(verdict(seen, baseline)).To(HaveField("Class", result.Violation))
 	})
 
-	DescribeTable("makes a finding, and no note, of", func(action judge.Action, target string, got, want []string) {
+	DescribeTable("makes a finding, and no note, of", func(action trace.Action, target string, got, want []string) {
 		Expect(verdict(after(action, target, got...), ended(want...))).To(And(HaveField("Class", result.Wedged), HaveField("Note", false)))
 	},
-		Entry("a child that is not made again", judge.Deleted, child, []string{ready, token}, []string{ready, token, child}),
-		Entry("an update that does not arrive", judge.Changed, token, []string{config("k: old")}, []string{config("k: new")}),
-		Entry("a status that was never written", judge.Changed, token,
+		Entry("a child that is not made again", trace.Deleted, child, []string{ready, token}, []string{ready, token, child}),
+		Entry("an update that does not arrive", trace.Changed, token, []string{config("k: old")}, []string{config("k: new")}),
+		Entry("a status that was never written", trace.Changed, token,
 			[]string{`{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {secret: token}}`}, []string{ready}),
 	)
 })

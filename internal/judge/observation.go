@@ -2,15 +2,14 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -20,7 +19,7 @@ type Observation struct {
 	Untapped bool
 	Events   []trace.Event
 	// Inputs are the changes that the harness made.
-	Inputs []Input
+	Inputs []trace.Input
 	// Lives are the creations and deletions of objects, up to End.
 	Lives   []object.Change
 	Fired   []string
@@ -70,35 +69,6 @@ type Moment struct {
 	At     time.Duration
 	State  state.State
 	Misses []expect.Miss
-}
-
-// Input is one object's change by a step, or by the stand-in for workloads.
-type Input struct {
-	At     time.Duration
-	Step   int
-	Object object.Key
-	Action Action
-	// Edits are the fields that a change touched.
-	Edits []state.Edit
-}
-
-// Action is what happened to an input, as a sentence has it.
-type Action string
-
-// The actions. MarkedReady stands for a cluster's own work, and so is no part of the user's changes.
-const (
-	Created       Action = "was created"
-	Changed       Action = "was changed"
-	StatusChanged Action = "had its status changed"
-	Deleted       Action = "was deleted"
-	MarkedReady   Action = "became ready"
-)
-
-func (i Input) String() string {
-	if i.Step == 0 {
-		return fmt.Sprintf("%s %s before the first step", i.Object, i.Action)
-	}
-	return fmt.Sprintf("%s %s at step %d", i.Object, i.Action, i.Step)
 }
 
 // Crash is a panic, or an exit that no fault accounts for.
@@ -164,10 +134,10 @@ func (o *Observation) Teach(noise state.Noise) state.Noise {
 }
 
 func (o *Observation) isInput(key object.Key) bool {
-	return slices.ContainsFunc(o.Inputs, func(input Input) bool { return input.Object == key && input.Action == Created })
+	return slices.ContainsFunc(o.Inputs, func(input trace.Input) bool { return input.Object == key && input.Action == trace.Created })
 }
 
 // stepInputs returns the changes that the steps made.
-func (o *Observation) stepInputs() []Input {
-	return slices.DeleteFunc(slices.Clone(o.Inputs), func(input Input) bool { return input.Step == 0 || input.Action == MarkedReady })
+func (o *Observation) stepInputs() []trace.Input {
+	return slices.DeleteFunc(slices.Clone(o.Inputs), func(input trace.Input) bool { return input.Step == 0 || input.Action == trace.MarkedReady })
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -116,7 +116,7 @@ func (t *trial) explainSilence(refused []refusal) string {
 		switch {
 		case e.Verb == "watch":
 			watched = append(watched, e.Object.Kind)
-			overlap = overlap || slices.ContainsFunc(t.Inputs, func(input Input) bool { return input.Object.Kind == e.Object.Kind })
+			overlap = overlap || slices.ContainsFunc(t.Inputs, func(input trace.Input) bool { return input.Object.Kind == e.Object.Kind })
 		case e.Type == trace.Output && e.At <= t.End.At:
 			output = append(output, e.Text)
 		}

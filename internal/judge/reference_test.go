@@ -4,10 +4,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 var _ = Describe("The review of a reference run", func() {
@@ -16,7 +17,7 @@ var _ = Describe("The review of a reference run", func() {
 	}
 
 	It("lists what was reached", func() {
-		Expect(review(after(judge.Changed, ready, ready, token, child))).To(Equal(judge.Review{Reference: result.Reference{
+		Expect(review(after(trace.Changed, ready, ready, token, child))).To(Equal(judge.Review{Reference: result.Reference{
 			Inputs: []result.Reached{{Object: "App/a", Conditions: "Ready/Done"}}, Created: []string{"ConfigMap/child"},
 		}}))
 	})

@@ -9,5 +9,5 @@ import (
 )
 
 var _ = It("The rules that users can switch are those of the judge", func() {
-	Expect(rule.Names()).To(ConsistOf(judge.RuleNames()), "list every rule in internal/model/rule")
+	Expect(rule.Names()).To(ConsistOf(judge.RuleNames()), "run: make generate")
 })

@@ -3,8 +3,8 @@ package judge
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Rule is a reason not to fail a run for something that it showed.

@@ -3,12 +3,15 @@ package judge
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-func (c comparison) followsLateCRD(state.Difference) bool { return c.hasStep(InstallsCRD) }
+func (c comparison) followsLateCRD(state.Difference) bool {
+	return c.hasStep(scenario.Step.InstallsCRD)
+}
 
 func (c comparison) followsCachedLookup(state.Difference) bool { return c.failedUnlikelyLookup() }
 
@@ -58,15 +61,15 @@ func byHistory(covers func(comparison, state.Difference) bool) func(comparison, 
 
 func (c comparison) followsEdit(state.Difference) bool {
 	return c.once("edit", func() bool {
-		edited := slices.ContainsFunc(c.stepInputs(), func(input Input) bool { return input.Action == Changed && !c.isInput(input.Object) })
+		edited := slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool { return input.Action == trace.Changed && !c.isInput(input.Object) })
 		return edited && !c.health().IsWorse(c.got, c.want) && c.keepsFailing() == ""
 	})
 }
 
 func (c comparison) followsOneShot(state.Difference) bool {
-	return slices.ContainsFunc(c.stepInputs(), func(input Input) bool {
+	return slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool {
 		runsOnce := input.Object.QualifiedKind() == "Job.batch" || input.Object.IsCore("Pod")
-		return runsOnce && input.Action == Deleted && !c.isInput(input.Object)
+		return runsOnce && input.Action == trace.Deleted && !c.isInput(input.Object)
 	})
 }
 
@@ -98,7 +101,9 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 		return false
 	case len(c.goneInputs()) > 0:
 		return true
-	case !slices.ContainsFunc(c.stepInputs(), func(input Input) bool { return input.Action == Changed || input.Action == StatusChanged }):
+	case !slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool {
+		return input.Action == trace.Changed || input.Action == trace.StatusChanged
+	}):
 		return false
 	case c.once("turned bad", func() bool { return c.health().IsWorse(c.want, c.got) }):
 		return d.Extra() || d.InStatus()
@@ -109,7 +114,7 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 // goneInputs returns the inputs that the steps deleted for good.
 func (c comparison) goneInputs() (gone []object.Key) {
 	for _, input := range c.stepInputs() {
-		if input.Action == Deleted && c.isInput(input.Object) && c.want.Objects[input.Object] == nil {
+		if input.Action == trace.Deleted && c.isInput(input.Object) && c.want.Objects[input.Object] == nil {
 			gone = append(gone, input.Object)
 		}
 	}

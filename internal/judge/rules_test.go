@@ -7,10 +7,12 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
@@ -34,8 +36,8 @@ func differing(got, want string) hearing { return against(ended(got), want) }
 
 // edited is a run whose third step changed a value of the app.
 func edited(old, current, got, want string) hearing {
-	seen := after(judge.Changed, ready, got)
-	seen.Inputs[2].Edits = []state.Edit{{Field: "spec.size", Old: old, New: current}}
+	seen := after(trace.Changed, ready, got)
+	seen.Inputs[2].Edits = []object.Edit{{Field: "spec.size", Old: old, New: current}}
 	return against(seen, want)
 }
 
@@ -89,7 +91,7 @@ var sides = map[string]func() (covered, not hearing){
 	},
 	"history-stamp": func() (covered, not hearing) {
 		stamped := config(`restartedAt: "2026-01-01T10:00:05Z"`)
-		return against(after(judge.Changed, ready, stamped), config("")),
+		return against(after(trace.Changed, ready, stamped), config("")),
 			differing(config(""), stamped).with(func(h *hearing) { h.spec = faulted(killAfterUpdate) })
 	},
 	"final-condition": func() (covered, not hearing) {
@@ -122,29 +124,29 @@ var sides = map[string]func() (covered, not hearing){
 	},
 	"competitors": func() (covered, not hearing) {
 		rivals := func(got, want []string) hearing {
-			rival := judge.Input{At: 7, Step: 3, Object: key(app("b", "True", "Done")), Action: judge.Created}
+			rival := trace.Input{At: 7, Step: 3, Object: key(app("b", "True", "Done")), Action: trace.Created}
 			return hearing{seen: ran(moment(got...), moment(got...), rival), goal: judge.Goal{Baseline: ran(moment(want...), moment(want...), rival)}}
 		}
 		won, lost := app("b", "True", "Done"), app("b", "False", "NoSecret")
 		return rivals([]string{waiting, won}, []string{ready, lost}), rivals([]string{waiting, lost}, []string{ready, lost})
 	},
 	"edit-kept": func() (covered, not hearing) {
-		return against(after(judge.Changed, child, ready, config("k: edited")), ready, config("k: v")),
-			against(after(judge.Changed, child, waiting, config("k: edited")), ready, config("k: v"))
+		return against(after(trace.Changed, child, ready, config("k: edited")), ready, config("k: v")),
+			against(after(trace.Changed, child, waiting, config("k: edited")), ready, config("k: v"))
 	},
 	"one-shot": func() (covered, not hearing) {
 		const job = `{apiVersion: batch/v1, kind: Job, metadata: {name: once}}`
-		return against(after(judge.Deleted, job, ready), ready, job), against(after(judge.Deleted, child, ready), ready, child)
+		return against(after(trace.Deleted, job, ready), ready, job), against(after(trace.Deleted, child, ready), ready, child)
 	},
 	"in-use": func() (covered, not hearing) {
 		const dying = `{kind: Secret, metadata: {name: token, deletionTimestamp: "2026-01-01T00:00:00Z"}}`
-		return against(after(judge.Deleted, token, ready, dying), ready), against(after(judge.Deleted, token, dying))
+		return against(after(trace.Deleted, token, ready, dying), ready), against(after(trace.Deleted, token, dying))
 	},
 	"adopted": func() (covered, not hearing) {
-		return against(after(judge.Deleted, ready), token), against(after(judge.Deleted, child, ready), ready, child)
+		return against(after(trace.Deleted, ready), token), against(after(trace.Deleted, child, ready), ready, child)
 	},
 	"last-good": func() (covered, not hearing) {
-		return against(after(judge.Deleted, token, ready, child), waiting), against(after(judge.Deleted, ready, token, child), token)
+		return against(after(trace.Deleted, token, ready, child), waiting), against(after(trace.Deleted, ready, token, child), token)
 	},
 	"start-up-panic": func() (covered, not hearing) {
 		panicking := func(startingUp bool) hearing {

@@ -7,30 +7,32 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // isStaleCopy reports whether a field holds what an input had before a step changed it, where it should hold the new value.
 func (c comparison) isStaleCopy(d state.Difference) bool {
-	return slices.ContainsFunc(c.Inputs, func(input Input) bool {
-		return slices.ContainsFunc(input.Edits, func(edit state.Edit) bool { return edit.Old == d.Got && edit.New == d.Want }) && c.isInput(input.Object)
+	return slices.ContainsFunc(c.Inputs, func(input trace.Input) bool {
+		return slices.ContainsFunc(input.Edits, func(edit object.Edit) bool { return edit.Old == d.Got && edit.New == d.Want }) && c.isInput(input.Object)
 	})
 }
 
 // isProse excludes a message that still quotes what an input had before a step changed it.
 func (c comparison) isProse(d state.Difference) bool {
-	quotesOld := func(edit state.Edit) bool {
+	quotesOld := func(edit object.Edit) bool {
 		return edit.Old != "" && strings.ReplaceAll(d.Got, edit.Old, edit.New) == d.Want
 	}
 	return d.Evidence.Has(state.Message) && !c.isStaleCopy(d) &&
-		(d.InConditions() || !slices.ContainsFunc(c.Inputs, func(input Input) bool { return slices.ContainsFunc(input.Edits, quotesOld) }))
+		(d.InConditions() || !slices.ContainsFunc(c.Inputs, func(input trace.Input) bool { return slices.ContainsFunc(input.Edits, quotesOld) }))
 }
 
 // isRevision excludes the version of a changed input that is kept to roll Pods, and has not followed it.
 func (c comparison) isRevision(d state.Difference) bool {
-	lagsBehind := func(input Input) bool {
+	lagsBehind := func(input trace.Input) bool {
 		want, got := c.want.Objects[input.Object], c.got.Objects[input.Object]
-		return input.Action == Changed && want != nil && got != nil && want.GetResourceVersion() == d.Want && got.GetResourceVersion() != d.Got &&
-			input.Object.IsBuiltIn() && slices.ContainsFunc(input.Edits, func(edit state.Edit) bool { return strings.HasPrefix(edit.Field, "data.") })
+		return input.Action == trace.Changed && want != nil && got != nil && want.GetResourceVersion() == d.Want && got.GetResourceVersion() != d.Got &&
+			input.Object.IsBuiltIn() && slices.ContainsFunc(input.Edits, func(edit object.Edit) bool { return strings.HasPrefix(edit.Field, "data.") })
 	}
 	return d.Evidence.Has(state.Revision) && !c.isStaleCopy(d) && (d.IsRecord() || !slices.ContainsFunc(c.Inputs, lagsBehind))
 }
@@ -57,7 +59,7 @@ func (c comparison) isStampOfHistory(d state.Difference) bool {
 // spans two steps may hide the first.
 func (c comparison) sharesHistory() bool {
 	return c.once("history", func() bool {
-		first := slices.IndexFunc(c.spec.Steps, Disturbs) + 1
+		first := slices.IndexFunc(c.spec.Steps, scenario.Step.Disturbs) + 1
 		spanned := map[int]bool{}
 		for _, input := range c.stepInputs() {
 			if input.Step > first {

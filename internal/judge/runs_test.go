@@ -7,11 +7,11 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
@@ -38,11 +38,11 @@ func moment(texts ...string) judge.Moment {
 }
 
 // ran returns a run in which the app and then its Secret were created, and what followed.
-func ran(end, settled judge.Moment, more ...judge.Input) *judge.Observation {
+func ran(end, settled judge.Moment, more ...trace.Input) *judge.Observation {
 	return &judge.Observation{
 		End: end, Settled: settled, Deadline: 10 * time.Second,
-		Inputs: append([]judge.Input{
-			{At: 1, Step: 1, Object: key(ready), Action: judge.Created}, {At: 5, Step: 2, Object: key(token), Action: judge.Created},
+		Inputs: append([]trace.Input{
+			{At: 1, Step: 1, Object: key(ready), Action: trace.Created}, {At: 5, Step: 2, Object: key(token), Action: trace.Created},
 		}, more...),
 		Events: []trace.Event{
 			{At: 2, Step: 1, Type: trace.Request, Verb: "get", Object: key(token), Code: 404},
@@ -86,8 +86,8 @@ func appWith(status string) string {
 }
 
 // after returns a run that ends, with or without a restart, in the objects, after a third step.
-func after(action judge.Action, target string, texts ...string) *judge.Observation {
-	seen := ran(moment(texts...), moment(texts...), judge.Input{At: 9, Step: 3, Object: key(target), Action: action})
+func after(action trace.Action, target string, texts ...string) *judge.Observation {
+	seen := ran(moment(texts...), moment(texts...), trace.Input{At: 9, Step: 3, Object: key(target), Action: action})
 	seen.Events = append(seen.Events,
 		trace.Event{At: 4, Step: 1, Type: trace.Request, Verb: "create", Object: key(child), Code: 201},
 		trace.Event{At: 10, Step: 3, Type: trace.Request, Verb: "update", Object: key(ready), Code: 200})

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -92,7 +92,7 @@ func sameErrors(trigger Trigger) (texts []string) {
 	return texts
 }
 
-func (t *trial) explainLoss(input Input) (story, hint string) {
+func (t *trial) explainLoss(input trace.Input) (story, hint string) {
 	switch kind := input.Object.Kind; {
 	case input.Object.IsCRD():
 		return "", "Watch CustomResourceDefinitions, or retry with a short, capped delay while a kind is missing."
@@ -114,8 +114,8 @@ func (t *trial) hintForFault(fault chaos.Fault) string {
 	const handlerCalls = 2
 	failures := slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return !e.Injected || e.At > t.End.At })
 	inHandler := fault.Match.From == chaos.FromHandler || fault.Match.From == "" && fault.Type == chaos.Lookup && fault.Match.Verb != "get"
-	switch fault.Type {
-	case chaos.Lookup, chaos.Error, chaos.Cut, chaos.LostReply:
+	switch {
+	case fault.Type.FailsRequest():
 		switch {
 		case len(failures) > handlerCalls && fault.Match.From != chaos.FromHandler:
 			return fmt.Sprintf("The controller gave up after %d tries. Keep retrying, with a capped back-off.", len(failures))
@@ -123,7 +123,7 @@ func (t *trial) hintForFault(fault chaos.Fault) string {
 			return "If an event handler makes this lookup, it cannot return the error. Queue the key of the changed object, and look up its dependents in a reconcile, which is retried."
 		}
 		return "Return the error from the reconcile, so that the work is tried again."
-	case chaos.HoldWatch, chaos.Relist, chaos.StaleView, chaos.CloseWatch:
+	case fault.Type.Definition().OnWatches:
 		return "Act on the state that an event leaves, not on the event: a watch may deliver it late, or only its outcome."
 	}
 	return ""
@@ -131,12 +131,12 @@ func (t *trial) hintForFault(fault chaos.Fault) string {
 
 func formerCauseOf(fault chaos.Fault) []string {
 	kind, _, _ := strings.Cut(fault.Match.Kind+fault.Match.External, ".")
-	switch fault.Type {
-	case chaos.Lookup:
+	switch {
+	case fault.Type == chaos.Lookup:
 		return []string{"failed lookup", kind}
-	case chaos.Error, chaos.Cut, chaos.LostReply:
+	case fault.Type.FailsRequest():
 		return []string{"failed request", kind}
-	case chaos.HoldWatch, chaos.Relist, chaos.StaleView, chaos.CloseWatch:
+	case fault.Type.Definition().OnWatches:
 		return []string{"stale cache", kind}
 	}
 	return []string{string(fault.Type), kind}

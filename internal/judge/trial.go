@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -39,7 +39,7 @@ func (t *trial) health() Health { return t.spec.Compare.Healthy }
 
 func (t *trial) rule(name string) ruling { return RuleNamed(name).under(t.spec.Compare) }
 
-func (t *trial) isDisturbed() bool { return t.hasStep(Disturbs) }
+func (t *trial) isDisturbed() bool { return t.hasStep(scenario.Step.Disturbs) }
 
 func (t *trial) hasStep(match func(scenario.Step) bool) bool { return t.lastStep(match) > 0 }
 
@@ -62,12 +62,12 @@ func (t *trial) any(match func(trace.Event) bool) bool {
 func (t *trial) baselineTookTheSameSteps() bool {
 	type change struct {
 		object object.Key
-		action Action
+		action trace.Action
 	}
 	count := func(seen *Observation) map[change]int {
 		counts := map[change]int{}
 		for _, input := range seen.Inputs {
-			if key := input.Object; input.Action != MarkedReady {
+			if key := input.Object; input.Action != trace.MarkedReady {
 				if !seen.isInput(key) {
 					// The controller may have chosen the name at random.
 					key.Name = ""

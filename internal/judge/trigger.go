@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -59,28 +59,28 @@ var (
 func (t Trigger) slug() string { return slugOf(strings.Replace(t.Text, whileDown, " while down", 1)) }
 
 // triggerOfInput names a change. One that creates the wrong object itself is not late.
-func (t *trial) triggerOfInput(input Input, wrong object.Key) Trigger {
+func (t *trial) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 	kind := input.Object.Kind
-	trigger := Trigger{family: byInput, kind: kind, guessed: slices.ContainsFunc(t.stepInputs(), func(other Input) bool {
+	trigger := Trigger{family: byInput, kind: kind, guessed: slices.ContainsFunc(t.stepInputs(), func(other trace.Input) bool {
 		return other.Object != input.Object
 	})}
-	earlier := func(match func(Input) bool) bool {
-		return slices.ContainsFunc(t.Inputs, func(other Input) bool { return other.At < input.At && match(other) })
+	earlier := func(match func(trace.Input) bool) bool {
+		return slices.ContainsFunc(t.Inputs, func(other trace.Input) bool { return other.At < input.At && match(other) })
 	}
-	action := map[Action]string{Created: "created", Changed: "changed", StatusChanged: "status changed", Deleted: "deleted"}[input.Action]
+	action := map[trace.Action]string{trace.Created: "created", trace.Changed: "changed", trace.StatusChanged: "status changed", trace.Deleted: "deleted"}[input.Action]
 	switch {
-	case input.Action == MarkedReady:
+	case input.Action == trace.MarkedReady:
 		return Trigger{Text: kind + " became ready", rank: rankStandIn, family: byInput, kind: kind}
-	case input.Action != Created:
-	case earlier(func(other Input) bool { return other.Object == input.Object && other.Action == Deleted }):
+	case input.Action != trace.Created:
+	case earlier(func(other trace.Input) bool { return other.Object == input.Object && other.Action == trace.Deleted }):
 		action = "created again"
-	case input.Object != wrong && earlier(func(other Input) bool { return !other.Object.IsCore("Namespace") }):
+	case input.Object != wrong && earlier(func(other trace.Input) bool { return !other.Object.IsCore("Namespace") }):
 		action = "created late"
 	}
 	trigger.Text, trigger.rank = kind+" "+action, rankInput+slices.Index(inputActions[:], action)
-	if !t.isInput(input.Object) && input.Action != StatusChanged && t.wroteTo(input.Object) {
+	if !t.isInput(input.Object) && input.Action != trace.StatusChanged && t.wroteTo(input.Object) {
 		trigger.Text, trigger.rank, trigger.family = "Its "+kind+" deleted", rankChild, byChildDeleted
-		if input.Action == Changed {
+		if input.Action == trace.Changed {
 			trigger.Text, trigger.family = "Its "+kind+" edited", byChildEdited
 		}
 	}
@@ -88,13 +88,6 @@ func (t *trial) triggerOfInput(input Input, wrong object.Key) Trigger {
 		trigger.Text, trigger.rank, trigger.family = trigger.Text+whileDown, rankDown, byFault
 	}
 	return trigger
-}
-
-func (t *trial) wasDownAt(step int) (down bool) {
-	for _, earlier := range t.spec.Steps[:min(max(step-1, 0), len(t.spec.Steps))] {
-		down = earlier.Stop != nil || down && earlier.Start == nil && earlier.Restart == nil
-	}
-	return down
 }
 
 // firstFault returns the first fault that fired.
@@ -110,7 +103,7 @@ func (t *trial) firstFault() (chaos.Fault, bool) {
 func (t *trial) triggerOfFault(fault chaos.Fault) Trigger {
 	kind, _, _ := strings.Cut(fault.Match.Kind, ".")
 	verb := cmp.Or(fault.Match.Method, fault.Match.Verb)
-	if i := slices.IndexFunc(t.Events, func(e trace.Event) bool { return e.Injected }); i >= 0 && fault.Type != chaos.Outage {
+	if i := slices.IndexFunc(t.Events, func(e trace.Event) bool { return e.Injected }); i >= 0 && (fault.Type.OnRequest() || fault.Type.Definition().OnWatches) {
 		kind, verb = cmp.Or(kind, t.Events[i].Object.Kind), cmp.Or(verb, t.Events[i].Verb)
 	}
 	trigger := Trigger{rank: rankFault, family: byFault, kind: cmp.Or(fault.Match.External, kind, "any kind")}
@@ -121,37 +114,20 @@ func (t *trial) triggerOfFault(fault chaos.Fault) Trigger {
 	if fault.Match.External != "" {
 		request = cmp.Or(verb, "request") + " to " + trigger.kind
 	}
-	switch fault.Type {
-	case chaos.Error, chaos.Lookup, chaos.Cut:
-		trigger.Text = "Error on " + request
-	case chaos.KillBefore, chaos.KillAfter, chaos.LostReply:
-		trigger.Text = capitalized(fault.Effect()) + " " + request
-	case chaos.Delay:
-		trigger.Text = "Delay of " + request
-	case chaos.HoldWatch, chaos.StaleView:
-		trigger.Text = "Stale watch of " + trigger.kind
-	case chaos.Relist:
-		trigger.Text = "Missed watch events of " + trigger.kind
-	default:
-		trigger.Text = capitalized(fault.String())
-	}
+	trigger.Text = fault.Type.Definition().Trigger(fault, request, trigger.kind)
 	return trigger
+}
+
+func (t *trial) wasDownAt(step int) bool {
+	return scenario.StateAfter(t.spec.Steps[:min(max(step-1, 0), len(t.spec.Steps))]) == scenario.Stopped
 }
 
 // triggerOfDisturbance names the first step that acts on the controller.
 func (t *trial) triggerOfDisturbance() (Trigger, bool) {
-	i := slices.IndexFunc(t.spec.Steps, func(step scenario.Step) bool { return Disturbs(step) && step.Fault == nil && step.Heal == nil })
-	if i < 0 {
-		return Trigger{}, false
+	for _, step := range t.spec.Steps {
+		if text := step.Effect().Trigger; text != "" {
+			return Trigger{Text: text, rank: rankDown, family: byFault}, true
+		}
 	}
-	text := onRestart.Text
-	switch step := t.spec.Steps[i]; {
-	case step.Experiment != nil:
-		text = "Chaos Mesh experiment"
-	case step.Stop == nil && step.Restart == nil:
-		text = capitalized(step.String())
-	}
-	return Trigger{Text: text, rank: rankDown, family: byFault}, true
+	return Trigger{}, false
 }
-
-func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -30,7 +30,7 @@ var _ = Describe("The judge, with no tap", func() {
 	})
 
 	It("blames the input that the wrong object names, and claims nothing of watches or requests", func() {
-		seen.Inputs = append(seen.Inputs, judge.Input{At: 9, Step: 3, Object: key(child), Action: judge.Created})
+		seen.Inputs = append(seen.Inputs, trace.Input{At: 9, Step: 3, Object: key(child), Action: trace.Created})
 		failure := verdict(seen, nil)
 		Expect(failure.Class).To(Equal(result.LostTrigger))
 		Expect(failure.Story).To(Equal("App a stays Ready=False/NoSecret. Secret token was created at step 2 and nothing else changed after it. " +

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 const notFixed = "A restart does not fix it."
@@ -114,7 +115,7 @@ func (t *trial) describeBaseline() string {
 
 // clockSkew warns of what virtual time cannot show truly: the server stamps objects with the real time.
 func (t *trial) clockSkew() string {
-	createdLate := func(input Input) bool { return input.Action == Created && input.At > time.Minute }
+	createdLate := func(input trace.Input) bool { return input.Action == trace.Created && input.At > time.Minute }
 	if t.notWithin() == "" || !slices.ContainsFunc(t.Inputs, createdLate) {
 		return ""
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -15,21 +16,33 @@ func (o *Observation) Writes() []trace.Event {
 		return slices.DeleteFunc(slices.Clone(o.Events), func(e trace.Event) bool { return !e.IsWrite() })
 	}
 	var writes []trace.Event
-	unseen := slices.Clone(o.Inputs)
-	for _, e := range o.Events {
-		// Namespaces come into being with the first object that a step puts in them.
-		if e.Type != trace.Change || e.Object.IsCore("Namespace") {
-			continue
-		}
-		// The first change to an input during its step is the step's own.
-		i := slices.IndexFunc(unseen, func(input Input) bool { return input.Object == e.Object && input.Step == e.Step && input.At <= e.At })
-		if i >= 0 {
-			unseen = slices.Delete(unseen, i, i+1)
-		} else {
-			writes = append(writes, e)
+	for i, e := range trace.Attribute(o.Events, o.Inputs, true) {
+		if e.Type == trace.Change && e.Actor == trace.ByController {
+			writes = append(writes, o.Events[i])
 		}
 	}
 	return writes
+}
+
+// Recording returns what a plan needs to know of the run.
+func (o *Observation) Recording(noise state.Noise) *trace.Recording {
+	r := &trace.Recording{Events: o.Events, End: o.End.At, Inputs: o.Inputs, Aliases: map[object.Key]object.Key{}}
+	isChild, end := map[object.Key]bool{}, o.Truth()
+	for _, write := range o.Writes() {
+		isChild[write.Object] = true
+	}
+	for _, input := range o.Inputs {
+		isChild[input.Object] = isChild[input.Object] && input.Action != trace.Created
+	}
+	for _, life := range o.Lives {
+		r.Aliases[life.Key()] = noise.Alias(life.Latest())
+	}
+	for _, key := range end.Keys() {
+		if r.Aliases[key] = noise.Alias(end.Objects[key]); isChild[key] {
+			r.Children = append(r.Children, end.Objects[key])
+		}
+	}
+	return r
 }
 
 // Wrote reports whether any write of the subject took effect.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan/orders"
 )
 
@@ -31,16 +31,16 @@ const (
 
 // Late returns the runs in which one object, or one object's status, comes after all the rest.
 // Those of kinds that the reference run read without watching go first.
-func (e *Exploration) Late(reference *judge.Observation) []Run {
+func (e *Exploration) Late(reference *trace.Recording) []Run {
 	var runs []Run
 	inputs := e.sampledInputs()
 	for _, obj := range inputs {
 		key := keyOf(obj)
 		run := e.run(key.String()+" late", without(e.all(), obj), apply(obj))
 		switch {
-		case requested(reference, key, "watch"):
+		case reference.Requested(key.GroupKind(), "watch"):
 			run.rank = rankLate
-		case requested(reference, key, "get"), requested(reference, key, "list"):
+		case reference.Requested(key.GroupKind(), "get"), reference.Requested(key.GroupKind(), "list"):
 			run.rank = rankUnwatchedLate
 		default:
 			run.rank = rankUnreadLate
@@ -118,12 +118,12 @@ func (e *Exploration) Schedules(count int) []Run {
 }
 
 // LateCRDs returns the runs in which a CRD that the subject uses, and its objects, come after all the rest.
-func (e *Exploration) LateCRDs(reference *judge.Observation, within time.Duration) []Run {
+func (e *Exploration) LateCRDs(reference *trace.Recording, within time.Duration) []Run {
 	var runs []Run
 	for _, crd := range e.spec.CRDs {
 		defined := object.Defines(crd.Unstructured)
 		ofKind := func(obj scenario.Object) bool { return keyOf(obj).GroupKind() == defined }
-		if !requested(reference, object.Key{Group: defined.Group, Kind: defined.Kind}, "") || slices.ContainsFunc(e.spec.Given, ofKind) {
+		if !reference.Requested(defined, "") || slices.ContainsFunc(e.spec.Given, ofKind) {
 			continue
 		}
 		late := slices.DeleteFunc(slices.Clone(e.inputs), func(obj scenario.Object) bool { return !ofKind(obj) })
@@ -138,11 +138,7 @@ func (e *Exploration) LateCRDs(reference *judge.Observation, within time.Duratio
 func names(steps []scenario.Step) string {
 	var names []string
 	for _, step := range steps {
-		objects := step.Apply
-		if step.Delete != nil {
-			objects = step.Delete.Manifests
-		}
-		switch len(objects) {
+		switch objects := step.Effect().Objects; len(objects) {
 		case 0:
 			kind, _, _ := strings.Cut(step.Delete.Object.Kind, ".")
 			names = append(names, kind+" "+step.Delete.Object.Name)

@@ -3,11 +3,10 @@ package plan
 import (
 	"fmt"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 const childrenPerKind = 3
@@ -42,7 +41,7 @@ func (c *changes) add(sort change, order string, given scenario.Objects, steps .
 }
 
 // Changes returns the runs in which one thing is changed or deleted once all is at rest.
-func (e *Exploration) Changes(reference *judge.Observation, noise state.Noise) []Run {
+func (e *Exploration) Changes(reference *trace.Recording) []Run {
 	c, all, inputs := changes{Exploration: e}, e.all(), e.sampledInputs()
 	comesLate := func(sort change, field string, obj scenario.Object) {
 		if bare, had := stripped(obj, "metadata", field); had {
@@ -72,31 +71,23 @@ func (e *Exploration) Changes(reference *judge.Observation, noise state.Noise) [
 		c.add(deleted, key.String()+" deleted", all, remove(key))
 		c.add(createdAgain, key.String()+" created again", all, remove(key), apply(obj))
 	}
-	c.tamper(reference, noise)
+	c.tamper(reference)
 	return c.runs
 }
 
 // tamper deletes and edits what the subject created.
-func (c *changes) tamper(reference *judge.Observation, noise state.Noise) {
-	created := map[object.Key]bool{}
-	for _, write := range reference.Writes() {
-		created[write.Object] = true
-	}
-	for _, input := range reference.Inputs {
-		if input.Action == judge.Created {
-			delete(created, input.Object)
-		}
-	}
-	end, taken, perKind := reference.Truth(), map[object.Key]bool{}, map[string]int{}
-	for _, key := range end.Keys() {
-		alias := noise.Alias(end.Objects[key])
-		if !created[key] || key.IsCore("Namespace") || taken[alias] || perKind[key.Kind] == childrenPerKind {
+func (c *changes) tamper(reference *trace.Recording) {
+	taken, perKind := map[object.Key]bool{}, map[string]int{}
+	for _, child := range reference.Children {
+		key := object.KeyOf(child)
+		alias := reference.Alias(key)
+		if key.IsCore("Namespace") || taken[alias] || perKind[key.Kind] == childrenPerKind {
 			continue
 		}
 		taken[alias] = true
 		perKind[key.Kind]++
 		c.add(childDeleted, "its "+alias.String()+" deleted", c.all(), remove(alias))
-		if edit := editOf(end.Objects[key]); edit != nil {
+		if edit := editOf(child); edit != nil {
 			c.add(childEdited, "its "+alias.String()+" edited", c.all(), scenario.Step{Patch: &scenario.Patch{Object: *RefTo(alias), Merge: edit}})
 		}
 	}
@@ -112,7 +103,7 @@ func Unseen(base Base) []Run {
 		}
 		kind := input.Object.QualifiedKind()
 		down.target = fmt.Sprint(kind, " ", input.Action, " while down")
-		if requested(base.Seen, input.Object, "watch") {
+		if base.Seen.Requested(input.Object.GroupKind(), "watch") {
 			p := point{step: 1, fault: chaos.Fault{Type: chaos.Relist, Match: chaos.Match{Kind: kind}}}
 			relist := Derive(base.Run, string(scenario.SweepRelist), "while its watch is down", p.strike(steps))
 			relist.target = p.target()

@@ -5,34 +5,26 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // traceIndex holds what would otherwise take a pass over the trace for each of its events.
 type traceIndex struct {
-	objects map[object.Key]*unstructured.Unstructured
 	// outcomes has, by revision, the conditions that a write led to.
 	outcomes map[uint64]string
 	// By step: the first input, whether the subject wrote, its first request on the wire, and the first that is no list.
-	triggers                 map[int]judge.Input
+	triggers                 map[int]trace.Input
 	wrote                    map[int]bool
 	firstRequest, firstOther map[int]time.Duration
 }
 
-func indexOf(seen *judge.Observation) traceIndex {
+func indexOf(seen *trace.Recording) traceIndex {
 	t := traceIndex{
-		objects: map[object.Key]*unstructured.Unstructured{}, outcomes: map[uint64]string{}, triggers: map[int]judge.Input{},
+		outcomes: map[uint64]string{}, triggers: map[int]trace.Input{},
 		wrote: map[int]bool{}, firstRequest: map[int]time.Duration{}, firstOther: map[int]time.Duration{},
 	}
 	// Backwards, so that the first of each is what remains.
-	for _, life := range slices.Backward(seen.Lives) {
-		t.objects[life.Key()] = life.Latest()
-	}
 	for _, input := range slices.Backward(seen.Inputs) {
 		if input.Step > 0 {
 			t.triggers[input.Step] = input
@@ -57,7 +49,7 @@ func indexOf(seen *judge.Observation) traceIndex {
 func (t traceIndex) circumstances(event trace.Event, fault chaos.Fault) string {
 	trigger := t.triggers[event.Step]
 	if fault.Type == chaos.Lookup && !t.mayBeInHandler(event) {
-		return fmt.Sprint(trigger.Action == judge.Deleted)
+		return fmt.Sprint(trigger.Action == trace.Deleted)
 	}
 	if fault.Type == chaos.Lookup {
 		// A handler's lookup matters only where it finds something to do.
@@ -81,11 +73,4 @@ func (t traceIndex) mayBeInHandler(lookup trace.Event) bool {
 		first, found = t.firstOther[lookup.Step]
 	}
 	return !found || first >= lookup.At
-}
-
-// requested reports whether the subject made a request for the key's kind, with the verb if one is given.
-func requested(seen *judge.Observation, key object.Key, verb string) bool {
-	return slices.ContainsFunc(seen.Events, func(event trace.Event) bool {
-		return event.Type == trace.Request && event.Object.GroupKind() == key.GroupKind() && (verb == "" || event.Verb == verb)
-	})
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // maxListed is how many fields or objects a step's description names.

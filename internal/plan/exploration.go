@@ -5,9 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 )
 
@@ -66,7 +65,7 @@ func NewExploration(spec scenario.Spec, manifests, updates scenario.Objects, see
 	reference := scenario.Scenario{
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Metadata: scenario.Metadata{Name: ExploreName}, Spec: e.Reference().Spec,
 	}
-	return e, reference.Validate()
+	return e, reference.Validate(nil)
 }
 
 // placeNamespaces puts first the namespaces that hold nothing, and makes given those that others need.
@@ -119,7 +118,7 @@ func (e *Exploration) run(order string, given scenario.Objects, steps ...scenari
 
 // baselineOf returns the same steps undisturbed or, if they are, a clean cluster that gets only their final inputs.
 func (e *Exploration) baselineOf(spec scenario.Spec) *scenario.Baseline {
-	if slices.ContainsFunc(spec.Steps, judge.Disturbs) {
+	if slices.ContainsFunc(spec.Steps, scenario.Step.Disturbs) {
 		return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(spec.Steps)}
 	}
 	final := byKey(spec.Given)

@@ -10,9 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // New values owe nothing to the old ones of a Secret, which must not reach a replay file by this road.
@@ -101,7 +100,7 @@ func editOf(obj *unstructured.Unstructured) map[string]any {
 		return map[string]any{"spec": map[string]any{"selector": map[string]any{slices.Min(slices.Collect(maps.Keys(selector))): OtherText}}}
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec)) {
-		if text, ok := spec[name].(string); ok && !key.IsBuiltIn() && len(state.TimesIn(text)) == 0 {
+		if text, ok := spec[name].(string); ok && !key.IsBuiltIn() && len(object.TimesIn(text)) == 0 {
 			return map[string]any{"spec": map[string]any{name: OtherText}}
 		}
 	}

@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // keyOf gives a manifest with no namespace and one in default the same key.

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Run is one order with one set of faults.
@@ -105,7 +104,7 @@ func (r Run) InShard(shard result.Shard, position int) bool {
 func lateCRDs(steps []scenario.Step) (crds scenario.Objects) {
 	for _, step := range steps {
 		for _, obj := range step.Apply {
-			if judge.IsCRD(obj) {
+			if obj.IsCRD() {
 				crds = append(crds, obj)
 			}
 		}
@@ -116,8 +115,8 @@ func lateCRDs(steps []scenario.Step) (crds scenario.Objects) {
 // undisturbed returns the steps without their faults and restarts, and without
 // the expectations that may hold only because of those.
 func undisturbed(steps []scenario.Step) []scenario.Step {
-	if !slices.ContainsFunc(steps, judge.Disturbs) {
+	if !slices.ContainsFunc(steps, scenario.Step.Disturbs) {
 		return steps
 	}
-	return slices.DeleteFunc(slices.Clone(steps), func(step scenario.Step) bool { return judge.Disturbs(step) || step.Expect != nil })
+	return slices.DeleteFunc(slices.Clone(steps), func(step scenario.Step) bool { return step.Disturbs() || step.Expect != nil })
 }

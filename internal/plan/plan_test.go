@@ -9,11 +9,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
@@ -40,7 +38,7 @@ func named(runs []plan.Run, id string) plan.Run {
 func expectValid(run plan.Run) {
 	GinkgoHelper()
 	s := scenario.Scenario{APIVersion: scenario.APIVersion, Kind: scenario.Kind, Metadata: scenario.Metadata{Name: "x"}, Spec: run.Spec}
-	Expect(s.Validate()).To(Succeed(), run.ID)
+	Expect(s.Validate(nil)).To(Succeed(), run.ID)
 }
 
 var _ = Describe("A scenario's orders", func() {
@@ -79,7 +77,7 @@ var _ = Describe("A sweep", func() {
  steps:
  - apply: `+configMap("a", "x")+`
  - expect: [{object: {kind: Secret, name: child}}]`), 1)
-		base = plan.Base{Run: runs[0], Seen: &judge.Observation{End: judge.Moment{At: 10}, Events: []trace.Event{
+		base = plan.Base{Run: runs[0], Seen: &trace.Recording{End: 10, Events: []trace.Event{
 			{Type: trace.Watch, Step: 1, Object: object.Key{Kind: "ConfigMap", Name: "a"}},
 			{Type: trace.Request, Step: 1, Verb: "create", Object: child, Code: 201},
 			{Type: trace.Request, Step: 3, Verb: "update", Object: child, Code: 200, At: 11},
@@ -117,17 +115,17 @@ var _ = Describe("A sweep", func() {
 })
 
 var _ = Describe("An exploration", func() {
-	nothingSeen := &judge.Observation{}
+	nothingSeen := &trace.Recording{}
 
 	It("makes the namespaces that objects need, and takes a repeated object for an update", func() {
 		e := explore(`{kind: ConfigMap, metadata: {name: a, namespace: team}}`, `{kind: ConfigMap, metadata: {name: a, namespace: team}, data: {k: v}}`)
 		Expect(e.Reference().Spec.Given[0].GetName()).To(Equal("team"))
 		Expect(e.Reference().Spec.Steps).To(HaveLen(1))
-		named(e.Changes(nothingSeen, state.Noise{}), "ConfigMap team/a updated (1)")
+		named(e.Changes(nothingSeen), "ConfigMap team/a updated (1)")
 	})
 
 	It("compares each change with a clean cluster that gets only the final inputs", func() {
-		runs := explore(configMap("a", "x"), configMap("b", "x")).Changes(nothingSeen, state.Noise{})
+		runs := explore(configMap("a", "x"), configMap("b", "x")).Changes(nothingSeen)
 		Expect(plan.Describe(named(runs, "ConfigMap a deleted").Spec.Baseline.Steps)).To(ConsistOf(HaveSuffix("b")))
 		Expect(named(runs, "values of ConfigMap a changed").Spec.Baseline.Steps[0].Apply[0].Object).
 			To(HaveKeyWithValue("data", HaveKeyWithValue("k", "x-changed")))
@@ -146,7 +144,7 @@ var _ = Describe("An exploration", func() {
 	})
 
 	It("derives no new Secret value from the old", func() {
-		runs := explore(`{kind: Secret, metadata: {name: s}, stringData: {k: hunter2}}`).Changes(nothingSeen, state.Noise{})
+		runs := explore(`{kind: Secret, metadata: {name: s}, stringData: {k: hunter2}}`).Changes(nothingSeen)
 		Expect(fmt.Sprint(named(runs, "values of Secret s changed").Spec.Steps[0].Apply[0].Object)).NotTo(ContainSubstring("hunter2"))
 	})
 

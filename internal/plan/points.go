@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -21,13 +21,13 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 	counts := map[string]int{}
 	seen := indexOf(base.Seen)
 	for _, event := range base.Seen.Events {
-		if event.At > base.Seen.End.At || event.Step > len(base.Spec.Steps) {
+		if event.At > base.Seen.End || event.Step > len(base.Spec.Steps) {
 			break
 		}
 		if event.Type != trace.Request && event.Type != trace.Watch {
 			continue
 		}
-		match := s.matchOf(seen, event)
+		match := matchOf(base.Seen, event)
 		place := fmt.Sprint(event.Step, event.Type, match)
 		counts[place]++
 		if match.Nth = counts[place]; match.Nth > maxRepeats {
@@ -101,19 +101,16 @@ func faultsAt(event trace.Event, match chaos.Match, family scenario.Sweep) []cha
 	return nil
 }
 
-func (s *Sweeper) matchOf(seen traceIndex, event trace.Event) chaos.Match {
+func matchOf(seen *trace.Recording, event trace.Event) chaos.Match {
 	if event.External != "" {
 		return chaos.Match{External: event.External, Method: event.Verb, Path: randomSegment.ReplaceAllString(event.Text, "/*")}
 	}
 	match := chaos.Match{
-		Verb: event.Verb, Kind: event.Object.QualifiedKind(), Namespace: event.Object.Namespace, Name: event.Object.Name,
+		Verb: event.Verb, Kind: event.Object.QualifiedKind(), Namespace: event.Object.Namespace, Name: seen.Alias(event.Object).Name,
 		Subresource: event.Subresource, From: chaos.Origin(event.Origin),
 	}
 	if event.IsWrite() {
 		match.Subresource = cmp.Or(event.Subresource, "none")
-	}
-	if obj := seen.objects[event.Object]; obj != nil {
-		match.Name = s.Noise.Alias(obj).Name
 	}
 	return match
 }

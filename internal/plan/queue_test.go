@@ -8,11 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
@@ -49,10 +47,10 @@ var _ = Describe("The queue", func() {
 	It("starts with a run of each family, and strikes each write and watch once before any twice", func() {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		for range 50 {
-			e, seen := explore(configMap("a", "x"), configMap("b", "x"), configMap("c", "x")), &judge.Observation{}
+			e, seen := explore(configMap("a", "x"), configMap("b", "x"), configMap("c", "x")), &trace.Recording{}
 			writes, watches := 2+random.IntN(8), 1+random.IntN(4)
 			for step := 1; step <= 3; step++ {
-				seen.Inputs = append(seen.Inputs, judge.Input{Step: step, Action: []judge.Action{judge.Created, judge.Changed, judge.Deleted}[step-1]})
+				seen.Inputs = append(seen.Inputs, trace.Input{Step: step, Action: []trace.Action{trace.Created, trace.Changed, trace.Deleted}[step-1]})
 				for i := range writes {
 					write := trace.Event{Type: trace.Request, Step: step, Verb: "update", Code: 200, Object: object.Key{Kind: "Secret", Name: fmt.Sprint("s", i)}}
 					seen.Events = append(seen.Events, slices.Repeat([]trace.Event{write}, 1+random.IntN(3))...)
@@ -63,7 +61,7 @@ var _ = Describe("The queue", func() {
 			}
 			var sweeper plan.Sweeper
 			base := plan.Base{Run: e.Reference(), Seen: seen}
-			all := slices.Concat(e.Late(seen), e.Orders(), e.Changes(seen, state.Noise{}),
+			all := slices.Concat(e.Late(seen), e.Orders(), e.Changes(seen),
 				sweeper.Sweep(base, scenario.SweepError), sweeper.Sweep(base, scenario.SweepKill), sweeper.Sweep(base, scenario.SweepHold))
 			order := queued(all)
 			Expect(slices.Sorted(slices.Values(ids(order)))).To(Equal(slices.Sorted(slices.Values(ids(all)))))
@@ -82,9 +80,9 @@ var _ = Describe("The queue", func() {
 
 	It("has each family start with its most promising runs", func() {
 		e := explore(configMap("a", "x"), configMap("b", "x"), `{kind: Secret, metadata: {name: s}}`, configMap("b", "z"))
-		seen := &judge.Observation{Events: []trace.Event{{Type: trace.Request, Verb: "get", Object: object.Key{Kind: "Secret"}}}}
+		seen := &trace.Recording{Events: []trace.Event{{Type: trace.Request, Verb: "get", Object: object.Key{Kind: "Secret"}}}}
 		Expect(ids(queued(e.Orders(), e.Preexisting(), e.Late(seen)))[:2]).To(HaveExactElements("Secret s late", "everything before the start"))
-		Expect(ids(queued(e.Changes(seen, state.Noise{})))[:4]).To(HaveExactElements(
+		Expect(ids(queued(e.Changes(seen)))[:4]).To(HaveExactElements(
 			"ConfigMap b updated (1)", "values of ConfigMap a changed", "ConfigMap a deleted", "ConfigMap a created again"))
 	})
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 const (

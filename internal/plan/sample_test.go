@@ -9,10 +9,8 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
 )
@@ -36,7 +34,7 @@ func planAll(n int, key func(int) string) (*plan.Exploration, []plan.Run) {
 	if err != nil {
 		panic(err)
 	}
-	seen := &judge.Observation{}
+	seen := &trace.Recording{}
 	for i := range n {
 		child := object.Key{Kind: "Secret", Name: fmt.Sprint("s", i)}
 		seen.Events = append(seen.Events,
@@ -44,7 +42,7 @@ func planAll(n int, key func(int) string) (*plan.Exploration, []plan.Run) {
 			trace.Event{Type: trace.Request, Step: 1, Verb: "create", Code: 201, Object: child, Revision: uint64(i + 1)})
 	}
 	sweeper, base := plan.Sweeper{Samples: true}, plan.Base{Run: e.Reference(), Seen: seen}
-	return e, slices.Concat([]plan.Run{base.Run}, e.Late(seen), e.Preexisting(), e.Orders(), e.Changes(seen, state.Noise{}),
+	return e, slices.Concat([]plan.Run{base.Run}, e.Late(seen), e.Preexisting(), e.Orders(), e.Changes(seen),
 		sweeper.Sweep(base, scenario.SweepError), sweeper.Sweep(base, scenario.SweepKill))
 }
 

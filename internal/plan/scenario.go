@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan/orders"
 )
 
@@ -53,7 +52,7 @@ func implicitBaseline(spec scenario.Spec, order, written orders.Order, first boo
 		written, first = order, true
 	}
 	// A run that is its own baseline still gains a goal from it: the state that a restart leads to.
-	if first && len(spec.Expect) > 0 && !slices.ContainsFunc(order.Steps, judge.Disturbs) {
+	if first && len(spec.Expect) > 0 && !slices.ContainsFunc(order.Steps, scenario.Step.Disturbs) {
 		return nil
 	}
 	return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(written.Steps)}
@@ -77,28 +76,22 @@ const anything = "*"
 
 // touches names what a step changes.
 func touches(step scenario.Step) (names []string) {
-	objects := step.Apply
-	var ref *scenario.Ref
-	switch {
-	case step.Patch != nil:
-		ref = &step.Patch.Object
-	case step.Delete != nil:
-		ref, objects = step.Delete.Object, step.Delete.Manifests
-	case step.Call != nil, step.Exec != nil, step.Ready != nil:
+	effect := step.Effect()
+	if effect.Anything {
 		return []string{anything}
 	}
 	add := func(kind, name string) {
 		kind, _, _ = strings.Cut(kind, ".")
-		takesOthers := step.Delete != nil && (kind == "Namespace" || kind == "CustomResourceDefinition")
+		takesOthers := effect.Deletes && (kind == "Namespace" || kind == "CustomResourceDefinition")
 		if name == "" || strings.Contains(name, "*") || takesOthers {
 			names = append(names, anything)
 		}
 		names = append(names, kind+"/"+name)
 	}
-	if ref != nil {
+	for _, ref := range effect.Refs {
 		add(ref.Kind, ref.Name)
 	}
-	for _, obj := range objects {
+	for _, obj := range effect.Objects {
 		add(obj.GetKind(), obj.GetName())
 	}
 	return names

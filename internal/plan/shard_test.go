@@ -8,10 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
@@ -72,7 +71,7 @@ var _ = Describe("Shards that each plan for themselves", func() {
 			expectPartition(func() []plan.Run {
 				e, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(manifests(n)...), nil, seed)
 				Expect(err).NotTo(HaveOccurred())
-				return slices.Concat([]plan.Run{e.Reference()}, e.Late(&judge.Observation{}), e.Orders())
+				return slices.Concat([]plan.Run{e.Reference()}, e.Late(&trace.Recording{}), e.Orders())
 			}, bySteps)
 		}
 	})
@@ -91,7 +90,7 @@ var _ = Describe("Shards that each plan for themselves", func() {
 			}
 			var sweeper plan.Sweeper
 			for i, base := range bases {
-				runs = append(runs, sweeper.Sweep(plan.Base{Run: base, Seen: &judge.Observation{Events: traces[i]}}, scenario.SweepKill)...)
+				runs = append(runs, sweeper.Sweep(plan.Base{Run: base, Seen: &trace.Recording{Events: traces[i]}}, scenario.SweepKill)...)
 			}
 			return runs
 		}

@@ -3,8 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Shrink returns the simplest run that it finds to fail still. It drops faults,
@@ -19,7 +18,7 @@ func ShrinkTest(run Run, fails func(candidate Run) bool) Run {
 	setUp := byKey(run.Spec.Given)
 	s := shrinking{run: run, fails: fails, isInput: func(obj scenario.Object) bool { _, found := setUp[keyOf(obj)]; return !found }}
 	s.baselineOf = func(spec scenario.Spec) *scenario.Baseline {
-		return &scenario.Baseline{Given: spec.Given, Steps: slices.DeleteFunc(slices.Clone(spec.Steps), judge.Disturbs)}
+		return &scenario.Baseline{Given: spec.Given, Steps: slices.DeleteFunc(slices.Clone(spec.Steps), scenario.Step.Disturbs)}
 	}
 	if written := run.Spec.Baseline; written != nil && !run.SharesExpectations {
 		s.baselineOf, s.keepsCommands = func(spec scenario.Spec) *scenario.Baseline { return narrowed(*written, spec) }, true
@@ -56,8 +55,8 @@ type shrinking struct {
 }
 
 func (s *shrinking) shrink() Run {
-	if slices.ContainsFunc(s.steps(), judge.Disturbs) {
-		s.try(s.run.Spec.Given, slices.DeleteFunc(slices.Clone(s.steps()), judge.Disturbs))
+	if slices.ContainsFunc(s.steps(), scenario.Step.Disturbs) {
+		s.try(s.run.Spec.Given, slices.DeleteFunc(slices.Clone(s.steps()), scenario.Step.Disturbs))
 	}
 	if spec := s.run.Spec; len(spec.Expect) > 0 {
 		spec.Expect = nil
@@ -104,7 +103,7 @@ func isCheck(step scenario.Step) bool { return step.Expect != nil || step.Exec !
 
 func (s *shrinking) dropSteps() {
 	for i, step := range slices.Backward(s.steps()) {
-		needed := judge.Disturbs(step) && step.Heal == nil || installsCRD(step) ||
+		needed := step.Disturbs() && step.Heal == nil || step.InstallsCRD() ||
 			step.Exec != nil && s.keepsCommands || step.Expect == nil && s.isChecked(i+1)
 		if !needed && len(s.steps()) > 1 {
 			s.try(s.run.Spec.Given, s.stepsWithout(i))
@@ -115,7 +114,7 @@ func (s *shrinking) dropSteps() {
 func (s *shrinking) giveSteps() {
 	for i := 0; i < len(s.steps())-1 && !isCheck(s.steps()[i]); {
 		step := s.steps()[i]
-		canBeGiven := step.Apply != nil && !installsCRD(step) && len(untouched(step.Apply, s.steps()[:i])) == len(step.Apply)
+		canBeGiven := step.Apply != nil && !step.InstallsCRD() && len(untouched(step.Apply, s.steps()[:i])) == len(step.Apply)
 		if !canBeGiven || !s.try(append(without(s.run.Spec.Given, step.Apply...), step.Apply...), s.stepsWithout(i)) {
 			i++
 		}
@@ -125,7 +124,7 @@ func (s *shrinking) giveSteps() {
 func (s *shrinking) dropObjects() {
 	for i, step := range s.steps() {
 		// A schedule orders the events of the objects as they are, and means something else for fewer.
-		if len(step.Apply) < 2 || installsCRD(step) || s.isChecked(i) || s.run.Spec.Schedule != 0 {
+		if len(step.Apply) < 2 || step.InstallsCRD() || s.isChecked(i) || s.run.Spec.Schedule != 0 {
 			continue
 		}
 		dropInHalves(step.Apply, func(dropped scenario.Objects) bool {
@@ -163,5 +162,3 @@ func untouched(objects scenario.Objects, steps []scenario.Step) scenario.Objects
 	}
 	return slices.DeleteFunc(slices.Clone(objects), func(obj scenario.Object) bool { return touched[touches(apply(obj))[0]] })
 }
-
-func installsCRD(step scenario.Step) bool { return len(lateCRDs([]scenario.Step{step})) > 0 }

@@ -5,16 +5,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/reconverge/reconverge/chaos"
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Sweeper derives faulted runs from unfaulted ones. It tries each distinct point once, whichever run shows it first.
 type Sweeper struct {
-	// Noise tells which names are random, and so cannot be matched in another run.
-	Noise state.Noise
 	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many.
 	Samples bool
 	tried   map[string]bool
@@ -24,7 +21,7 @@ type Sweeper struct {
 // Base is an unfaulted run and what it showed.
 type Base struct {
 	Run
-	Seen *judge.Observation
+	Seen *trace.Recording
 }
 
 // Sweep returns the runs of one family of faults.
@@ -151,15 +148,4 @@ func insert(steps []scenario.Step, at int, added ...scenario.Step) []scenario.St
 
 func changesInputs(step scenario.Step) bool { return len(touches(step)) > 0 }
 
-func isRunning(after []scenario.Step) bool {
-	running := true
-	for _, step := range after {
-		switch {
-		case step.Stop != nil, step.Pause != nil:
-			running = false
-		case step.Start != nil, step.Restart != nil, step.RestartNode != nil, step.Resume != nil:
-			running = true
-		}
-	}
-	return running
-}
+func isRunning(after []scenario.Step) bool { return scenario.StateAfter(after) == scenario.Running }

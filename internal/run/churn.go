@@ -1,14 +1,9 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
@@ -22,22 +17,18 @@ const (
 	hurriedLook = time.Second
 )
 
-// rewrite is a change of something that had been changed before.
-type rewrite struct {
-	record
-	// gap is the time since then.
-	gap time.Duration
+// loopFinder tells hot loops from timers, and from work that is done late.
+type loopFinder struct {
+	*world
+	wait *waiter
 }
 
-// churn is rewrites, of any objects, in their order.
-type churn []rewrite
-
 // placesOf returns what a change touched. Only a patient run looks again at known heartbeats.
-func (r *run) placesOf(rec record) []state.Place {
+func (l *loopFinder) placesOf(rec record) []state.Place {
 	var places []state.Place
 	for _, edit := range state.Edits(rec.Change) {
-		place := state.Place{Alias: r.Goal.Noise.Alias(rec.Latest()), Field: edit.Field}
-		if r.Pace == Patient || !r.Goal.Noise.Ticks(place) {
+		place := state.Place{Alias: l.Goal.Noise.Alias(rec.Latest()), Field: edit.Field}
+		if l.Pace == Patient || !l.Goal.Noise.Ticks(place) {
 			places = append(places, place)
 		}
 	}
@@ -45,11 +36,11 @@ func (r *run) placesOf(rec record) []state.Place {
 }
 
 // rewrites returns the changes from a time on that touch what another since then has touched.
-func (r *run) rewrites(since time.Duration) (all churn) {
+func (l *loopFinder) rewrites(since time.Duration) (all churn) {
 	last := map[state.Place]time.Duration{}
-	for _, rec := range r.history.since(since) {
+	for _, rec := range l.history.since(since) {
 		gap, again := time.Duration(0), false
-		for _, place := range r.placesOf(rec) {
+		for _, place := range l.placesOf(rec) {
 			if rec.Old == nil {
 				// A loop may create without end, under ever new names.
 				place.Alias.Name = ""
@@ -67,24 +58,24 @@ func (r *run) rewrites(since time.Duration) (all churn) {
 }
 
 // stillChanging reports whether a subject that counts as at rest goes on changing an object.
-func (r *run) stillChanging(ctx context.Context, since time.Duration) (bool, error) {
-	if len(r.busiest(since)) < restlessChanges {
+func (l *loopFinder) stillChanging(ctx context.Context, since time.Duration) (bool, error) {
+	if len(l.busiest(since)) < restlessChanges {
 		return false, nil
 	}
-	from := r.now()
-	moved := func() bool { return len(r.busiest(from)) > 0 }
-	err := r.idle(ctx, churnLook, moved)
+	from := l.now()
+	moved := func() bool { return len(l.busiest(from)) > 0 }
+	err := l.wait.idle(ctx, churnLook, moved)
 	return moved(), err
 }
 
 // busiest returns the changes of the object that changed most.
-func (r *run) busiest(since time.Duration) (most []record) {
+func (l *loopFinder) busiest(since time.Duration) (most []record) {
 	byAlias := map[object.Key][]record{}
-	for _, rec := range r.history.since(since) {
-		if len(r.placesOf(rec)) == 0 {
+	for _, rec := range l.history.since(since) {
+		if len(l.placesOf(rec)) == 0 {
 			continue
 		}
-		alias := r.Goal.Noise.Alias(rec.Latest())
+		alias := l.Goal.Noise.Alias(rec.Latest())
 		if rec.Old == nil {
 			alias.Name = ""
 		}
@@ -97,71 +88,48 @@ func (r *run) busiest(since time.Duration) (most []record) {
 
 // examineChurn sorts out what changed while the run waited, from a time on: a hot loop, a heartbeat, or work
 // done late. The changes since an earlier time count as the first of their series.
-func (r *run) examineChurn(ctx context.Context, since, from time.Duration) error {
-	now := r.now()
+func (l *loopFinder) examineChurn(ctx context.Context, since, from time.Duration) error {
+	now := l.now()
 	if now-from < hurriedLook {
 		return nil
 	}
-	all := r.rewrites(since).after(from)
+	all := l.rewrites(since).after(from)
 	if recent := all.after((from + now) / 2); len(all) > 1 && len(recent) > 0 {
-		looping, err := r.wakesItself(ctx, recent)
+		looping, err := l.wakesItself(ctx, recent)
 		if err != nil {
 			return err
 		}
 		if len(looping) > 0 {
-			r.seen.Loop = looping.loop()
-			return r.breakDown()
+			l.seen.Loop = looping.loop()
+			return l.breakDown()
 		}
 	}
-	if err := r.findHeartbeats(ctx, from, (from+now)/2); err != nil {
+	if err := l.findHeartbeats(ctx, from, (from+now)/2); err != nil {
 		return err
 	}
-	if revision := r.lastMeaningfulRevision(from); revision != 0 {
-		if r.seen.MovedLate = true; r.Pace == Patient {
-			r.seen.Lag = r.lag(from, revision)
+	if revision := l.lastMeaningfulRevision(from); revision != 0 {
+		if l.seen.MovedLate = true; l.Pace == Patient {
+			l.seen.Lag = l.lag(from, revision)
 		}
 	}
 	return nil
 }
 
-func (c churn) where(keep func(rewrite) bool) churn {
-	return slices.DeleteFunc(slices.Clone(c), func(w rewrite) bool { return !keep(w) })
-}
-
-func (c churn) after(at time.Duration) churn {
-	return c.where(func(w rewrite) bool { return w.at >= at })
-}
-
-// lap is the longest time that anything went without being rewritten.
-func (c churn) lap() time.Duration {
-	return slices.MaxFunc(c, func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) }).gap
-}
-
-// pace is the usual time between two rewrites of one thing.
-func (c churn) pace() time.Duration {
-	byGap := slices.SortedFunc(slices.Values(c), func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) })
-	return max(time.Microsecond, byGap[len(c)/2].gap)
-}
-
-func (c churn) loop() *judge.Loop {
-	const maxFields = 3
-	objects, fields := map[object.Key]int{}, map[string]int{}
-	for _, w := range c {
-		objects[w.Key()]++
+// watchForLoop waits out the deadline if a restart has rewritten something new. Only a controller that
+// writes when nothing has changed can loop, and a slow loop looks idle between its writes.
+func (l *loopFinder) watchForLoop(ctx context.Context, restarted time.Duration) error {
+	const enough = 3
+	var places []state.Place
+	for _, rec := range l.history.since(restarted) {
+		places = append(places, l.placesOf(rec)...)
 	}
-	loop := &judge.Loop{Objects: commonestFirst(objects, object.Key.Compare), PerSecond: 1 / c.pace().Seconds()}
-	if span := c[len(c)-1].at - c[0].at; len(c) > 2 && span > 0 {
-		loop.PerSecond = float64(len(c)-1) / span.Seconds()
+	if l.Steady == nil || !l.Steady.isFirstToRewrite(places) {
+		return nil
 	}
-	for _, w := range c.where(func(w rewrite) bool { return w.Key() == loop.Objects[0] }) {
-		for _, edit := range state.Edits(w.Change) {
-			fields[edit.Field]++
-		}
+	l.waiting("")
+	from := l.now()
+	if err := l.wait.idle(ctx, l.Within, func() bool { return l.now()-from > hurriedLook && len(l.rewrites(from)) >= enough }); err != nil {
+		return err
 	}
-	loop.Fields = commonestFirst(fields, strings.Compare)[:min(len(fields), maxFields)]
-	return loop
-}
-
-func commonestFirst[K comparable](counts map[K]int, compare func(K, K) int) []K {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], compare(a, b)) })
+	return l.examineChurn(ctx, restarted, from)
 }

@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster/workload"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 )
@@ -34,14 +34,14 @@ type ending struct {
 }
 
 // runCommand runs a user's command to its end, with an administrator's access to the cluster.
-func (r *run) runCommand(ctx context.Context, command scenario.Exec, source scenario.Source) (ending, error) {
+func (c *commands) runCommand(ctx context.Context, command scenario.Exec, source scenario.Source) (ending, error) {
 	dir, err := proc.TempDir("exec")
 	if err != nil {
 		return ending{}, err
 	}
 	defer os.RemoveAll(dir)
 	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if err := clientcmd.WriteToFile(r.adminKubeconfig(), kubeconfig); err != nil {
+	if err := clientcmd.WriteToFile(c.adminKubeconfig(), kubeconfig); err != nil {
 		return ending{}, err
 	}
 	// kubectl would keep a cache for each run's server in the user's home.
@@ -49,13 +49,13 @@ func (r *run) runCommand(ctx context.Context, command scenario.Exec, source scen
 	for name, value := range command.Env {
 		env = append(env, name+"="+value)
 	}
-	endCommand := r.cluster.BeginCommand()
+	endCommand := c.cluster.BeginCommand()
 	child, err := proc.Start(proc.Spec{Command: command.Command, Dir: command.Dir, Env: env})
 	if err != nil {
 		return ending{}, source.Errorf("cannot run the command: %w", err)
 	}
 	defer child.Stop(0)
-	if err := r.accompany(ctx, child); err != nil {
+	if err := c.accompany(ctx, child); err != nil {
 		return ending{}, err
 	}
 	end := ending{failed: child.ExitCode() != 0, overdue: !child.Finished(), state: child.State(), output: child.Tail()}
@@ -63,10 +63,10 @@ func (r *run) runCommand(ctx context.Context, command scenario.Exec, source scen
 }
 
 // accompany keeps the run going while a command runs. It may be waiting for a deletion or a workload, which only the harness completes.
-func (r *run) accompany(ctx context.Context, child *proc.Process) error {
+func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
 	// This wait keeps a virtual clock in step with the real one.
 	ended := func() bool {
-		r.cluster.Wrote(object.Key{}, 0)
+		c.cluster.Wrote(object.Key{}, 0)
 		select {
 		case <-child.Done():
 			return true
@@ -76,14 +76,11 @@ func (r *run) accompany(ctx context.Context, child *proc.Process) error {
 	}
 	isUnready := func(obj *unstructured.Unstructured) bool { return workload.ReadyStatus(obj) != nil }
 	for until := time.Now().Add(execLimit); !child.Finished() && time.Now().Before(until); {
-		if err := r.idle(ctx, 3*execPoll, ended); err != nil {
+		if err := c.wait.idle(ctx, 3*execPoll, ended); err != nil {
 			return err
 		}
-		if _, err := r.cluster.Collect(ctx); err != nil {
-			return err
-		}
-		if r.marksReady() && !child.Finished() && slices.ContainsFunc(r.cluster.Snapshot(), isUnready) {
-			if err := r.settle(ctx); err != nil {
+		if c.workloads.marksReady() && !child.Finished() && slices.ContainsFunc(c.cluster.Snapshot(), isUnready) {
+			if err := c.wait.settle(ctx); err != nil {
 				return err
 			}
 		}
@@ -91,13 +88,9 @@ func (r *run) accompany(ctx context.Context, child *proc.Process) error {
 	return nil
 }
 
-func (r *run) marksReady() bool {
-	return r.spec.Workloads == scenario.WorkloadsReady && !r.cluster.Site().Full
-}
-
-func (r *run) adminKubeconfig() clientcmdapi.Config {
+func (c *commands) adminKubeconfig() clientcmdapi.Config {
 	const name = "reconverge"
-	config := r.cluster.Config()
+	config := c.cluster.Config()
 	server := &clientcmdapi.Cluster{
 		Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
 		TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,

@@ -7,6 +7,8 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 const (
@@ -18,41 +20,50 @@ const (
 	longestRecordedWait = 2 * time.Minute
 )
 
+// diagnoser finds out whether more time or a restart changes the state.
+type diagnoser struct {
+	*world
+	controller *controller
+	wait       *waiter
+	loops      *loopFinder
+	observer   *observer
+}
+
 // diagnose runs the experiments that class a failure: more time, then a restart.
 // A run that has met its target gets the restart too, which must change nothing.
-func (r *run) diagnose(ctx context.Context, want target, met bool, from time.Duration) (err error) {
-	if !r.seen.Relapsed {
-		if r.seen.End, _, err = r.look(ctx, want); err != nil {
+func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from time.Duration) (err error) {
+	if !d.seen.Relapsed {
+		if d.seen.End, _, err = d.observer.look(ctx, want); err != nil {
 			return err
 		}
 	}
-	r.seen.Settled = r.seen.End
+	d.seen.Settled = d.seen.End
 	if !met {
-		r.note("the deadline has passed")
-		if r.Missed != nil {
-			r.Missed()
+		d.note("the deadline has passed")
+		if d.Missed != nil {
+			d.Missed()
 		}
 	}
-	if r.seen.Relapsed || !r.up || r.paused {
+	if d.seen.Relapsed || !d.controller.isActive() {
 		return nil
 	}
 	if met {
-		return r.restartUnlessSteady(ctx, want)
+		return d.restartUnlessSteady(ctx, want)
 	}
-	if horizon := r.horizon(from); r.now() < horizon {
-		if late, err := r.await(ctx, want, horizon); err != nil || late {
-			r.seen.Late = r.now() - from
-			return r.takeSettled(ctx, want, err)
+	if horizon := d.horizon(from); d.now() < horizon {
+		if late, err := d.observer.await(ctx, want, horizon); err != nil || late {
+			d.seen.Late = d.now() - from
+			return d.takeSettled(ctx, want, err)
 		}
 	}
-	r.seen.Watched = r.now() - from
-	return r.restartStuck(ctx, want)
+	d.seen.Watched = d.now() - from
+	return d.restartStuck(ctx, want)
 }
 
 // horizon is when to stop watching. A time to come that the controller has recorded may be that of its next retry.
-func (r *run) horizon(from time.Duration) time.Duration {
-	end, horizon := r.seen.End, from+r.Horizon
-	if r.Horizon == 0 {
+func (d *diagnoser) horizon(from time.Duration) time.Duration {
+	end, horizon := d.seen.End, from+d.Horizon
+	if d.Horizon == 0 {
 		return horizon
 	}
 	for _, obj := range end.State.Objects {
@@ -63,116 +74,104 @@ func (r *run) horizon(from time.Duration) time.Duration {
 	return horizon
 }
 
-func (r *run) restartStuck(ctx context.Context, want target) error {
-	if err := r.restartAndSettle(ctx, "to see whether a restart fixes it"); err != nil {
+func (d *diagnoser) restartStuck(ctx context.Context, want target) error {
+	if err := d.restartAndSettle(ctx, "to see whether a restart fixes it"); err != nil {
 		return err
 	}
 	// With no tap rest is only a guess, and too short a wait would make a lost trigger look wedged.
-	patience := r.Within
-	if !r.seen.Untapped {
-		patience = min(patience, fixLimit+2*r.spec.Subject.Quiet.Duration)
+	patience := d.Within
+	if !d.seen.Untapped {
+		patience = min(patience, fixLimit+2*d.spec.Subject.Quiet.Duration)
 	}
-	_, err := r.await(ctx, want, r.now()+patience)
-	if err := r.takeSettled(ctx, want, err); err != nil || r.seen.Untapped || r.Pace == Hurried {
+	_, err := d.observer.await(ctx, want, d.now()+patience)
+	if err := d.takeSettled(ctx, want, err); err != nil || d.seen.Untapped || d.Pace == Hurried {
 		return err
 	}
 	// What the restart changed may be no part of the fix.
-	changes := r.Goal.Changes(r.spec, r.seen, r.seen.End.State, r.seen.Settled.State)
-	return r.restartAgain(ctx, want, slices.DeleteFunc(changes, func(d state.Difference) bool { return d.InConditions() || d.Missing() || d.Extra() }))
+	changes := d.Goal.Changes(d.spec, d.seen, d.seen.End.State, d.seen.Settled.State)
+	return d.restartAgain(ctx, want, slices.DeleteFunc(changes, func(c state.Difference) bool { return c.InConditions() || c.Missing() || c.Extra() }))
 }
 
-func (r *run) restartUnlessSteady(ctx context.Context, want target) error {
-	if r.Steady == nil || !r.endsInSight() {
-		return r.restartAtRest(ctx, want)
+func (d *diagnoser) restartUnlessSteady(ctx context.Context, want target) error {
+	if d.Steady == nil || !d.endsInSight() {
+		return d.restartAtRest(ctx, want)
 	}
-	end := r.seen.End.State.Fingerprint()
-	if judge.RuleNamed(judge.RuleSteadyRestart).Excuses(r.spec.Compare) && r.Steady.spares(end) {
-		r.seen.NotRestarted = true
+	end := d.seen.End.State.Fingerprint()
+	if judge.RuleNamed(judge.RuleSteadyRestart).Excuses(d.spec.Compare) && d.Steady.spares(end) {
+		d.seen.NotRestarted = true
 		return nil
 	}
-	changes := r.history.length()
-	err := r.restartAtRest(ctx, want)
-	r.Steady.note(end, err == nil && r.history.length() == changes && len(r.seen.Crashes) == 0)
+	changes := d.history.length()
+	err := d.restartAtRest(ctx, want)
+	d.Steady.note(end, err == nil && d.history.length() == changes && len(d.seen.Crashes) == 0)
 	return err
 }
 
-func (r *run) restartAtRest(ctx context.Context, want target) error {
-	began := r.now()
-	if err := r.restartAndSettle(ctx, "to see that a restart changes nothing"); err != nil {
+func (d *diagnoser) restartAtRest(ctx context.Context, want target) error {
+	began := d.now()
+	if err := d.restartAndSettle(ctx, "to see that a restart changes nothing"); err != nil {
 		return err
 	}
-	if err := r.watchForLoop(ctx, began); err != nil {
+	if err := d.loops.watchForLoop(ctx, began); err != nil {
 		return err
 	}
 	grace := afterRestart
-	if r.Pace == Patient {
-		if err := r.idle(ctx, min(r.Within, afterRestart+r.seen.Lag), never); err != nil {
+	if d.Pace == Patient {
+		if err := d.wait.idle(ctx, min(d.Within, afterRestart+d.seen.Lag), never); err != nil {
 			return err
 		}
-		grace = r.Within
+		grace = d.Within
 	}
 	// A subject may pass through another state as it starts, and come back.
-	for deadline, overdue := r.now()+grace, r.Pace == Hurried; ; {
-		if err := r.takeSettled(ctx, want, nil); err != nil {
+	for deadline, overdue := d.now()+grace, d.Pace == Hurried; ; {
+		if err := d.takeSettled(ctx, want, nil); err != nil {
 			return err
 		}
-		changes := r.Goal.Changes(r.spec, r.seen, r.seen.End.State, r.seen.Settled.State)
-		if overdue || len(changes) == 0 && len(r.seen.Settled.Misses) == 0 {
-			return r.restartAgain(ctx, want, changes)
+		changes := d.Goal.Changes(d.spec, d.seen, d.seen.End.State, d.seen.Settled.State)
+		if overdue || len(changes) == 0 && len(d.seen.Settled.Misses) == 0 {
+			return d.restartAgain(ctx, want, changes)
 		}
-		r.waiting("")
+		d.waiting("")
 		var err error
-		if overdue, err = r.nextRest(ctx, deadline); err != nil {
+		if overdue, err = d.observer.nextRest(ctx, want, deadline); err != nil {
 			return err
 		}
 	}
-}
-
-// watchForLoop waits out the deadline if a restart has rewritten something new. Only a controller that
-// writes when nothing has changed can loop, and a slow loop looks idle between its writes.
-func (r *run) watchForLoop(ctx context.Context, restarted time.Duration) error {
-	const enough = 3
-	var places []state.Place
-	for _, rec := range r.history.since(restarted) {
-		places = append(places, r.placesOf(rec)...)
-	}
-	if r.Steady == nil || !r.Steady.isFirstToRewrite(places) {
-		return nil
-	}
-	r.waiting("")
-	from := r.now()
-	if err := r.idle(ctx, r.Within, func() bool { return r.now()-from > hurriedLook && len(r.rewrites(from)) >= enough }); err != nil {
-		return err
-	}
-	return r.examineChurn(ctx, restarted, from)
 }
 
 // restartAgain finds out which of the changes that one restart made, every restart makes.
-func (r *run) restartAgain(ctx context.Context, want target, changes []state.Difference) error {
+func (d *diagnoser) restartAgain(ctx context.Context, want target, changes []state.Difference) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	if err := r.restartAndSettle(ctx, "to see whether every restart changes it"); err != nil {
+	if err := d.restartAndSettle(ctx, "to see whether every restart changes it"); err != nil {
 		return err
 	}
-	again, _, err := r.look(ctx, want)
-	r.seen.EveryRestart = slices.DeleteFunc(r.Goal.Changes(r.spec, r.seen, r.seen.Settled.State, again.State), func(d state.Difference) bool {
-		return !slices.ContainsFunc(changes, func(first state.Difference) bool { return first.Place == d.Place })
+	again, _, err := d.observer.look(ctx, want)
+	d.seen.EveryRestart = slices.DeleteFunc(d.Goal.Changes(d.spec, d.seen, d.seen.Settled.State, again.State), func(second state.Difference) bool {
+		return !slices.ContainsFunc(changes, func(first state.Difference) bool { return first.Place == second.Place })
 	})
 	return err
 }
 
-func (r *run) restartAndSettle(ctx context.Context, why string) error {
-	r.note("restart, " + why)
-	if err := r.restart(ctx, false); err != nil {
+func (d *diagnoser) restartAndSettle(ctx context.Context, why string) error {
+	d.note("restart, " + why)
+	if err := d.controller.Restart(ctx, false); err != nil {
 		return err
 	}
-	return r.settle(ctx)
+	return d.wait.settle(ctx)
 }
 
-func (r *run) takeSettled(ctx context.Context, want target, err error) error {
+func (d *diagnoser) takeSettled(ctx context.Context, want target, err error) error {
 	if err == nil {
-		r.seen.Settled, _, err = r.look(ctx, want)
+		d.seen.Settled, _, err = d.observer.look(ctx, want)
 	}
 	return err
+}
+
+// endsInSight reports whether the end state shows all that a restarted subject could find.
+func (d *diagnoser) endsInSight() bool {
+	return len(d.spec.Externals) == 0 && !d.cluster.Site().Full &&
+		!slices.ContainsFunc(d.spec.Steps, func(step scenario.Step) bool { return step.Effect().Hidden }) &&
+		!slices.ContainsFunc(d.seen.Inputs, func(input trace.Input) bool { return input.Object.IsCRD() })
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // NotStarted is the error of a subject that never got to work.

@@ -5,31 +5,36 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/cluster/workload"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// assertPoll is how often a failing assert is tried while nothing changes.
-const assertPoll = time.Second
+// commands runs the user's commands and calls. It implements [scenario.Outside].
+type commands struct {
+	*world
+	wait      *waiter
+	workloads *standIn
+	kinds     *kindCheck
+}
 
-func (r *run) exec(ctx context.Context, step scenario.Step) error {
-	if step.Exec.Assert {
-		return r.awaitMidRun(ctx, target{check: r.assertion(step)})
-	}
-	began, known := r.now(), r.history.length()
-	if err := r.mustRun(ctx, *step.Exec, step.Source); err != nil {
+func (c *commands) Call(ctx context.Context, call scenario.Call) error {
+	return c.externals[call.External].Call(ctx, call)
+}
+
+func (c *commands) Exec(ctx context.Context, command scenario.Exec, source scenario.Source) error {
+	began, known := c.now(), c.history.length()
+	if err := c.mustRun(ctx, command, source); err != nil {
 		return err
 	}
-	r.noteCommandInputs(began, r.history.since(0)[known:])
-	return r.recheckKinds()
+	c.noteCommandInputs(began, c.history.since(0)[known:])
+	return c.kinds.recheckKinds()
 }
 
 // mustRun leaves the run unjudged if the command fails, since the subject has not been given its input.
-func (r *run) mustRun(ctx context.Context, command scenario.Exec, source scenario.Source) error {
-	ending, err := r.runCommand(ctx, command, source)
+func (c *commands) mustRun(ctx context.Context, command scenario.Exec, source scenario.Source) error {
+	ending, err := c.runCommand(ctx, command, source)
 	switch {
 	case err != nil:
 		return err
@@ -42,16 +47,16 @@ func (r *run) mustRun(ctx context.Context, command scenario.Exec, source scenari
 }
 
 // assertion returns the check that a step's command succeeds. The trace gets each new way in which it fails.
-func (r *run) assertion(step scenario.Step) func(context.Context) (*expect.Miss, error) {
+func (c *commands) assertion(step scenario.Step) func(context.Context) (*expect.Miss, error) {
 	var last ending
 	return func(ctx context.Context) (*expect.Miss, error) {
-		ending, err := r.runCommand(ctx, *step.Exec, step.Source)
+		ending, err := c.runCommand(ctx, *step.Exec, step.Source)
 		if err != nil || !ending.failed {
 			return nil, err
 		}
 		if ending != last {
 			last = ending
-			r.note(fmt.Sprintf("the command fails (%s):\n%s", ending.state, ending.output))
+			c.note(fmt.Sprintf("the command fails (%s):\n%s", ending.state, ending.output))
 		}
 		return &expect.Miss{
 			Expectation: scenario.Expectation{Source: step.Source},
@@ -60,44 +65,29 @@ func (r *run) assertion(step scenario.Step) func(context.Context) (*expect.Miss,
 	}
 }
 
-// isAsserting reports whether the present step waits for a command to succeed.
-func (r *run) isAsserting() bool {
-	if r.step < 1 || r.step > len(r.spec.Steps) {
-		return false
-	}
-	command := r.spec.Steps[r.step-1].Exec
-	return command != nil && command.Assert
-}
-
 // noteCommandInputs credits a command with the changes that the subject did not make. Only a tap can tell them apart.
-func (r *run) noteCommandInputs(began time.Duration, records []record) {
-	if r.tap == nil {
+func (c *commands) noteCommandInputs(began time.Duration, records []record) {
+	if c.seen.Untapped {
 		return
 	}
 	written := map[object.Key]bool{}
-	for _, e := range r.recorder.Events() {
+	for _, e := range c.recorder.Events() {
 		if e.At >= began && e.IsWrite() {
 			written[e.Object] = true
 		}
 	}
 	for _, rec := range records {
-		input := judge.Input{At: rec.at, Step: r.step, Object: rec.Key(), Action: judge.Changed}
+		input := trace.Input{At: rec.at, Step: c.step, Object: rec.Key(), Action: trace.Changed}
 		switch {
 		case rec.Old == nil:
-			input.Action = judge.Created
+			input.Action = trace.Created
 		case rec.New == nil:
-			input.Action = judge.Deleted
+			input.Action = trace.Deleted
 		case touchesOnlyStatus(rec.Change):
-			input.Action = judge.StatusChanged
+			input.Action = trace.StatusChanged
 		}
-		if !written[input.Object] && !r.isStandIns(rec.Change) {
-			r.seen.Inputs = append(r.seen.Inputs, input)
+		if !written[input.Object] && !c.workloads.isStandIns(rec.Change) {
+			c.seen.Inputs = append(c.seen.Inputs, input)
 		}
 	}
-}
-
-// isStandIns picks the change by which the stand-in has made a workload ready.
-func (r *run) isStandIns(change object.Change) bool {
-	return r.marksReady() && change.Old != nil && change.New != nil && touchesOnlyStatus(change) &&
-		workload.ReadyStatus(change.Old) != nil && workload.ReadyStatus(change.New) == nil
 }

@@ -6,77 +6,91 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
 // account decides what an error from the subject means. It gives nil if the run can go on, as after an orderly exit during a fault.
-func (r *run) account(err error) error {
+func (c *controller) account(err error) error {
 	var exit *subject.Exit
 	switch {
-	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer), errors.Is(err, subject.ErrNotReady) && !r.everRested:
+	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer), errors.Is(err, subject.ErrNotReady) && !c.hasBeenIdle:
 		return &NotStarted{Reason: err.Error()}
 	case errors.Is(err, subject.ErrNotReady):
-		r.seen.Crashes = append(r.seen.Crashes, judge.Crash{Step: r.step, Output: err.Error(), StaysDown: true, Lasting: true})
-		return r.breakDown()
+		c.seen.Crashes = append(c.seen.Crashes, judge.Crash{Step: c.step, Output: err.Error(), StaysDown: true, Lasting: true})
+		return c.breakDown()
 	case !errors.As(err, &exit):
 		return err
-	case exit.PortInUse() && r.deployed == nil:
+	case exit.PortInUse() && c.deployment == nil:
 		return &NotStarted{Reason: exit.Error(), PortInUse: true}
-	case exit.Panic == "" && r.faultExcusesExit():
-		r.fallen = true
+	case exit.Panic == "" && c.faultExcusesExit():
+		c.awaitRevival()
 		return nil
-	case !r.gotToWork(exit):
+	case !c.gotToWork(exit):
 		return &NotStarted{Reason: exit.Error()}
 	}
-	crash := judge.Crash{Step: r.step, State: exit.State, Panic: exit.Panic, Site: exit.Site, Output: exit.Output, Stopping: exit.Stopping}
-	crash.StartingUp = !exit.Stopping && r.faultExcusesExit() && r.startingSince != nil && !r.seen.Untapped && !r.triedToWrite(*r.startingSince)
-	crash.AtLastRestart = r.seen.End.State.Objects != nil && r.startingSince != nil
+	crash := judge.Crash{Step: c.step, State: exit.State, Panic: exit.Panic, Site: exit.Site, Output: exit.Output, Stopping: exit.Stopping}
+	crash.StartingUp = !exit.Stopping && c.faultExcusesExit() && c.startingSince != nil && !c.seen.Untapped && !c.triedToWrite(*c.startingSince)
+	crash.AtLastRestart = c.seen.End.State.Objects != nil && c.startingSince != nil
 	crash.Lasting = !crash.Stopping && !crash.StartingUp
-	r.seen.Crashes = append(r.seen.Crashes, crash)
+	c.seen.Crashes = append(c.seen.Crashes, crash)
 	if crash.Lasting {
-		return r.breakDown()
+		return c.breakDown()
 	}
-	r.fallen = r.fallen || crash.StartingUp
+	if crash.StartingUp {
+		c.awaitRevival()
+	}
 	return nil
 }
 
-func (r *run) faultExcusesExit() bool {
-	return r.faults.LastFired().After(r.startedAt) || r.disturbedAt.After(r.startedAt) || r.wasPaused || r.awaitsCRD(r.startedAtStep)
+func (c *controller) awaitRevival() {
+	if c.status != stopped {
+		c.status = exited
+	}
+}
+
+func (c *controller) faultExcusesExit() bool {
+	return c.faults.LastFired().After(c.startedAt) || c.disturbedAt.After(c.startedAt) || c.awaitsCRD(c.startedAtStep)
+}
+
+// awaitsCRD reports whether a step since the given one installs a CRD.
+func (c *controller) awaitsCRD(since int) bool {
+	return slices.ContainsFunc(c.spec.Steps[min(since, len(c.spec.Steps)):], scenario.Step.InstallsCRD)
 }
 
 // gotToWork tells a controller that crashed from a command that was never going to run.
-func (r *run) gotToWork(exit *subject.Exit) bool {
+func (c *controller) gotToWork(exit *subject.Exit) bool {
 	switch {
-	case r.everRested || r.faultExcusesExit():
+	case c.hasBeenIdle || c.faultExcusesExit():
 		return true
-	case r.seen.Untapped:
+	case c.seen.Untapped:
 		// Until it has led or rested, nothing tells its work from that of the cluster's own controllers.
 		return exit.Led
 	}
-	answered := slices.ContainsFunc(r.recorder.Events(), func(e trace.Event) bool { return e.Type == trace.Request && e.Succeeded() })
-	return r.triedToWrite(0) || answered && (exit.Panic != "" || r.KnownToStart)
+	answered := slices.ContainsFunc(c.recorder.Events(), func(e trace.Event) bool { return e.Type == trace.Request && e.Succeeded() })
+	return c.triedToWrite(0) || answered && (exit.Panic != "" || c.KnownToStart)
 }
 
-func (r *run) triedToWrite(since time.Duration) bool {
-	return slices.ContainsFunc(r.recorder.Events(), func(e trace.Event) bool { return e.At >= since && e.IsWrite() && !e.Object.IsBookkeeping() })
+func (c *controller) triedToWrite(since time.Duration) bool {
+	return slices.ContainsFunc(c.recorder.Events(), func(e trace.Event) bool { return e.At >= since && e.IsWrite() && !e.Object.IsBookkeeping() })
 }
 
 // noticeRecoveredPanics adds the panics that controller-runtime or client-go caught and logged.
-func (r *run) noticeRecoveredPanics() {
+func (c *controller) noticeRecoveredPanics() {
 	var lasting []subject.RecoveredPanic
-	if end := slices.IndexFunc(r.seen.Events, func(e trace.Event) bool { return e.At > r.seen.End.At }); end >= 0 {
-		lasting = subject.RecoveredPanics(r.seen.Events[end:])
+	if end := slices.IndexFunc(c.seen.Events, func(e trace.Event) bool { return e.At > c.seen.End.At }); end >= 0 {
+		lasting = subject.RecoveredPanics(c.seen.Events[end:])
 	}
-	for _, p := range subject.RecoveredPanics(r.seen.Events) {
+	for _, p := range subject.RecoveredPanics(c.seen.Events) {
 		// A handler may log a panic and then let it end the process.
-		endedIt := func(c judge.Crash) bool {
-			return !c.Recovered && (p.Site != "" && p.Site == c.Site || p.Site == "" && p.Step == c.Step)
+		endedIt := func(crash judge.Crash) bool {
+			return !crash.Recovered && (p.Site != "" && p.Site == crash.Site || p.Site == "" && p.Step == crash.Step)
 		}
-		if slices.ContainsFunc(r.seen.Crashes, endedIt) {
+		if slices.ContainsFunc(c.seen.Crashes, endedIt) {
 			continue
 		}
-		r.seen.Crashes = append(r.seen.Crashes, judge.Crash{
+		c.seen.Crashes = append(c.seen.Crashes, judge.Crash{
 			Step: p.Step, Panic: p.Message, Site: p.Site, Output: p.Output, Recovered: true,
 			Lasting: slices.ContainsFunc(lasting, func(again subject.RecoveredPanic) bool { return again.Site == p.Site }),
 		})

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Experimenter carries out Chaos Mesh experiments. A [*scenario.Error] from it blames the scenario.
@@ -35,31 +35,34 @@ type Trial struct {
 }
 
 // checkExperiments refuses, before the subject starts, the experiments that this cluster cannot carry out.
-func (r *run) checkExperiments(ctx context.Context) error {
-	return each(ctx, r.spec.Steps, func(ctx context.Context, step scenario.Step) error {
+func (d *disturber) checkExperiments(ctx context.Context) error {
+	return each(ctx, d.spec.Steps, func(ctx context.Context, step scenario.Step) error {
 		if step.Experiment == nil {
 			return nil
 		}
-		if r.Experiments == nil {
+		if d.Experiments == nil {
 			return step.Source.Errorf("this campaign has nothing to carry out a Chaos Mesh experiment")
 		}
-		return r.Experiments.Check(ctx, r.trial(step))
+		return d.Experiments.Check(ctx, d.trial(*step.Experiment, step.Source))
 	})
 }
 
-func (r *run) experiment(ctx context.Context, step scenario.Step) error {
-	defer r.excuse()()
-	targets, err := r.Experiments.Run(ctx, r.trial(step))
+func (d *disturber) Experiment(ctx context.Context, experiment scenario.Experiment, source scenario.Source) error {
+	defer d.controller.excuse()()
+	targets, err := d.Experiments.Run(ctx, d.trial(experiment, source))
 	if err == nil {
-		r.seen.Fired = append(r.seen.Fired, fmt.Sprintf("%s on %s at step %d", step.Experiment, targets, r.step))
+		d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("%s on %s at step %d", experiment, targets, d.step))
 	}
 	return err
 }
 
-func (r *run) trial(step scenario.Step) Trial {
-	namespace, selector, _ := r.subjectPods()
-	return Trial{
-		Experiment: *step.Experiment, Source: step.Source, Config: r.cluster.Config(), Namespace: namespace, Selector: selector,
-		Note: r.note, Wait: func(ctx context.Context, span time.Duration) error { return r.idle(ctx, span, never) },
+func (d *disturber) trial(experiment scenario.Experiment, source scenario.Source) Trial {
+	trial := Trial{
+		Experiment: experiment, Source: source, Config: d.cluster.Config(), Note: d.note,
+		Wait: func(ctx context.Context, span time.Duration) error { return d.wait.idle(ctx, span, never) },
 	}
+	if deployment := d.controller.deployment; deployment != nil {
+		trial.Namespace, trial.Selector = deployment.Pods()
+	}
+	return trial
 }

@@ -6,9 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -18,103 +17,103 @@ func isGroundwork(obj scenario.Object) bool {
 	return key.IsCore("Namespace") || key.IsCore("ServiceAccount") || key.Group == "rbac.authorization.k8s.io"
 }
 
-// splitGiven parts the groundwork with which the given objects begin from the rest.
-func (r *run) splitGiven() (groundwork, rest scenario.Objects) {
-	end := slices.IndexFunc(r.spec.Given, func(obj scenario.Object) bool { return !isGroundwork(obj) })
-	if end < 0 {
-		return r.spec.Given, nil
-	}
-	return r.spec.Given[:end], r.spec.Given[end:]
-}
-
-// claimGroundwork takes over what the last run on this server left for it, or has it removed.
-func (r *run) claimGroundwork(ctx context.Context) (err error) {
-	r.cluster.AllowUnknownFields(r.spec.AllowUnknownFields)
-	groundwork, _ := r.splitGiven()
-	r.inherited, err = r.cluster.ReuseGroundwork(ctx, contents(groundwork))
-	return err
-}
-
-// layGroundwork leaves the same records whether it makes the objects or finds them made.
-func (r *run) layGroundwork(ctx context.Context, groundwork scenario.Objects) error {
-	if len(r.inherited) == 0 {
-		if err := each(ctx, groundwork, r.apply); err != nil {
-			return err
-		}
-		r.cluster.KeepGroundwork(contents(groundwork))
-		return nil
-	}
-	for _, obj := range groundwork {
-		r.history.learnInput("", obj.Object)
-		r.seen.Inputs = append(r.seen.Inputs, judge.Input{At: r.now(), Object: r.keyOf(obj.Unstructured), Action: judge.Created})
-	}
-	for _, obj := range r.inherited {
-		r.history.inherit(obj)
-	}
-	return nil
-}
-
-// placeGiven puts the given objects in the cluster. Where there are webhooks,
-// the subject has to be up for a moment to admit them.
-func (r *run) placeGiven(ctx context.Context) error {
-	groundwork, rest := r.splitGiven()
-	if err := r.layGroundwork(ctx, groundwork); err != nil {
-		return err
-	}
-	needsSubject := HasWebhooks(r.spec)
-	var admitted, undefined scenario.Objects
-	for _, obj := range rest {
-		if needsSubject && !isGroundwork(obj) {
-			admitted = append(admitted, obj)
-		} else if _, err := r.cluster.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(r.spec.Setup) > 0 {
-			undefined = append(undefined, obj)
-		} else if err := r.apply(ctx, obj); err != nil {
-			return err
-		}
-	}
-	if err := r.runSetup(ctx); err != nil {
-		return err
-	}
-	if err := each(ctx, undefined, r.apply); err != nil {
-		return err
-	}
-	for _, configuration := range r.spec.Webhooks {
-		if err := r.cluster.Apply(ctx, r.redirected(configuration.Unstructured)); err != nil {
-			return blameInput(configuration.Source, "cannot install the webhooks", err)
-		}
-	}
-	if len(admitted) == 0 {
-		return nil
-	}
-	r.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the subject's webhooks admit the given objects"})
-	if err := r.startAndSettle(ctx); err != nil {
-		return err
-	}
-	if err := each(ctx, admitted, r.apply); err != nil {
-		return err
-	}
-	if err := r.settle(ctx); err != nil {
-		return err
-	}
-	return r.stop(ctx, false)
-}
-
-func (r *run) runSetup(ctx context.Context) error {
-	if len(r.spec.Setup) == 0 {
-		return nil
-	}
-	for _, command := range r.spec.Setup {
-		if err := r.mustRun(ctx, command, command.Source); err != nil {
-			return err
-		}
-	}
-	return r.recheckKinds()
-}
-
 func contents(objects scenario.Objects) []*unstructured.Unstructured {
 	all := make([]*unstructured.Unstructured, len(objects))
 	for i, obj := range objects {
 		all[i] = obj.Unstructured
 	}
 	return all
+}
+
+// splitGiven parts the groundwork with which the given objects begin from the rest.
+func (i *installer) splitGiven() (groundwork, rest scenario.Objects) {
+	end := slices.IndexFunc(i.spec.Given, func(obj scenario.Object) bool { return !isGroundwork(obj) })
+	if end < 0 {
+		return i.spec.Given, nil
+	}
+	return i.spec.Given[:end], i.spec.Given[end:]
+}
+
+// claimGroundwork takes over what the last run on this server left for it, or has it removed.
+func (i *installer) claimGroundwork(ctx context.Context) (err error) {
+	i.cluster.AllowUnknownFields(i.spec.AllowUnknownFields)
+	groundwork, _ := i.splitGiven()
+	i.inherited, err = i.cluster.ReuseGroundwork(ctx, contents(groundwork))
+	return err
+}
+
+// layGroundwork leaves the same records whether it makes the objects or finds them made.
+func (i *installer) layGroundwork(ctx context.Context, groundwork scenario.Objects) error {
+	if len(i.inherited) == 0 {
+		if err := each(ctx, groundwork, i.writer.Apply); err != nil {
+			return err
+		}
+		i.cluster.KeepGroundwork(contents(groundwork))
+		return nil
+	}
+	for _, obj := range groundwork {
+		i.history.learnInput("", obj.Object)
+		i.seen.Inputs = append(i.seen.Inputs, trace.Input{At: i.now(), Object: i.KeyOf(obj), Action: trace.Created})
+	}
+	for _, obj := range i.inherited {
+		i.history.inherit(obj)
+	}
+	return nil
+}
+
+// placeGiven puts the given objects in the cluster. Where there are webhooks,
+// the subject has to be up for a moment to admit them.
+func (i *installer) placeGiven(ctx context.Context) error {
+	groundwork, rest := i.splitGiven()
+	if err := i.layGroundwork(ctx, groundwork); err != nil {
+		return err
+	}
+	needsSubject := i.spec.HasWebhooks()
+	var admitted, undefined scenario.Objects
+	for _, obj := range rest {
+		if needsSubject && !isGroundwork(obj) {
+			admitted = append(admitted, obj)
+		} else if _, err := i.cluster.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(i.spec.Setup) > 0 {
+			undefined = append(undefined, obj)
+		} else if err := i.writer.Apply(ctx, obj); err != nil {
+			return err
+		}
+	}
+	if err := i.runSetup(ctx); err != nil {
+		return err
+	}
+	if err := each(ctx, undefined, i.writer.Apply); err != nil {
+		return err
+	}
+	for _, configuration := range i.spec.Webhooks {
+		if err := i.cluster.Apply(ctx, i.redirect(configuration.Unstructured)); err != nil {
+			return blameInput(configuration.Source, "cannot install the webhooks", err)
+		}
+	}
+	if len(admitted) == 0 {
+		return nil
+	}
+	i.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the subject's webhooks admit the given objects"})
+	if err := i.wait.startAndSettle(ctx); err != nil {
+		return err
+	}
+	if err := each(ctx, admitted, i.writer.Apply); err != nil {
+		return err
+	}
+	if err := i.wait.settle(ctx); err != nil {
+		return err
+	}
+	return i.controller.Stop(ctx, false)
+}
+
+func (i *installer) runSetup(ctx context.Context) error {
+	if len(i.spec.Setup) == 0 {
+		return nil
+	}
+	for _, command := range i.spec.Setup {
+		if err := i.commands.mustRun(ctx, command, command.Source); err != nil {
+			return err
+		}
+	}
+	return i.kinds.recheckKinds()
 }

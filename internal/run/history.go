@@ -97,7 +97,7 @@ func (h *history) learnInput(kind string, content map[string]any) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.secrets.Learn(obj)
-	h.origin.InputTimes = append(h.origin.InputTimes, state.TimesIn(content)...)
+	h.origin.InputTimes = append(h.origin.InputTimes, object.TimesIn(content)...)
 }
 
 func (h *history) stateOf(objects []*unstructured.Unstructured) state.State {

@@ -11,12 +11,12 @@ import (
 
 // lag returns the longest pause inside a pass that ended, after from, in a change up to the revision last.
 // The wait between two polls is none: no event comes before it, and an earlier read is repeated after it.
-func (r *run) lag(from time.Duration, last uint64) (longest time.Duration) {
+func (l *loopFinder) lag(from time.Duration, last uint64) (longest time.Duration) {
 	var previous time.Duration
 	prompted, read := false, map[object.Key]bool{}
-	for _, e := range r.recorder.Events() {
+	for _, e := range l.recorder.Events() {
 		switch {
-		case r.seen.Untapped && e.Type == trace.Change:
+		case l.seen.Untapped && e.Type == trace.Change:
 			// With no requests to go by, any pause between two changes may be one.
 			if e.At >= from {
 				longest = max(longest, e.At-previous)
@@ -40,10 +40,10 @@ func (r *run) lag(from time.Duration, last uint64) (longest time.Duration) {
 	return longest
 }
 
-func (r *run) lastMeaningfulRevision(since time.Duration) (revision uint64) {
-	noise := r.Goal.Noise.Ticking(r.seen.Heartbeats...)
-	for _, rec := range r.history.since(since) {
-		if len(noise.Diff(r.history.stateOf(present(rec.Old)), r.history.stateOf(present(rec.New)))) > 0 {
+func (l *loopFinder) lastMeaningfulRevision(since time.Duration) (revision uint64) {
+	noise := l.Goal.Noise.Ticking(l.seen.Heartbeats...)
+	for _, rec := range l.history.since(since) {
+		if len(noise.Diff(l.history.stateOf(present(rec.Old)), l.history.stateOf(present(rec.New)))) > 0 {
 			revision = max(revision, rec.Revision)
 		}
 	}

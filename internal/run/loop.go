@@ -23,18 +23,18 @@ const (
 
 // wakesItself returns the rewrites that are a hot loop, and no timer's. It tells them apart by
 // experiment: with its watch events held back a loop stops, and a timer goes on.
-func (r *run) wakesItself(ctx context.Context, recent churn) (churn, error) {
+func (l *loopFinder) wakesItself(ctx context.Context, recent churn) (churn, error) {
 	const tries = 3
 	fast := recent.where(func(w rewrite) bool { return w.gap < loopPace })
-	if r.tap == nil {
+	if l.seen.Untapped {
 		// No experiment is possible, so only a pace that no timer explains counts, and only if it has not stopped.
-		if len(fast) < untappedLoop || r.now()-fast[len(fast)-1].at > churnLook {
+		if len(fast) < untappedLoop || l.now()-fast[len(fast)-1].at > churnLook {
 			return nil, nil
 		}
 		return fast, nil
 	}
 	for range tries {
-		looping, conflicted, err := r.holdEvents(ctx, recent)
+		looping, conflicted, err := l.holdEvents(ctx, recent)
 		if err != nil || !conflicted || recent.pace() > churnLook {
 			return looping, err
 		}
@@ -46,29 +46,29 @@ func (r *run) wakesItself(ctx context.Context, recent churn) (churn, error) {
 	return nil, nil
 }
 
-func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conflicted bool, err error) {
-	heldAt, before := r.now(), r.writesSince(0)
-	r.note("watch events are held back, to see whether the writes stop")
-	thaw := r.tap.Freeze()
+func (l *loopFinder) holdEvents(ctx context.Context, recent churn) (looping churn, conflicted bool, err error) {
+	heldAt, before := l.now(), l.writesSince(0)
+	l.note("watch events are held back, to see whether the writes stop")
+	thaw := l.tap.Freeze()
 	defer thaw()
 	// The reconcile under way, and the one already queued, take up to a lap each.
-	if err := r.idle(ctx, max(churnLook, recent.lap()*9/4), never); err != nil {
+	if err := l.wait.idle(ctx, max(churnLook, recent.lap()*9/4), never); err != nil {
 		return nil, false, err
 	}
-	from, window := r.now(), max(time.Second, 2*recent.lap())
-	if err := r.idle(ctx, window, never); err != nil {
+	from, window := l.now(), max(time.Second, 2*recent.lap())
+	if err := l.wait.idle(ctx, window, never); err != nil {
 		return nil, false, err
 	}
-	writes := r.writesSince(from)
+	writes := l.writesSince(from)
 	stopped, timed := recent.stoppedKinds(before, heldAt, writes)
 	if len(stopped) > 0 {
 		// Whatever a timer's own events set going is the timer's doing, so those stay held.
 		thawTimed := func() {}
 		if len(timed) > 0 {
-			thawTimed = r.tap.Freeze(timed...)
+			thawTimed = l.tap.Freeze(timed...)
 		}
 		thaw()
-		looping, err = r.resumed(ctx, stopped)
+		looping, err = l.resumed(ctx, stopped)
 		if thawTimed(); err != nil || len(looping) > 0 || len(timed) == 0 {
 			return looping, false, err
 		}
@@ -77,11 +77,32 @@ func (r *run) holdEvents(ctx context.Context, recent churn) (looping churn, conf
 	conflicted = slices.ContainsFunc(writes, isConflict)
 	beside := recent.where(func(w rewrite) bool { return slices.Contains(timed, w.Key().GroupKind()) })
 	if slowed := beside.slowedDown(len(writes), window); !conflicted && len(slowed) > 0 {
-		looping, err = r.resumed(ctx, slowed)
+		looping, err = l.resumed(ctx, slowed)
 		return looping, false, err
 	}
-	until := r.now()
-	return nil, conflicted, r.idle(ctx, window, func() bool { return len(r.rewrites(until)) > 0 })
+	until := l.now()
+	return nil, conflicted, l.wait.idle(ctx, window, func() bool { return len(l.rewrites(until)) > 0 })
+}
+
+// resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.
+func (l *loopFinder) resumed(ctx context.Context, stopped churn) (churn, error) {
+	from, lap := l.now(), stopped.lap()
+	again := func() bool {
+		return slices.ContainsFunc(l.rewrites(from), func(w rewrite) bool {
+			return w.gap <= max(2*lap, loopPace) &&
+				slices.ContainsFunc(stopped, func(old rewrite) bool { return old.Key().GroupKind() == w.Key().GroupKind() })
+		})
+	}
+	if err := l.wait.idle(ctx, 2*time.Second+3*lap, again); err != nil || !again() {
+		return nil, err
+	}
+	return stopped, nil
+}
+
+func (l *loopFinder) writesSince(from time.Duration) []trace.Event {
+	return slices.DeleteFunc(slices.Clone(l.recorder.Events()), func(e trace.Event) bool {
+		return e.At < from || !e.IsWrite() || e.DryRun || e.External != "" || e.Object.IsBookkeeping()
+	})
 }
 
 // stoppedKinds returns the rewrites that had stopped while events were held, and the kinds that a timer went on writing.
@@ -137,27 +158,6 @@ func pausedWithin(writes []trace.Event, end, lap time.Duration) bool {
 		}
 	}
 	return max(longest, end-last) > max(loopPace, lap/2)
-}
-
-// resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.
-func (r *run) resumed(ctx context.Context, stopped churn) (churn, error) {
-	from, lap := r.now(), stopped.lap()
-	again := func() bool {
-		return slices.ContainsFunc(r.rewrites(from), func(w rewrite) bool {
-			return w.gap <= max(2*lap, loopPace) &&
-				slices.ContainsFunc(stopped, func(old rewrite) bool { return old.Key().GroupKind() == w.Key().GroupKind() })
-		})
-	}
-	if err := r.idle(ctx, 2*time.Second+3*lap, again); err != nil || !again() {
-		return nil, err
-	}
-	return stopped, nil
-}
-
-func (r *run) writesSince(from time.Duration) []trace.Event {
-	return slices.DeleteFunc(slices.Clone(r.recorder.Events()), func(e trace.Event) bool {
-		return e.At < from || !e.IsWrite() || e.DryRun || e.External != "" || e.Object.IsBookkeeping()
-	})
 }
 
 func isConflict(e trace.Event) bool { return e.Code == http.StatusConflict && e.Verb != "create" }

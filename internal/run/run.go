@@ -5,21 +5,15 @@ package run
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/model/redact"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
-	"github.com/reconverge/reconverge/internal/subject/external"
-	"github.com/reconverge/reconverge/internal/tap"
-	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
 // Pace says how long a run waits for a subject that seems to be at rest.
@@ -65,33 +59,34 @@ type Options struct {
 // errEnded stops a run whose verdict is already in its observation.
 var errEnded = errors.New("the run has ended")
 
+// run is the parts of one run. Each knows only those before it.
 type run struct {
-	Options
-	spec     scenario.Spec
-	cluster  *cluster.Cluster
-	recorder *trace.Recorder
-	faults   *inject.Set
-	subject  subject.Subject
-	// Exactly one of tap and deployed is set.
-	tap       *tap.Tap
-	deployed  subject.Deployed
-	externals map[string]*external.System
-	// redirect points webhooks at the subject. It is nil in a scenario with none.
-	redirect redirector
-	// inherited are the given objects that an earlier run has placed.
-	inherited []*unstructured.Unstructured
-	history   *history
-	seen      *judge.Observation
-	closers   []func()
-	// unknownKinds are those that the spec names and a command has yet to install.
-	unknownKinds []kindUse
+	*world
+	controller *controller
+	wait       *waiter
+	loops      *loopFinder
+	observer   *observer
+	diagnoser  *diagnoser
+	commands   *commands
+	checks     *checker
+	writer     *writer
+	disturber  *disturber
+	installer  *installer
+}
 
-	kubelet
-	step int
-	// spentOnSteps is the time that the harness itself took over the steps.
-	spentOnSteps time.Duration
-	// waitedInFault is the time that the steps let pass under a fault.
-	waitedInFault time.Duration
+func newRun(w *world) *run {
+	workloads, kinds := &standIn{w}, &kindCheck{world: w}
+	r := &run{world: w, controller: &controller{world: w}}
+	r.wait = &waiter{w, r.controller, workloads}
+	r.loops = &loopFinder{w, r.wait}
+	r.observer = &observer{w, r.wait}
+	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer}
+	r.commands = &commands{w, r.wait, workloads, kinds}
+	r.checks = &checker{w, r.loops, r.observer, r.diagnoser, r.commands}
+	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks}
+	r.disturber = &disturber{w, r.controller, r.wait}
+	r.installer = &installer{world: w, controller: r.controller, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}
+	return r
 }
 
 // Run carries out a flat spec. An error means that the run cannot be judged; a
@@ -100,53 +95,81 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	if err := Supports(options.Launcher, on.Site(), spec); err != nil {
 		return nil, err
 	}
-	r := &run{Options: options, spec: spec, cluster: on}
-	r.seen = &judge.Observation{Deadline: options.Within, Untapped: options.Launcher.Traits().Untapped}
-	r.recorder = trace.NewRecorder(r.now)
-	r.faults = inject.New(r.recorder)
-	r.history = newHistory(r.recorder, r.now)
-	defer func() {
-		for _, release := range slices.Backward(r.closers) {
-			release()
-		}
-	}()
-	var err error
-	for _, phase := range []func(context.Context) error{r.setUp, r.checkSetUp, r.takeSteps, r.conclude} {
-		if err = phase(ctx); err != nil {
-			break
-		}
-	}
+	r := newRun(newWorld(on, spec, options))
+	defer r.installer.close()
+	err := inOrder(ctx, r.installer.setUp, r.checks.checkSetUp, r.takeSteps, r.conclude)
 	if r.Secrets != nil {
 		r.Secrets(r.history.knownSecrets())
 	}
 	if err != nil && !errors.Is(err, errEnded) {
 		return nil, err
 	}
-	r.complete()
+	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
+	r.seen.Events = trace.Attribute(r.recorder.Events(), r.seen.Inputs, r.seen.Untapped)
+	r.seen.Lives = r.history.lives(r.seen.End.At)
+	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
+	r.controller.noticeRecoveredPanics()
 	return r.seen, nil
 }
 
-// complete adds to the observation what is read off the records.
-func (r *run) complete() {
-	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
-	r.seen.Events = r.recorder.Events()
-	r.noticeRecoveredPanics()
-	r.seen.Lives = r.history.lives(r.seen.End.At)
-	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
-}
-
-// breakDown ends a run that cannot go on, in the state that it is in.
-func (r *run) breakDown() error {
-	r.seen.End = judge.Moment{At: r.now(), State: r.history.stateOf(r.cluster.Snapshot())}
-	r.seen.Settled = r.seen.End
-	return errEnded
-}
-
-func (r *run) now() time.Duration {
-	if r.subject == nil {
-		return 0
+// Supports returns an error that names what in spec cannot be done to the launcher's controllers on the site.
+func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) error {
+	setting := scenario.Setting{Deployed: launcher.Traits().Untapped, HasNodes: site.Full, ReachesNodes: site.Nodes != nil}
+	if err := setting.Supports(spec.Steps); err != nil {
+		return err
 	}
-	return r.subject.Elapsed()
+	if err := launcher.Supports(spec); err != nil {
+		return stepError{err}
+	}
+	return nil
 }
 
-func (r *run) note(text string) { r.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: text}) }
+func (r *run) takeSteps(ctx context.Context) error {
+	runner := scenario.Runner{Cluster: r.writer, Controller: r.controller, Faults: r.disturber, Outside: r.commands, Checks: r.checks}
+	for i, step := range r.spec.Steps {
+		r.beginStep(i + 1)
+		event := trace.Event{Type: trace.Step, Text: step.String()}
+		if len(step.Apply) > 0 {
+			event.Object = r.KeyOf(step.Apply[0])
+		}
+		r.recorder.Record(event)
+		began := r.now()
+		if err := step.Take(ctx, runner); err != nil {
+			return err
+		}
+		if err := r.wait.settle(ctx); err != nil {
+			return err
+		}
+		if effect := step.Effect(); !effect.Waits && !effect.Checks {
+			r.spentOnSteps += r.now() - began
+		}
+	}
+	return nil
+}
+
+// conclude ends the faults, and then checks the end state.
+func (r *run) conclude(ctx context.Context) error {
+	lastStepAt := r.now()
+	for _, input := range r.seen.Inputs {
+		if input.Action != trace.MarkedReady {
+			lastStepAt = input.At
+		}
+	}
+	if err := r.disturber.endFaults(ctx); err != nil {
+		return err
+	}
+	return r.checks.checkEnd(ctx, lastStepAt)
+}
+
+func inOrder(ctx context.Context, phases ...func(context.Context) error) error {
+	return each(ctx, phases, func(ctx context.Context, phase func(context.Context) error) error { return phase(ctx) })
+}
+
+func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	for _, item := range items {
+		if err := do(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -19,137 +19,139 @@ import (
 	"github.com/reconverge/reconverge/internal/tap"
 )
 
-type redirector func(*unstructured.Unstructured) *unstructured.Unstructured
+// installer puts in place all that a run begins with, and takes it down again.
+type installer struct {
+	*world
+	controller *controller
+	wait       *waiter
+	kinds      *kindCheck
+	commands   *commands
+	writer     *writer
+	disturber  *disturber
 
-// HasWebhooks reports whether the API server will call the subject in a run of spec.
-func HasWebhooks(spec scenario.Spec) bool {
-	return slices.ContainsFunc(slices.Concat(spec.Webhooks, spec.CRDs), func(obj scenario.Object) bool {
-		return webhook.Calls(obj.Unstructured)
-	})
+	setting subject.Setting
+	// inherited are the given objects that an earlier run has placed.
+	inherited []*unstructured.Unstructured
+	closers   []func()
 }
 
-func (r *run) setUp(ctx context.Context) error {
-	setting := subject.Setting{Cluster: r.cluster, Faults: r.faults, Recorder: r.recorder, Options: r.spec.Subject, Schedule: r.spec.Schedule}
-	actions := []func(context.Context, *subject.Setting) error{r.openTap, r.startExternals, r.openWebhookGate, r.prepareSubject}
-	if r.seen.Untapped {
-		actions = actions[len(actions)-1:]
+func (i *installer) setUp(ctx context.Context) error {
+	i.setting = subject.Setting{
+		Cluster: i.cluster, Faults: i.faults, Recorder: i.recorder, Options: i.spec.Subject, Schedule: i.spec.Schedule,
+		Actors: []subject.Actor{i.cluster.Collect},
 	}
-	for _, action := range actions {
-		if err := action(ctx, &setting); err != nil {
+	if !i.seen.Untapped {
+		if err := inOrder(ctx, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
 			return err
 		}
 	}
-	for _, action := range []func(context.Context) error{r.claimGroundwork, r.installCRDs, r.checkExperiments, r.checkKinds, r.installSubject, r.placeGiven} {
-		if err := action(ctx); err != nil {
-			return err
-		}
-	}
-	return r.startAndSettle(ctx)
+	return inOrder(ctx, i.prepareSubject, i.claimGroundwork, i.installCRDs, i.disturber.checkExperiments, i.kinds.checkKinds,
+		i.installSubject, i.placeGiven, i.wait.startAndSettle)
 }
 
-func (r *run) openTap(_ context.Context, setting *subject.Setting) (err error) {
+func (i *installer) close() {
+	for _, release := range slices.Backward(i.closers) {
+		release()
+	}
+}
+
+func (i *installer) openTap(context.Context) (err error) {
 	options := tap.Options{
-		Upstream: r.cluster.Config(), Recorder: r.recorder, Faults: r.faults,
-		KindOf: r.cluster.KindOf, Wrote: r.cluster.Wrote, Created: r.cluster.Created,
-		Kill: func(replica string) { r.subject.Kill(replica) },
+		Upstream: i.cluster.Config(), Recorder: i.recorder, Faults: i.faults,
+		KindOf: i.cluster.KindOf, Wrote: i.cluster.Wrote, Created: i.cluster.Created,
+		Kill: func(replica string) { i.controller.subject.Kill(replica) },
 	}
-	if account := r.spec.Subject.ServiceAccount; account != "" {
+	if account := i.spec.Subject.ServiceAccount; account != "" {
 		options.Impersonate = "system:serviceaccount:" + strings.Replace(account, "/", ":", 1)
 	}
-	if r.tap, err = tap.New(options); err != nil {
+	if i.tap, err = tap.New(options); err != nil {
 		return err
 	}
-	setting.Tap = r.tap
-	r.closers = append(r.closers, r.tap.Close)
+	i.setting.Tap = i.tap
+	i.closers = append(i.closers, i.tap.Close)
 	return nil
 }
 
-func (r *run) startExternals(ctx context.Context, setting *subject.Setting) error {
-	r.externals, setting.Externals = map[string]*external.System{}, map[string]string{}
-	for _, spec := range r.spec.Externals {
+func (i *installer) startExternals(ctx context.Context) error {
+	i.externals, i.setting.Externals = map[string]*external.System{}, map[string]string{}
+	for _, spec := range i.spec.Externals {
 		system, err := external.Start(ctx, spec)
 		if err != nil {
 			return err
 		}
-		r.closers = append(r.closers, system.Stop)
-		r.externals[spec.Name] = system
-		if setting.Externals[spec.Name], err = r.tap.External(spec.Name, system.URL()); err != nil {
+		i.closers = append(i.closers, system.Stop)
+		i.externals[spec.Name] = system
+		if i.setting.Externals[spec.Name], err = i.tap.External(spec.Name, system.URL()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) openWebhookGate(_ context.Context, setting *subject.Setting) (err error) {
-	if !HasWebhooks(r.spec) {
+func (i *installer) openWebhookGate(context.Context) (err error) {
+	if !i.spec.HasWebhooks() {
 		return nil
 	}
-	if setting.WebhookKeys, err = webhook.Serving(); err != nil {
+	if i.setting.WebhookKeys, err = webhook.Serving(); err != nil {
 		return err
 	}
 	free, err := proc.FreePort()
 	if err != nil {
 		return err
 	}
-	setting.WebhookPort = cmp.Or(r.Launcher.Traits().WebhookPort, free)
-	gate, err := r.tap.WebhookGate(fmt.Sprintf("127.0.0.1:%d", setting.WebhookPort))
-	r.redirect = func(obj *unstructured.Unstructured) *unstructured.Unstructured {
-		return webhook.Redirect(obj, gate, setting.WebhookKeys)
+	i.setting.WebhookPort = cmp.Or(i.Launcher.Traits().WebhookPort, free)
+	gate, err := i.tap.WebhookGate(fmt.Sprintf("127.0.0.1:%d", i.setting.WebhookPort))
+	i.redirect = func(obj *unstructured.Unstructured) *unstructured.Unstructured {
+		return webhook.Redirect(obj, gate, i.setting.WebhookKeys)
 	}
 	return err
 }
 
-func (r *run) prepareSubject(_ context.Context, setting *subject.Setting) (err error) {
-	if r.subject, err = r.Launcher.New(*setting); err != nil {
+func (i *installer) prepareSubject(context.Context) error {
+	s, err := i.Launcher.New(i.setting)
+	if err != nil {
 		return err
 	}
-	r.closers = append(r.closers, r.subject.Close)
-	if deployed, ok := r.subject.(subject.Deployed); ok {
-		r.deployed, r.spec = deployed, deployed.Adapt(r.spec)
+	i.controller.subject, i.clock, i.closers = s, s.Elapsed, append(i.closers, s.Close)
+	if deployment, ok := s.(subject.Deployed); ok {
+		i.controller.deployment, i.spec = deployment, deployment.Adapt(i.spec)
 	}
 	return nil
 }
 
-func (r *run) installSubject(ctx context.Context) error {
-	if r.deployed == nil {
+func (i *installer) installSubject(ctx context.Context) error {
+	if i.controller.deployment == nil {
 		return nil
 	}
-	manifests := r.deployed.Manifests()
+	manifests := i.controller.deployment.Manifests()
 	for _, obj := range manifests {
-		r.history.learnInput("", obj.Object)
+		i.history.learnInput("", obj.Object)
 	}
-	err := r.deployed.Install(ctx)
+	err := i.controller.deployment.Install(ctx)
 	if _, located := errors.AsType[*scenario.Error](err); err == nil || located || errors.Is(err, subject.ErrNotReady) {
-		return r.account(err)
+		return i.controller.account(err)
 	}
 	named := slices.DeleteFunc(slices.Clone(manifests), func(obj scenario.Object) bool {
-		return !strings.Contains(err.Error(), r.keyOf(obj.Unstructured).String()+":")
+		return !strings.Contains(err.Error(), i.KeyOf(obj).String()+":")
 	})
 	return blameInput(sourceNamedIn(err, named), "cannot deploy the subject", err)
 }
 
-func (r *run) installCRDs(ctx context.Context) error {
+func (i *installer) installCRDs(ctx context.Context) error {
 	var crds []*unstructured.Unstructured
-	for _, crd := range r.spec.CRDs {
-		crds = append(crds, r.redirected(crd.Unstructured))
+	for _, crd := range i.spec.CRDs {
+		crds = append(crds, i.redirect(crd.Unstructured))
 	}
-	if err := r.cluster.SetCRDs(ctx, crds); err != nil {
-		return blameInput(sourceNamedIn(err, r.spec.CRDs), "cannot install a CRD", err)
+	if err := i.cluster.SetCRDs(ctx, crds); err != nil {
+		return blameInput(sourceNamedIn(err, i.spec.CRDs), "cannot install a CRD", err)
 	}
-	r.closers = append(r.closers, r.cluster.Subscribe(func(change object.Change) {
-		if r.tap != nil {
-			r.tap.Changed(change)
+	i.closers = append(i.closers, i.cluster.Subscribe(func(change object.Change) {
+		if !i.seen.Untapped {
+			i.tap.Changed(change)
 		}
-		r.history.add(change)
+		i.history.add(change)
 	}))
 	return nil
-}
-
-func (r *run) redirected(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	if r.redirect == nil {
-		return obj
-	}
-	return r.redirect(obj)
 }
 
 func sourceNamedIn(err error, objects scenario.Objects) scenario.Source {

@@ -1,11 +1,8 @@
 package run
 
 import (
-	"slices"
 	"sync"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 )
 
@@ -69,11 +66,4 @@ func (s *Steady) isFirstToRewrite(places []state.Place) (first bool) {
 		first, s.rewritten[place] = first || !s.rewritten[place], true
 	}
 	return first
-}
-
-// endsInSight reports whether the end state shows all that a restarted subject could find.
-func (r *run) endsInSight() bool {
-	return len(r.spec.Externals) == 0 && !r.cluster.Site().Full &&
-		!slices.ContainsFunc(r.spec.Steps, func(step scenario.Step) bool { return step.Exec != nil || step.Wait != nil }) &&
-		!slices.ContainsFunc(r.seen.Inputs, func(input judge.Input) bool { return input.Object.IsCRD() })
 }

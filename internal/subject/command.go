@@ -15,7 +15,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
 )

@@ -41,60 +41,35 @@ func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error)
 	if err := p.awaitContact(ctx); err != nil {
 		return false, err
 	}
-	giveUp := time.Now().Add(limit)
 	window := p.newWindow()
 	silentSince := window.from
-	for time.Now().Before(giveUp) {
-		if err := Sleep(ctx, tick); err != nil {
-			return false, err
-		}
-		collected, err := p.tend(ctx)
-		if err != nil {
-			return false, err
-		}
+	return p.Wait(ctx, tick, limit, p.supervise, func(othersBusy bool) bool {
 		status := p.Tap.Status()
-		if collected || status.Busy && !p.paused || status.LastActivity.After(silentSince) || !p.contacted(status) {
+		if othersBusy || status.Busy && !p.paused || status.LastActivity.After(silentSince) || !p.contacted(status) {
 			window, silentSince = quietWindow{}, time.Now()
-			continue
+			return false
 		}
 		if window.from.IsZero() {
 			window = p.newWindow()
 		}
 		// Counting ticks, not time, keeps a harness that was itself starved from mistaking that for silence.
 		if window.ticks++; time.Duration(window.ticks)*tick < baseQuiet || time.Since(silentSince) < p.quiet(status) {
-			continue
+			return false
 		}
 		if p.worked(window) && time.Since(silentSince) < silentWork+20*status.Latency {
 			window = p.newWindow()
-			continue
+			return false
 		}
 		if len(p.running()) > 0 {
 			p.start.done, p.watchedAtRest = true, status.Watching
 		}
-		return true, nil
-	}
-	return false, nil
+		return true
+	})
 }
 
 // Idle implements [Subject].
 func (p *process) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
-	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
-		if err := Sleep(ctx, min(idleTick, time.Until(until))); err != nil {
-			return err
-		}
-		if _, err := p.tend(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tend does the jobs of the kubelet and the controller manager.
-func (p *process) tend(ctx context.Context) (collected bool, err error) {
-	if err := p.supervise(ctx); err != nil {
-		return false, err
-	}
-	return p.Cluster.Collect(ctx)
+	return p.WaitFor(ctx, idleTick, limit, p.supervise, wake)
 }
 
 // quiet is the silence that counts as rest, given what happened last.
@@ -193,14 +168,4 @@ func (p *process) servesWebhooks() bool {
 		_ = conn.Close()
 	}
 	return err == nil
-}
-
-// Sleep waits for d, or returns the cause of ctx's end.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

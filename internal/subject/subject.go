@@ -10,8 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/tap"
@@ -51,6 +51,8 @@ type Setting struct {
 	Faults   *inject.Set
 	Recorder *trace.Recorder
 	Options  scenario.Subject
+	// Actors are all that write to the cluster by themselves, the controller aside.
+	Actors []Actor
 	// Schedule seeds the order of watch events, where a subject lets it be chosen.
 	Schedule int64
 	// Externals gives the URL of each external system.

@@ -65,7 +65,7 @@ func start(command subject.Command) rig {
 	r.tap = must(tap.New(tap.Options{Upstream: c.Config(), Recorder: r.recorder, Faults: faults, KindOf: c.KindOf, Wrote: c.Wrote}))
 	DeferCleanup(r.tap.Close)
 	DeferCleanup(c.Subscribe(r.tap.Changed))
-	r.Subject = must(command.New(subject.Setting{Cluster: c, Tap: r.tap, Faults: faults, Recorder: r.recorder}))
+	r.Subject = must(command.New(subject.Setting{Cluster: c, Tap: r.tap, Faults: faults, Recorder: r.recorder, Actors: []subject.Actor{c.Collect}}))
 	DeferCleanup(r.Close)
 	Expect(r.Start(ctx)).To(Succeed())
 	return r

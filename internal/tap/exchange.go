@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
@@ -54,25 +54,32 @@ func (e *exchange) run() (*http.Response, error) {
 	if armed == nil {
 		return e.pass(nil)
 	}
-	if armed.Fault.Type == chaos.LostReply || armed.Fault.Type == chaos.KillAfter {
+	return e.strike(armed, armed.Fault.Type.Definition().Request)
+}
+
+// strike does to the request what a fault that has claimed it calls for.
+func (e *exchange) strike(armed *inject.Armed, effect *chaos.Request) (*http.Response, error) {
+	if effect.Forwards && !effect.Replies {
 		return e.pass(armed)
 	}
 	armed.Fire(e.Call)
-	switch armed.Fault.Type {
-	case chaos.Delay:
+	if effect.Delays {
 		if err := e.delay(armed.Fault.Delay.Duration); err != nil {
 			return e.refuse(nil, nil, err)
 		}
+	}
+	switch {
+	case effect.Forwards:
 		return e.pass(nil)
-	case chaos.KillBefore:
+	case effect.Kills:
 		e.injected = true
 		e.record()
 		e.tap.options.Kill(e.client)
 		return nil, errCut
-	case chaos.Cut:
-		return e.refuse(armed, nil, errCut)
+	case effect.Fails:
+		return e.refuse(armed, injectedReply(e.request, armed.Fault.StatusCode()), nil)
 	}
-	return e.refuse(armed, injectedReply(e.request, cmp.Or(armed.Fault.Status, http.StatusInternalServerError)), nil)
+	return e.refuse(armed, nil, errCut)
 }
 
 // refuse answers in place of the server.
@@ -99,7 +106,7 @@ func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
 	if status == http.StatusNotFound || status == http.StatusForbidden {
 		e.stopAwaiting() // The client is back, and it is no longer a fault that refuses it.
 	}
-	kills := after != nil && after.Fault.Type == chaos.KillAfter
+	kills := after != nil && after.Fault.Type.Definition().Request.Kills
 	if after != nil && (err != nil || kills && status >= http.StatusBadRequest) {
 		after.Release()
 		after = nil
@@ -203,7 +210,7 @@ func (e *exchange) context() context.Context {
 }
 
 func (e *exchange) record() {
-	event := trace.Event{Type: trace.Request, Code: e.code, By: callerOf(e.http).Name, Injected: e.injected, DryRun: e.dryRun}
+	event := trace.Event{Type: trace.Request, Actor: trace.ByController, Resource: e.resource.Resource, Code: e.code, By: callerOf(e.http).Name, Injected: e.injected, DryRun: e.dryRun}
 	if e.code >= http.StatusBadRequest && len(e.answer.message) <= maxMessageBytes {
 		event.Message = e.answer.message
 	}

@@ -6,7 +6,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/reconverge/reconverge/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -71,7 +70,7 @@ func (g *gate) forward(caller *trackedConn) {
 func (g *gate) isDown() bool {
 	g.tap.mu.Lock()
 	defer g.tap.mu.Unlock()
-	down := g.tap.findLasting(func(l *lasting) bool { return l.Fault.Type == chaos.WebhookDown })
+	down := g.tap.findLasting(func(l *lasting) bool { return l.refusesWebhookCalls })
 	if down != nil {
 		down.Affected(object.Key{})
 	}

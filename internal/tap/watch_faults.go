@@ -12,8 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
-
-	"github.com/reconverge/reconverge/chaos"
 )
 
 // freeze is the kinds whose events are held. With none, all are.
@@ -43,7 +41,7 @@ func (w *watch) isHeld(revision uint64) bool {
 }
 
 func (l *lasting) holds(w *watch, revision uint64) bool {
-	if l.Fault.Type == chaos.HoldWatch || l.Fault.Type == chaos.Relist {
+	if l.holdsEvents {
 		return l.Covers(w.Object)
 	}
 	return l == w.stale && revision > l.revision
@@ -93,7 +91,7 @@ func (e *exchange) staleView(notOlderThan uint64) *lasting {
 	e.tap.mu.Lock()
 	defer e.tap.mu.Unlock()
 	return e.tap.findLasting(func(l *lasting) bool {
-		return l.Fault.Type == chaos.StaleView && l.Covers(e.Object) && l.revision != 0 && notOlderThan <= l.revision
+		return l.Covers(e.Object) && l.revision != 0 && notOlderThan <= l.revision
 	})
 }
 

@@ -16,8 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster/kind"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/run/chaosmesh"
@@ -78,7 +79,7 @@ func requireCluster(ctx context.Context, name string) {
 
 // requireAnswer tells a running Chaos Mesh from its CRDs alone, wherever its controller manager runs.
 func requireAnswer(ctx context.Context) {
-	probe, err := scenario.LoadObjects("scenarios/chaos/kill-nothing.yaml")
+	probe, err := scenariofile.LoadObjects("scenarios/chaos/kill-nothing.yaml")
 	Expect(err).NotTo(HaveOccurred())
 	_, err = chaosmesh.Runner{}.Run(ctx, run.Trial{
 		Experiment: scenario.Experiment{Manifest: probe}, Config: config, Note: notice,

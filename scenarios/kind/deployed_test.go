@@ -10,9 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -35,7 +35,7 @@ var _ = Describe("A subject on kind", Ordered, ContinueOnFailure, func() {
 	// deploy returns the launcher of some manifests. changes replace fields of their Deployment's container.
 	deploy := func(path string, changes ...map[string]any) subject.Launcher {
 		GinkgoHelper()
-		manifests, err := scenario.LoadObjects(path)
+		manifests, err := scenariofile.LoadObjects(path)
 		Expect(err).NotTo(HaveOccurred())
 		for _, obj := range manifests {
 			containers, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "containers")

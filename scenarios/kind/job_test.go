@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/cluster/envtest"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
@@ -36,7 +37,7 @@ var _ = It("The example Job runs two shards, whose merge has the finding", Label
 		return string(output)
 	}
 
-	selfContained, err := testobj.Load("scenarios/apikey/secret-late.yaml").Marshal()
+	selfContained, err := scenariofile.Marshal(testobj.Load("scenarios/apikey/secret-late.yaml"))
 	Expect(err).NotTo(HaveOccurred())
 	kubectl("create", "-f", testobj.File("volume.yaml", reportsVolume))
 	kubectl("create", "namespace", "shards")

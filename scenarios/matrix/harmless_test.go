@@ -5,8 +5,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/fixtures/operator"
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 var backendIsFinal = scenario.Compare{Final: []scenario.KindCondition{{Kind: "Widget", Type: "Ready", Status: "False", Reason: "BackendNotFound"}}}

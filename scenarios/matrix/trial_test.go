@@ -13,9 +13,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/fixtures/operator"
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/reports"
@@ -74,7 +75,7 @@ func matches(pattern, text string) bool {
 }
 
 func (t *trial) objects(path string) scenario.Objects {
-	objects, err := scenario.LoadObjects(path)
+	objects, err := scenariofile.LoadObjects(path)
 	t.Expect(err).NotTo(HaveOccurred())
 	return objects
 }
@@ -96,7 +97,7 @@ func (t *trial) explore(i invocation) *result.Report {
 func (t *trial) run(file string, i invocation) *result.Report { return t.runFile(testdata+file, i) }
 
 func (t *trial) runFile(path string, i invocation) *result.Report {
-	scenarios, err := scenario.Load(path)
+	scenarios, err := scenariofile.Load(path)
 	t.Expect(err).NotTo(HaveOccurred())
 	compare := &scenarios[0].Spec.Compare
 	compare.Ignore, compare.Rules = append(compare.Ignore, i.compare.Ignore...), i.compare.Rules

@@ -9,8 +9,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/reports"
@@ -44,7 +44,7 @@ var _ = Describe("Both modes judge alike:", Label("parity"), func() {
 })
 
 func (p pairing) compare(ctx context.Context) {
-	scenarios, err := scenario.Load(p.file)
+	scenarios, err := scenariofile.Load(p.file)
 	Expect(err).NotTo(HaveOccurred())
 	var asProcess *result.Report
 	var running sync.WaitGroup

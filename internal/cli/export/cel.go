@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // kuttlCEL is kuttl's environment, which has no extensions.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
@@ -170,14 +170,9 @@ func touchesCRDs(spec scenario.Spec) (found bool) {
 func visit(spec scenario.Spec, object func(scenario.Object), ref func(scenario.Ref)) {
 	objects := slices.Clone(spec.Given)
 	for _, step := range spec.Steps {
-		objects = append(objects, step.Apply...)
-		switch {
-		case step.Patch != nil:
-			ref(step.Patch.Object)
-		case step.Delete != nil && step.Delete.Object != nil:
-			ref(*step.Delete.Object)
-		case step.Delete != nil:
-			objects = append(objects, step.Delete.Manifests...)
+		objects = append(objects, step.Effect().Objects...)
+		for _, written := range step.Effect().Refs {
+			ref(written)
 		}
 		visit(scenario.Spec{Steps: slices.Concat(step.AnyOrder, step.Sequence)}, object, ref)
 	}

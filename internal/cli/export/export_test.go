@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 )
 
 func filesIn(dir string) map[string][]byte {
@@ -27,7 +27,7 @@ func filesIn(dir string) map[string][]byte {
 var _ = Describe("Exporting", func() {
 	It("has kept scenarios/kuttl/exported current", func() {
 		GinkgoT().Chdir("../../../scenarios/kuttl")
-		scenarios, err := scenario.Load("../apikey/secret-late.yaml")
+		scenarios, err := scenariofile.Load("../apikey/secret-late.yaml")
 		Expect(err).NotTo(HaveOccurred())
 		suite, err := New(scenarios, Options{Dir: "exported", Command: []string{"../../bin/apikey-controller"}, Seed: 1})
 		Expect(err).NotTo(HaveOccurred())

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 )
 
 func TestExport(t *testing.T) {
@@ -21,7 +21,7 @@ func exportSpec(spec string, options Options) (*Suite, error) {
 	GinkgoHelper()
 	file := filepath.Join(GinkgoT().TempDir(), "s.yaml")
 	Expect(os.WriteFile(file, []byte("apiVersion: reconverge.dev/v1alpha1\nkind: Scenario\nmetadata: {name: s}\nspec:"+spec), 0o600)).To(Succeed())
-	scenarios, err := scenario.Load(file)
+	scenarios, err := scenariofile.Load(file)
 	Expect(err).NotTo(HaveOccurred())
 	return New(scenarios, options)
 }

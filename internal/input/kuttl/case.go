@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // conversion turns the steps of one case into those of a scenario.
@@ -59,7 +59,7 @@ func (r *reader) readCase(dir string) error {
 	}
 	written := c.scenario()
 	r.Cases = append(r.Cases, Case{Written: written, Reordered: reordered(written, c.creation, c.crds)})
-	return written.Validate()
+	return written.Validate(nil)
 }
 
 // uses reports whether the step names a file, in a list or a command.

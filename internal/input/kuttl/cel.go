@@ -9,7 +9,7 @@ import (
 	"github.com/google/cel-go/cel"
 	kuttl "github.com/kudobuilder/kuttl/pkg/apis/testharness/v1beta1"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // variable is one of a TestAssert's resourceRefs.

@@ -13,8 +13,8 @@ import (
 	"github.com/google/shlex"
 	kuttl "github.com/kudobuilder/kuttl/pkg/apis/testharness/v1beta1"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // place is the document that lists commands, and the folder and namespace that they run in.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 const configName = "kuttl-test.yaml"

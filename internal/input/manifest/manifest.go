@@ -2,14 +2,12 @@
 package manifest
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Manifest is an object and the place where it was written.
@@ -52,29 +50,11 @@ func fromNode(n *yamltree.Node, apiVersion, kind string) ([]Manifest, error) {
 	if err := checkMetadata(n); err != nil {
 		return nil, err
 	}
-	if err := CheckIdentity(obj); err != nil {
+	if err := object.CheckIdentity(obj); err != nil {
 		return nil, n.Errorf("%w", err)
 	}
 	strip(obj)
 	return []Manifest{{Unstructured: obj, File: n.File, Line: n.Line}}, nil
-}
-
-// CheckIdentity makes sure that an object has an apiVersion, a kind and a name.
-func CheckIdentity(obj *unstructured.Unstructured) error {
-	version, err := schema.ParseGroupVersion(obj.GetAPIVersion())
-	switch kind := obj.GetKind(); {
-	case kind == "":
-		return errors.New("the object has no kind")
-	case obj.GetAPIVersion() == "":
-		return fmt.Errorf("the %s has no apiVersion", kind)
-	case err != nil || version.Version == "":
-		return fmt.Errorf("the apiVersion of the %s must be v1 or group/version, not %q", kind, obj.GetAPIVersion())
-	case obj.GetName() == "" && obj.GetGenerateName() != "":
-		return fmt.Errorf("the %s has no metadata.name; generateName will not do, since runs are compared by name", kind)
-	case obj.GetName() == "":
-		return fmt.Errorf("the %s has no metadata.name", kind)
-	}
-	return nil
 }
 
 // checkMetadata refuses what the accessors of Unstructured would silently read as empty.

@@ -1,36 +1,18 @@
 package project
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/rule"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
-// Extend returns a scenario's own way to compare, with the project's added. Where both switch a rule, the scenario's word holds.
+// Extend returns a scenario's own way to compare, with the project's added.
 func (c *Config) Extend(own scenario.Compare) scenario.Compare {
-	own.Ignore = slices.Concat(own.Ignore, c.Ignore)
-	own.Healthy, own.Final = union(own.Healthy, c.Healthy), union(own.Final, c.Final)
-	if len(c.Rules) > 0 {
-		rules := maps.Clone(c.Rules)
-		maps.Copy(rules, own.Rules)
-		own.Rules = rules
-	}
-	return own
-}
-
-// union keeps a replay file, which has the project's conditions already, from getting them twice.
-func union(own, more []scenario.KindCondition) []scenario.KindCondition {
-	for _, condition := range more {
-		if !slices.Contains(own, condition) {
-			own = append(slices.Clip(own), condition)
-		}
-	}
-	return own
+	return own.With(scenario.Compare{Ignore: c.Ignore, Rules: c.Rules, Healthy: c.Healthy, Final: c.Final})
 }
 
 func (c *Config) readIgnore(n *yamltree.Node, name string) error {

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // draft gathers what Init learns about a project.

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"regexp"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
@@ -31,11 +31,11 @@ func (d *draft) findCRDs() {
 		return
 	}
 	d.crds = crdsPath
-	_, err := scenario.LoadObjects(d.path(crdsPath))
+	_, err := scenariofile.LoadObjects(d.path(crdsPath))
 	if err == nil {
 		return
 	}
-	if _, basesErr := scenario.LoadObjects(d.path(crdBasesPath)); basesErr != nil {
+	if _, basesErr := scenariofile.LoadObjects(d.path(crdBasesPath)); basesErr != nil {
 		d.advise(generateAdvice)
 		return
 	}
@@ -46,7 +46,7 @@ func (d *draft) findCRDs() {
 }
 
 func (d *draft) findWebhooks() {
-	_, err := scenario.LoadObjects(d.path(webhooksPath))
+	_, err := scenariofile.LoadObjects(d.path(webhooksPath))
 	admits := err == nil
 	for _, resource := range d.resources {
 		admits = admits || resource.Str("webhooks", "defaulting") == "true" || resource.Str("webhooks", "validation") == "true"
@@ -66,7 +66,7 @@ func (d *draft) checkSamples() {
 		d.advise("Put sample objects in %s, or name yours under manifests.", samplesPath)
 		return
 	}
-	samples, err := scenario.LoadObjects(d.path(samplesPath))
+	samples, err := scenariofile.LoadObjects(d.path(samplesPath))
 	if err != nil {
 		d.advise("Mend the samples: %v", err)
 	}

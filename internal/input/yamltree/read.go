@@ -14,12 +14,14 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // The limits of one file.
 const (
 	MaxBytes = 64 << 20
-	MaxDepth = 200
+	MaxDepth = object.MaxDepth
 	// MaxAliased is the number of values that aliases may add.
 	MaxAliased = 500_000
 	// MaxValues is the number of entries in all maps and lists.

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Miss says how an expectation is not met, or how a never rule is broken.
@@ -22,6 +22,8 @@ type Miss struct {
 	Field string
 	// Want and Got are whole, so that they can be masked. They never hold a Secret's own data.
 	Want, Got string
+	// Stale says that the condition is there, but tells of an earlier generation.
+	Stale bool
 }
 
 // Check returns nil if the expectation is true of the objects, and otherwise the first miss in key order.

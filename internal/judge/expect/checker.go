@@ -4,9 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/celexpr"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // checker applies the condition, fields and CEL of one expectation to one candidate at a time.
@@ -21,10 +21,11 @@ type difference struct {
 	field, want, got string
 	// undecided says that CEL failed for another reason than a missing key.
 	undecided bool
+	stale     bool
 }
 
 func (c checker) miss(key object.Key, d difference) *Miss {
-	return &Miss{Expectation: c.Expectation, Object: key, Field: d.field, Want: d.want, Got: d.got}
+	return &Miss{Expectation: c.Expectation, Object: key, Field: d.field, Want: d.want, Got: d.got, Stale: d.stale}
 }
 
 // compare returns nil if the candidate passes every check.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 func compareCondition(want scenario.Condition, content any, staleMatches bool) *difference {
@@ -19,6 +19,7 @@ func compareCondition(want scenario.Condition, content any, staleMatches bool) *
 	observed := cmp.Or(number(lookup(got, "observedGeneration")), number(lookup(content, "status", "observedGeneration")))
 	generation := number(lookup(content, "metadata", "generation"))
 	if !staleMatches && observed != nil && generation != nil && observed.Cmp(generation) < 0 {
+		d.stale = true
 		d.got += fmt.Sprintf(", stale: observedGeneration %s is behind generation %s", observed.RatString(), generation.RatString())
 		return d
 	}

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 const (
@@ -17,16 +18,7 @@ const (
 	clockSlack = 2 * time.Minute
 )
 
-// mayBeTime matches a timestamp, or a number that is long enough for a Unix time.
-var mayBeTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d( [A-Z]{3,4})?( m=\+[\d.]+)?)?|\b\d{10}(\d{3}){0,3}(\.\d+)?\b`)
-
-// TimesIn returns whatever looks like a time, anywhere in a JSON value.
-func TimesIn(value any) []string {
-	text, _ := json.Marshal(value)
-	return mayBeTime.FindAllString(string(text), -1)
-}
-
-// instant reads a match of mayBeTime.
+// instant reads a match of [object.MayBeTime].
 func instant(text string) (at time.Time, isNumber bool) {
 	if digits, _, _ := strings.Cut(text, "."); !strings.Contains(digits, "-") {
 		seconds, _ := strconv.ParseInt(digits[:10], 10, 64)
@@ -45,7 +37,7 @@ func (o Origin) withoutTimes(text string) string {
 	if len(text) < len("1234567890") {
 		return text
 	}
-	return mayBeTime.ReplaceAllStringFunc(text, func(found string) string {
+	return object.MayBeTime.ReplaceAllStringFunc(text, func(found string) string {
 		at, isNumber := instant(found)
 		duringRun := at.After(o.Began.Add(-clockSlack)) && at.Before(o.Now.Add(clockSlack))
 		if slices.Contains(o.InputTimes, found) || isNumber && !duringRun {
@@ -57,7 +49,7 @@ func (o Origin) withoutTimes(text string) string {
 
 // followsTheClock reports whether two texts differ only in times that lie equally far from their runs' clocks.
 func followsTheClock(want, got string, wantFrom, gotFrom Origin) bool {
-	return differOnlyIn(mayBeTime, want, got, func(want, got string) bool {
+	return differOnlyIn(object.MayBeTime, want, got, func(want, got string) bool {
 		if slices.Contains(wantFrom.InputTimes, want) || slices.Contains(gotFrom.InputTimes, got) {
 			return false
 		}
@@ -82,7 +74,7 @@ func (o Origin) NextTime(obj *unstructured.Unstructured) (ahead time.Duration, f
 		if !(Place{Field: path}).IsRecord() {
 			continue
 		}
-		for _, text := range mayBeTime.FindAllString(v.raw, -1) {
+		for _, text := range object.MayBeTime.FindAllString(v.raw, -1) {
 			at, _ := instant(text)
 			if span := at.Sub(o.Now); span > 0 && (!found || span < ahead) && !slices.Contains(o.InputTimes, text) {
 				ahead, found = span, true

@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Noise is what has been seen to vary by itself. The zero value has seen nothing.

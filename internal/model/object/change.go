@@ -20,3 +20,6 @@ func (c Change) Latest() *unstructured.Unstructured {
 
 // Key returns the key of the changed object.
 func (c Change) Key() Key { return KeyOf(c.Latest()) }
+
+// Edit is one field's change between two versions of an object. A value is empty where the field is absent.
+type Edit struct{ Field, Old, New string }

@@ -36,8 +36,12 @@ type Event struct {
 	Type Type          `json:"type"`
 	// Step is the number of the step under way, from 1. It is 0 before the
 	// first, and one more than the last while the run is judged.
-	Step   int        `json:"step"`
+	Step int `json:"step"`
+	// Actor is who made a request or a change.
+	Actor  Actor      `json:"actor,omitempty"`
 	Object object.Key `json:"object,omitzero"`
+	// Resource is what a request asked for, as RBAC names it, such as deployments.
+	Resource string `json:"resource,omitempty"`
 	// Verb is the API verb of a request, or the HTTP method of a call to an external system.
 	Verb        string `json:"verb,omitempty"`
 	Subresource string `json:"subresource,omitempty"`

@@ -5,7 +5,7 @@ package orders
 import (
 	"math/big"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 const defaultLimit = 120

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Explain returns the simplest rule that is true of every failing order and of

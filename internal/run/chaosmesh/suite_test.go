@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/testkit/testenv"
@@ -56,7 +56,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	c := must(cluster.Connect(ctx, config))
 	defer c.Close()
 	var crds []*unstructured.Unstructured
-	for _, crd := range must(scenario.LoadObjects(crdFolder)) {
+	for _, crd := range must(scenariofile.LoadObjects(crdFolder)) {
 		crds = append(crds, crd.Unstructured)
 	}
 	Expect(c.SetCRDs(ctx, crds)).To(Succeed())

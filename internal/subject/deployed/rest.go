@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/subject"
 )
 
 // Every timeout of a Deployment.
@@ -76,12 +75,9 @@ func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, err
 		} else if time.Now().After(giveUp) {
 			return false, nil
 		}
-		if err := d.Idle(ctx, tick, func() bool { return false }); err != nil {
-			return false, err
-		}
 		// The cluster's own controllers may still owe the run a deletion.
-		due, err := d.Cluster.Collect(ctx)
-		if err != nil {
+		var due bool
+		if _, err := d.Wait(ctx, tick, tick, d.look, func(othersBusy bool) bool { due = othersBusy; return true }); err != nil {
 			return false, err
 		}
 		before := lines
@@ -98,15 +94,11 @@ func (d *deployment) isExpectedToWork() bool { return d.up && !d.paused && d.fau
 
 // Idle implements [subject.Subject].
 func (d *deployment) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
-	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
-		if err := subject.Sleep(ctx, min(idleTick, time.Until(until))); err != nil {
-			return err
+	lookIfDue := func(ctx context.Context) error {
+		if time.Since(d.lookedAt) < tick {
+			return nil
 		}
-		if time.Since(d.lookedAt) >= tick {
-			if err := d.look(ctx); err != nil {
-				return err
-			}
-		}
+		return d.look(ctx)
 	}
-	return nil
+	return d.WaitFor(ctx, idleTick, limit, lookIfDue, wake)
 }

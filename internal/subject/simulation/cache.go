@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -13,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/tap/inject"
@@ -54,7 +53,7 @@ func (c watchedCache) lookUp(ctx context.Context, verb string, obj runtime.Objec
 	if !call.Object.IsBookkeeping() && !l.dead.Load() {
 		l.world.stir()
 		l.recordSome(trace.Event{
-			Type: trace.Request, Verb: verb, Object: call.Object, Code: codeOf(err), Origin: string(call.Origin), By: reconcileIn(ctx),
+			Type: trace.Request, Actor: trace.ByController, Verb: verb, Object: call.Object, Code: codeOf(err), Origin: string(call.Origin), By: reconcileIn(ctx),
 		})
 	}
 	return err
@@ -74,7 +73,7 @@ func (l *life) strike(call inject.Call) (err error) {
 	}
 	l.world.outside(func() {
 		if fault, struck := l.Faults.Strike(call); struck {
-			code := cmp.Or(fault.Status, http.StatusInternalServerError)
+			code := fault.StatusCode()
 			resource := schema.GroupResource{Group: call.Object.Group, Resource: call.Object.Kind}
 			failure := apierrors.NewGenericServerResponse(code, call.Verb, resource, call.Object.Name, "", 0, false)
 			failure.ErrStatus.Message = "cached " + call.String() + " failed: injected by reconverge"

@@ -81,7 +81,7 @@ func (v *virtual) sleep(span time.Duration) {
 	}
 }
 
-// survey does the controller manager's work, and waits in real time until the events of all writes so far are at hand.
+// survey gives the other actors a turn, and waits in real time until the events of all writes so far are at hand.
 func (v *virtual) survey(ctx context.Context, wake func() bool) (s survey, err error) {
 	streams := v.openStreams()
 	v.outside(func() {
@@ -89,7 +89,7 @@ func (v *virtual) survey(ctx context.Context, wake func() bool) (s survey, err e
 			err = v.launcher.Unfit()
 		}
 		if err == nil {
-			_, err = v.Cluster.Collect(ctx)
+			_, err = v.Work(ctx)
 		}
 		if err != nil {
 			return

@@ -92,24 +92,18 @@ func (r *realTime) Settle(ctx context.Context, limit time.Duration) (bool, error
 	}
 	var silence time.Duration
 	stirs, since := r.stirs.Load(), time.Now()
-	for giveUp := time.Now().Add(limit); time.Now().Before(giveUp); {
-		collected, err := r.tend(ctx)
-		if err != nil {
-			return false, err
-		}
+	return r.Wait(ctx, tick, limit, r.tend, func(othersBusy bool) bool {
 		l, status := r.current.Load(), r.Tap.Status()
 		if l == nil {
-			return true, nil
+			return true
 		}
 		working := l.reconciling.Load() > 0 || l.handling.Load() > 0 || !l.isElected()
-		if collected || working || status.Busy || status.LastActivity.After(since) || stirs != r.stirs.Load() {
+		if othersBusy || working || status.Busy || status.LastActivity.After(since) || stirs != r.stirs.Load() {
 			silence, stirs, since = 0, r.stirs.Load(), time.Now()
 		}
-		if silence += tick; silence > max(quiet, r.Options.Quiet.Duration)+2*min(status.Latency, time.Second) {
-			return true, nil
-		}
-	}
-	return false, nil
+		silence += tick
+		return silence > max(quiet, r.Options.Quiet.Duration)+2*min(status.Latency, time.Second)
+	})
 }
 
 func (r *realTime) hasStarted() bool {
@@ -127,29 +121,17 @@ func (r *realTime) hasStarted() bool {
 
 // Idle implements [subject.Subject].
 func (r *realTime) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
-	for until := time.Now().Add(limit); time.Now().Before(until) && !wake(); {
-		if _, err := r.tend(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.WaitFor(ctx, tick, limit, r.tend, wake)
 }
 
-// tend lets a tick pass, and does the jobs of the kubelet and the controller manager.
-func (r *realTime) tend(ctx context.Context) (collected bool, err error) {
-	select {
-	case <-ctx.Done():
-		return false, context.Cause(ctx)
-	case <-time.After(tick):
-	}
+// tend starts again a manager that a fault has killed, once it has let go of its ports.
+func (r *realTime) tend(context.Context) error {
 	if l := r.current.Load(); l != nil && l.dead.Load() {
 		l.cancel()
 		awaitEnd(l)
 	}
-	if _, err := r.supervise(); err != nil {
-		return false, err
-	}
-	return r.Cluster.Collect(ctx)
+	_, err := r.supervise()
+	return err
 }
 
 func (r *realTime) Close() {

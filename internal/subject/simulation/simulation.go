@@ -10,8 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/reconverge/reconverge/harness/scenario"
-	"github.com/reconverge/reconverge/internal/run"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
@@ -39,7 +38,7 @@ func (l *Launcher) Traits() subject.Traits {
 
 // NeedsRealTime reports whether a spec makes the subject use sockets.
 func NeedsRealTime(spec scenario.Spec) bool {
-	return run.HasWebhooks(spec) || len(spec.Externals) > 0
+	return spec.HasWebhooks() || len(spec.Externals) > 0
 }
 
 // Supports implements [subject.Launcher].

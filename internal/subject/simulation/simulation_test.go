@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // The tests of package harness drive this package on real servers. These cover its pure parts.

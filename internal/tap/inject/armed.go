@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -37,14 +37,14 @@ func (a *Armed) inForce() bool {
 	if a.Fault.Type.OnRequest() {
 		return !a.healed && a.claimed < a.times()
 	}
-	return !a.healed && a.Fault.Type != chaos.CloseWatch
+	return !a.healed && !a.Fault.Type.Definition().Once
 }
 
 func (a *Armed) times() int {
 	switch m := a.Fault.Match; {
 	case m.Times > 0:
 		return m.Times
-	case m.Always || a.Fault.Type == chaos.Lookup:
+	case m.Always || a.Fault.Type.Hits() == chaos.Lookups:
 		return math.MaxInt
 	}
 	return 1

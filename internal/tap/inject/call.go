@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -57,7 +57,7 @@ func matches(fault chaos.Fault, call Call) bool {
 	if !fault.Type.OnRequest() || m.External != call.External || !matchesVerb(verbOf(fault), call) {
 		return false
 	}
-	if fault.Type == chaos.Lookup {
+	if fault.Type.Hits() == chaos.Lookups {
 		if call.Verb == "watch" || call.FillsCache || call.IsWrite() || !allows(string(m.From), string(call.Origin)) {
 			return false
 		}
@@ -75,8 +75,7 @@ func matches(fault chaos.Fault, call Call) bool {
 }
 
 func verbOf(fault chaos.Fault) string {
-	writesByDefault := fault.Type == chaos.LostReply || fault.Type == chaos.KillBefore || fault.Type == chaos.KillAfter
-	if writesByDefault && fault.Match.Verb == "" && fault.Match.Method == "" {
+	if fault.Type.Hits() == chaos.Writes && fault.Match.Verb == "" && fault.Match.Method == "" {
 		return "write"
 	}
 	return fault.Match.Verb

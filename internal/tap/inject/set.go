@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reconverge/reconverge/chaos"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 

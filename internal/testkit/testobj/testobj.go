@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/reconverge/reconverge/harness/scenario"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Parse returns the object that a YAML text describes. Its apiVersion defaults to v1.
@@ -53,7 +54,7 @@ func ScenarioFile(spec string) string {
 // Load loads the one scenario in a file.
 func Load(path string) *scenario.Scenario {
 	ginkgo.GinkgoHelper()
-	scenarios, err := scenario.Load(path)
+	scenarios, err := scenariofile.Load(path)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	return scenarios[0]
 }

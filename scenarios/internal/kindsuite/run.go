@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/cluster/kind"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/reports"
 )
@@ -34,7 +34,7 @@ type Outcome struct {
 
 // Run does what reconverge run does, and writes the reports to out.
 func Run(ctx context.Context, options campaign.Options, out string, files ...string) (Outcome, error) {
-	scenarios, err := scenario.Load(files...)
+	scenarios, err := scenariofile.Load(files...)
 	if err != nil {
 		return Outcome{}, err
 	}

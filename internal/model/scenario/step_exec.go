@@ -1,0 +1,47 @@
+package scenario
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+)
+
+// Exec runs a command to its end. Its requests do not pass the tap.
+type Exec struct {
+	Command       []string          `json:"command"`
+	Dir           string            `json:"dir,omitempty"`
+	Env           map[string]string `json:"env,omitempty"`
+	IgnoreFailure bool              `json:"ignoreFailure,omitempty"`
+	Assert        bool              `json:"assert,omitempty"`
+
+	Source Source `json:"-"`
+}
+
+var execAction = action{
+	name: "exec",
+	is:   func(s Step) bool { return s.Exec != nil },
+	describe: func(s Step) string {
+		if len(s.Exec.Command) == 0 {
+			return "exec"
+		}
+		// Arguments are left out, since they may spell out a Secret.
+		return "exec " + filepath.Base(s.Exec.Command[0])
+	},
+	check:   func(v *validator, s *Step) { v.command(s.Exec) },
+	touches: func(s Step) Effect { return Effect{Anything: true, Hidden: true, Checks: s.Exec.Assert} },
+	take: func(ctx context.Context, r Runner, s Step) error {
+		if s.Exec.Assert {
+			return r.Checks.Assert(ctx, s)
+		}
+		return r.Outside.Exec(ctx, *s.Exec, s.Source)
+	},
+}
+
+func (v *validator) command(e *Exec) {
+	defer v.enter(e.Source)()
+	v.require(len(e.Command) > 0 && e.Command[0] != "", &e.Command, "exec needs a command")
+	v.require(!e.Assert || !e.IgnoreFailure, &e.Assert, "with ignoreFailure, an assert checks nothing")
+	for name := range e.Env {
+		v.require(name != "" && !strings.Contains(name, "="), &e.Env, "env takes NAME: value, with no = in the name")
+	}
+}

@@ -1,0 +1,63 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Actor is something that writes to the cluster.
+type Actor string
+
+// The actors.
+const (
+	BySteps      Actor = "steps"
+	ByController Actor = "controller"
+	// ByWorkloads is the stand-in that marks workloads ready.
+	ByWorkloads Actor = "workloads"
+	// ByCluster is garbage collection, and on a cluster with nodes its other components too.
+	ByCluster Actor = "cluster"
+)
+
+// Attribute returns the events with an actor for each change, which the server does not tell. With no tap,
+// a change that no step made is taken for the controller's.
+func Attribute(events []Event, inputs []Input, untapped bool) []Event {
+	events, unseen := slices.Clone(events), map[object.Key][]Input{}
+	for _, input := range inputs {
+		unseen[input.Object] = append(unseen[input.Object], input)
+	}
+	wrote, deleted := map[uint64]bool{}, map[object.Key]bool{}
+	for _, e := range events {
+		if e.IsWrite() && !e.DryRun {
+			wrote[e.Revision] = true
+			deleted[e.Object] = deleted[e.Object] || e.Verb == "delete" && e.Succeeded()
+		}
+	}
+	for i, e := range events {
+		if e.Type != Change {
+			continue
+		}
+		// The first change to an input during its step is the step's own.
+		own := slices.IndexFunc(unseen[e.Object], func(input Input) bool { return input.Step == e.Step && input.At <= e.At })
+		switch {
+		case own >= 0:
+			events[i].Actor = unseen[e.Object][own].actor()
+			unseen[e.Object] = slices.Delete(unseen[e.Object], own, own+1)
+		case e.Object.IsCore("Namespace") && (untapped || e.Verb == "created" && !wrote[e.Revision]):
+			// Namespaces come into being with the first object that a step puts in them.
+			events[i].Actor = BySteps
+		case untapped, wrote[e.Revision], e.Verb == "deleted" && deleted[e.Object]:
+			events[i].Actor = ByController
+		default:
+			events[i].Actor = ByCluster
+		}
+	}
+	return events
+}
+
+func (i Input) actor() Actor {
+	if i.Action == MarkedReady {
+		return ByWorkloads
+	}
+	return BySteps
+}

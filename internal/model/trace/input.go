@@ -1,0 +1,37 @@
+package trace
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Input is one object's change by a step, or by the stand-in for workloads.
+type Input struct {
+	At     time.Duration
+	Step   int
+	Object object.Key
+	Action Action
+	// Edits are the fields that a change touched.
+	Edits []object.Edit
+}
+
+// Action is what happened to an input, as a sentence has it.
+type Action string
+
+// The actions. MarkedReady stands for a cluster's own work, and so is no part of the user's changes.
+const (
+	Created       Action = "was created"
+	Changed       Action = "was changed"
+	StatusChanged Action = "had its status changed"
+	Deleted       Action = "was deleted"
+	MarkedReady   Action = "became ready"
+)
+
+func (i Input) String() string {
+	if i.Step == 0 {
+		return fmt.Sprintf("%s %s before the first step", i.Object, i.Action)
+	}
+	return fmt.Sprintf("%s %s at step %d", i.Object, i.Action, i.Step)
+}

@@ -1,0 +1,34 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Recording is what a run without a fault showed, from which further runs are planned.
+type Recording struct {
+	Events []Event
+	// End is when the controller had converged. Later events belong to the checks.
+	End    time.Duration
+	Inputs []Input
+	// Children are the objects that the controller made and left, in key order.
+	Children []*unstructured.Unstructured
+	// Aliases has, for each object with a random name, its key with * for the random part.
+	Aliases map[object.Key]object.Key
+}
+
+// Alias returns a key that means the same object in another run.
+func (r *Recording) Alias(key object.Key) object.Key { return cmp.Or(r.Aliases[key], key) }
+
+// Requested reports whether the controller made a request for a kind, with the verb if one is given.
+func (r *Recording) Requested(kind schema.GroupKind, verb string) bool {
+	return slices.ContainsFunc(r.Events, func(e Event) bool {
+		return e.Type == Request && e.Object.GroupKind() == kind && (verb == "" || e.Verb == verb)
+	})
+}

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// Stage is the runs that an exploration can plan at one point.
+type Stage struct {
+	// Bases are the runs from whose recordings faults are planned in turn.
+	Bases, Others []Run
+}
+
+// Arrivals returns the runs that vary how the objects arrive, given a recording of the reference run.
+func (e *Exploration) Arrivals(reference *trace.Recording, schedules int) Stage {
+	return Stage{e.Late(reference), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules))}
+}
+
+// Later returns the runs that need a recording of all that the controller does, however late.
+func (e *Exploration) Later(reference *trace.Recording, within time.Duration) Stage {
+	return Stage{e.Changes(reference), e.LateCRDs(reference, within)}
+}
+
+// Bases returns the bases that can be planned with no recording, to count what an exploration that stopped has left out.
+func (e *Exploration) Bases() []Run {
+	return slices.Concat(e.Late(&trace.Recording{}), e.Changes(&trace.Recording{}))
+}
+
+var (
+	// SweptFamilies strike the requests and watches of any base.
+	SweptFamilies = []scenario.Sweep{scenario.SweepError, scenario.SweepKill, scenario.SweepHold}
+	// UnseenFamilies hide a change from the controller.
+	UnseenFamilies = []scenario.Sweep{scenario.SweepDown, scenario.SweepRelist}
+)
+
+// Families returns the families of faults that an exploration plans from a base.
+func (r Run) Families(untapped bool) []scenario.Sweep {
+	switch {
+	case r.isChange && untapped:
+		return []scenario.Sweep{scenario.SweepDown}
+	case r.isChange:
+		return slices.Concat(SweptFamilies, UnseenFamilies)
+	case untapped:
+		return nil
+	}
+	return slices.Clone(SweptFamilies)
+}

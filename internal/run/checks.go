@@ -1,0 +1,89 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+)
+
+// checker makes the checks before, among and after the steps. It implements [scenario.Checks].
+type checker struct {
+	*world
+	loops     *loopFinder
+	observer  *observer
+	diagnoser *diagnoser
+	commands  *commands
+}
+
+// checkSetUp holds the state before the first step to that of a run which ends with the same inputs.
+func (c *checker) checkSetUp(ctx context.Context) (err error) {
+	var want target
+	if c.ChecksSetUp {
+		want.differences = func(got state.State) []state.Difference { return c.Goal.WrongAtStart(c.spec, c.seen, got) }
+	}
+	from := c.now()
+	met, err := c.observer.await(ctx, want, from+c.observer.allowance())
+	if err == nil {
+		c.seen.SetUp, _, err = c.observer.look(ctx, target{})
+	}
+	if err != nil || met {
+		return err
+	}
+	c.seen.AtSetUp, c.seen.Waited = true, true
+	c.spec.Steps, c.spec.Expect = nil, nil
+	c.beginStep(1)
+	if err := c.loops.examineChurn(ctx, from, from); err != nil {
+		return err
+	}
+	return cmp.Or(c.diagnoser.diagnose(ctx, want, false, from), errEnded)
+}
+
+func (c *checker) Expect(ctx context.Context, expectations []scenario.Expectation) error {
+	return c.meet(ctx, target{expectations: expectations})
+}
+
+func (c *checker) Assert(ctx context.Context, step scenario.Step) error {
+	return c.meet(ctx, target{check: c.commands.assertion(step)})
+}
+
+// meet ends the run at this step, unless the subject meets the target in time.
+func (c *checker) meet(ctx context.Context, want target) error {
+	from := c.now()
+	met, err := c.observer.await(ctx, want, from+c.observer.allowance())
+	if err != nil || met {
+		return err
+	}
+	c.seen.AtStep, c.seen.Waited = c.step, c.Pace != Hurried
+	if err := c.diagnoser.diagnose(ctx, want, false, from); err != nil {
+		return err
+	}
+	return errEnded
+}
+
+// checkEnd waits for convergence, and tries a restart.
+func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error {
+	want := target{expectations: c.spec.Expect}
+	want.differences = func(got state.State) []state.Difference { return c.Goal.Awaited(c.spec, c.seen, got) }
+	from, deadline := c.now(), c.now()+c.observer.allowance()
+	met, err := c.observer.await(ctx, want, deadline)
+	if err != nil {
+		return err
+	}
+	changing, err := c.loops.stillChanging(ctx, lastStepAt)
+	if err != nil {
+		return err
+	}
+	if met && (c.Pace == Patient || changing) {
+		if met, err = c.observer.hold(ctx, want, deadline); err != nil {
+			return err
+		}
+	}
+	c.seen.Waited = c.Pace != Hurried && c.now() >= deadline
+	if err := c.loops.examineChurn(ctx, min(lastStepAt, from), from); err != nil {
+		return err
+	}
+	return c.diagnoser.diagnose(ctx, want, met, from)
+}

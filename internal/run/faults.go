@@ -1,0 +1,96 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// rewatchLimit covers client-go's longest pause between two attempts to watch, which is a minute.
+const rewatchLimit = 75 * time.Second
+
+// disturber begins and ends faults. It implements [scenario.Faults].
+type disturber struct {
+	*world
+	controller *controller
+	wait       *waiter
+}
+
+func (d *disturber) Arm(fault chaos.Fault) { d.faults.Arm(fault) }
+
+func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
+	inFault := d.faults.Active()
+	err := d.wait.idle(ctx, span, never)
+	if inFault && len(d.faults.Fired()) > 0 {
+		d.waitedInFault += span
+	}
+	return err
+}
+
+// Heal ends faults, after giving those that must fire the time to.
+func (d *disturber) Heal(ctx context.Context, name string) error {
+	if !d.faults.Active() {
+		d.faults.Heal(name)
+		return nil
+	}
+	fired := func() bool {
+		return !slices.ContainsFunc(d.faults.Unfired(), func(fault chaos.Fault) bool {
+			return !fault.Optional && (name == "" || fault.Name == name)
+		})
+	}
+	if !fired() && d.Pace != Hurried {
+		if err := d.wait.idle(ctx, d.Within, fired); err != nil {
+			return err
+		}
+		if err := d.wait.settle(ctx); err != nil {
+			return err
+		}
+	}
+	d.faults.Heal(name)
+	return nil
+}
+
+func (d *disturber) endFaults(ctx context.Context) error {
+	disturbed := d.faults.Active()
+	if err := d.Heal(ctx, ""); err != nil {
+		return err
+	}
+	d.beginStep(len(d.spec.Steps) + 1)
+	if !disturbed {
+		return nil
+	}
+	d.note("all faults have ended")
+	return d.wait.settle(ctx)
+}
+
+// RestartNodes is to a process an outage of the API server, and to a Deployment the end of its containers too.
+func (d *disturber) RestartNodes(ctx context.Context) error {
+	defer d.controller.excuse()()
+	restart, watched := d.cluster.Site().Nodes.Restart, 0
+	if deployment := d.controller.deployment; deployment != nil {
+		restart, d.controller.status = deployment.RestartNodes, running
+	} else {
+		watched = len(d.tap.Status().Watching)
+	}
+	if err := d.controller.account(restart(ctx)); err != nil {
+		return err
+	}
+	d.note("the nodes are back")
+	if d.controller.status == paused {
+		// The step ends a pause, for a process as it does for a container.
+		if err := d.controller.Resume(); err != nil {
+			return err
+		}
+	}
+	d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("a restart of the nodes at step %d", d.step))
+	d.cluster.Wrote(object.Key{}, 0)
+	if err := d.cluster.Sync(ctx); err != nil || watched == 0 {
+		return err
+	}
+	// A process is silent while its informers back off, which is neither rest nor a fault of its own.
+	return d.wait.idle(ctx, rewatchLimit, func() bool { return len(d.tap.Status().Watching) >= watched })
+}

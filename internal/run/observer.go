@@ -1,0 +1,141 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/expect"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+)
+
+const (
+	// externalPoll is how often an external system is read, since no watch tells of its changes.
+	externalPoll = 250 * time.Millisecond
+	// longestBackOff is that of client-go's work queues.
+	longestBackOff = 1000 * time.Second
+)
+
+// target is what the subject has to bring about.
+type target struct {
+	expectations []scenario.Expectation
+	// differences, if set, lists where a state is not yet the right one.
+	differences func(state.State) []state.Difference
+	// check, if set, tests what no expectation can state.
+	check func(context.Context) (*expect.Miss, error)
+}
+
+// assertPoll is how often a failing assert is tried while nothing changes.
+const assertPoll = time.Second
+
+// observer holds the cluster against a target, for as long as the controller is given to meet it.
+type observer struct {
+	*world
+	wait *waiter
+}
+
+// allowance is the deadline, stretched where the harness was slow over the steps, or let time pass
+// under a fault: a back-off that began then has grown to about that length.
+func (o *observer) allowance() time.Duration {
+	if o.Pace == Hurried {
+		return hurriedLook
+	}
+	return min(max(o.Within, o.spentOnSteps*5/4), 3*o.Within) + min(o.waitedInFault, longestBackOff)*5/4
+}
+
+// look takes the present moment, and says in what way it falls short of the target, if any.
+func (o *observer) look(ctx context.Context, want target) (moment judge.Moment, shortfall string, err error) {
+	objects := o.cluster.Snapshot()
+	moment = judge.Moment{At: o.now(), State: o.history.stateOf(objects)}
+	for _, expectation := range want.expectations {
+		if expectation.External == nil {
+			for _, miss := range expect.CheckAll(expectation, objects) {
+				miss.Object = o.placed(miss.Object)
+				moment.Misses = append(moment.Misses, miss)
+			}
+			continue
+		}
+		document, found, err := o.externals[expectation.External.Name].Read(ctx, expectation.External.Path)
+		if err != nil {
+			return moment, "", err
+		}
+		if miss := expect.CheckDocument(expectation, document, found); miss != nil {
+			moment.Misses = append(moment.Misses, *miss)
+		}
+	}
+	if want.check != nil {
+		miss, err := want.check(ctx)
+		if err != nil {
+			return moment, "", err
+		}
+		if miss != nil {
+			moment.Misses = append(moment.Misses, *miss)
+		}
+	}
+	if len(moment.Misses) > 0 {
+		return moment, moment.Misses[0].Object.Kind + " " + moment.Misses[0].Field + " " + moment.Misses[0].Got, nil
+	}
+	if want.differences == nil {
+		return moment, "", nil
+	}
+	if differences := want.differences(moment.State); len(differences) > 0 {
+		return moment, differences[0].Object.Kind + " " + differences[0].Field, nil
+	}
+	return moment, "", nil
+}
+
+// await waits until the subject is at rest with the target met, or the deadline has passed.
+func (o *observer) await(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
+	for overdue := o.Pace == Hurried; ; {
+		_, shortfall, err := o.look(ctx, want)
+		if err != nil || shortfall == "" || overdue {
+			return shortfall == "", err
+		}
+		o.waiting(shortfall)
+		if overdue, err = o.nextRest(ctx, want, deadline); err != nil {
+			return false, err
+		}
+	}
+}
+
+// hold watches a target that is met until the deadline. One lapse may be the
+// subject at work on the last step; a second is a state that does not hold.
+func (o *observer) hold(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
+	o.waiting("")
+	lapses, held := 0, true
+	for overdue := false; ; {
+		moment, shortfall, err := o.look(ctx, want)
+		if err != nil {
+			return false, err
+		}
+		holds := len(moment.Misses) == 0
+		if held && !holds {
+			lapses++
+		}
+		held = holds
+		if overdue || lapses > 1 {
+			o.seen.End, o.seen.Relapsed = moment, !holds
+			return shortfall == "", nil
+		}
+		if overdue, err = o.nextRest(ctx, want, deadline); err != nil {
+			return false, err
+		}
+	}
+}
+
+// nextRest waits for a change or the deadline, and then for rest, so that a subject that is busy is never judged.
+func (o *observer) nextRest(ctx context.Context, want target, deadline time.Duration) (overdue bool, err error) {
+	span, known := deadline-o.now(), o.history.length()
+	if len(o.externals) > 0 {
+		span = min(span, externalPoll)
+	}
+	if want.check != nil {
+		span = min(span, assertPoll)
+	}
+	if err := o.wait.idle(ctx, span, func() bool { return o.history.length() != known }); err != nil {
+		return false, err
+	}
+	overdue = o.now() >= deadline
+	return overdue, o.wait.settle(ctx)
+}

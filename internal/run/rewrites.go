@@ -1,0 +1,65 @@
+package run
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// rewrite is a change of something that had been changed before.
+type rewrite struct {
+	record
+	// gap is the time since then.
+	gap time.Duration
+}
+
+// churn is rewrites, of any objects, in their order.
+type churn []rewrite
+
+func (c churn) where(keep func(rewrite) bool) churn {
+	return slices.DeleteFunc(slices.Clone(c), func(w rewrite) bool { return !keep(w) })
+}
+
+func (c churn) after(at time.Duration) churn {
+	return c.where(func(w rewrite) bool { return w.at >= at })
+}
+
+// lap is the longest time that anything went without being rewritten.
+func (c churn) lap() time.Duration {
+	return slices.MaxFunc(c, func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) }).gap
+}
+
+// pace is the usual time between two rewrites of one thing.
+func (c churn) pace() time.Duration {
+	byGap := slices.SortedFunc(slices.Values(c), func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) })
+	return max(time.Microsecond, byGap[len(c)/2].gap)
+}
+
+func (c churn) loop() *judge.Loop {
+	const maxFields = 3
+	objects, fields := map[object.Key]int{}, map[string]int{}
+	for _, w := range c {
+		objects[w.Key()]++
+	}
+	loop := &judge.Loop{Objects: commonestFirst(objects, object.Key.Compare), PerSecond: 1 / c.pace().Seconds()}
+	if span := c[len(c)-1].at - c[0].at; len(c) > 2 && span > 0 {
+		loop.PerSecond = float64(len(c)-1) / span.Seconds()
+	}
+	for _, w := range c.where(func(w rewrite) bool { return w.Key() == loop.Objects[0] }) {
+		for _, edit := range state.Edits(w.Change) {
+			fields[edit.Field]++
+		}
+	}
+	loop.Fields = commonestFirst(fields, strings.Compare)[:min(len(fields), maxFields)]
+	return loop
+}
+
+func commonestFirst[K comparable](counts map[K]int, compare func(K, K) int) []K {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], compare(a, b)) })
+}

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/subject/external"
+	"github.com/reconverge/reconverge/internal/tap"
+	"github.com/reconverge/reconverge/internal/tap/inject"
+)
+
+// world is what the parts of a run share.
+type world struct {
+	Options
+	spec     scenario.Spec
+	cluster  *cluster.Cluster
+	recorder *trace.Recorder
+	history  *history
+	seen     *judge.Observation
+	faults   *inject.Set
+	// tap is nil if seen.Untapped.
+	tap       *tap.Tap
+	externals map[string]*external.System
+	// redirect points the webhooks in a manifest at the controller.
+	redirect func(*unstructured.Unstructured) *unstructured.Unstructured
+	// clock is the controller's.
+	clock func() time.Duration
+
+	step int
+	// spentOnSteps is the time that the harness itself took over the steps, and waitedInFault what they let pass under a fault.
+	spentOnSteps, waitedInFault time.Duration
+}
+
+func newWorld(on *cluster.Cluster, spec scenario.Spec, options Options) *world {
+	w := &world{
+		Options: options, spec: spec, cluster: on,
+		seen:     &judge.Observation{Deadline: options.Within, Untapped: options.Launcher.Traits().Untapped},
+		redirect: func(obj *unstructured.Unstructured) *unstructured.Unstructured { return obj },
+		clock:    func() time.Duration { return 0 },
+	}
+	w.recorder = trace.NewRecorder(w.now)
+	w.faults, w.history = inject.New(w.recorder), newHistory(w.recorder, w.now)
+	return w
+}
+
+func (w *world) now() time.Duration { return w.clock() }
+
+func (w *world) note(text string) { w.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: text}) }
+
+func (w *world) beginStep(number int) {
+	w.step = number
+	w.recorder.SetStep(number)
+	if !w.seen.Untapped {
+		w.tap.Stir()
+	}
+}
+
+func (w *world) waiting(symptom string) {
+	if w.Waiting != nil {
+		w.Waiting(symptom)
+	}
+}
+
+// breakDown ends a run that cannot go on, in the state that it is in.
+func (w *world) breakDown() error {
+	w.seen.End = judge.Moment{At: w.now(), State: w.history.stateOf(w.cluster.Snapshot())}
+	w.seen.Settled = w.seen.End
+	return errEnded
+}
