@@ -58,7 +58,7 @@ func with(o obj, merge string) obj {
 func apply(objects ...obj) {
 	GinkgoHelper()
 	for _, o := range objects {
-		Expect(server.Apply(ctx, o)).To(Succeed())
+		Expect(server.Writer.Apply(ctx, o)).To(Succeed())
 	}
 }
 
@@ -80,7 +80,7 @@ func remove(o obj) {
 // collect does the garbage collector's work.
 func collect() {
 	GinkgoHelper()
-	must(server.Collect(ctx))
+	must(server.GC.Collect(ctx))
 }
 
 // stored returns o as the server has it, or nil.

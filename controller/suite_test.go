@@ -61,10 +61,10 @@ func cleanCluster(crds ...string) {
 	if len(crds) == 0 {
 		crds = []string{"config/crd/*", "../fixtures/crds/*"}
 	}
-	Expect(server.Reset(ctx)).To(Succeed())
-	Expect(server.SetCRDs(ctx, load(crds...))).To(Succeed())
+	Expect(server.Cleaner.Reset(ctx)).To(Succeed())
+	Expect(server.Writer.SetCRDs(ctx, load(crds...))).To(Succeed())
 	for _, o := range load("config/rbac/*", "../fixtures/apikey/0-*") {
-		Expect(server.Apply(ctx, o)).To(Succeed())
+		Expect(server.Writer.Apply(ctx, o)).To(Succeed())
 	}
 }
 

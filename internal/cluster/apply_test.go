@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -18,10 +18,10 @@ var _ = Describe("Apply", func() {
 	It("settles the namespace, and leaves its argument alone", func() {
 		given := widget(`spec: {size: 1}, status: {conditions: [{type: Ready, status: "True"}]}`)
 		before := given.DeepCopy()
-		Expect(c.Apply(ctx, given)).To(Succeed())
+		Expect(c.Writer.Apply(ctx, given)).To(Succeed())
 		Expect(given).To(Equal(before))
-		apply(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: fresh, name: a}}`)
-		apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {namespace: stray, name: r}}`)
+		mustApply(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: fresh, name: a}}`)
+		mustApply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {namespace: stray, name: r}}`)
 
 		all := synced()
 		Expect(all).To(SatisfyAll(HaveLen(4), HaveKey(path), HaveKey("Namespace/fresh"), HaveKey("ConfigMap/fresh/a"), HaveKey("ClusterRole/r")))
@@ -29,13 +29,13 @@ var _ = Describe("Apply", func() {
 	})
 
 	It("removes the fields that it set before, and keeps those of others", func() {
-		Expect(c.Apply(ctx, widget(`spec: {size: 1, color: red}, status: {phase: a, note: b}`))).To(Succeed())
-		Expect(c.Patch(ctx, key, types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`), "")).To(Succeed())
-		Expect(c.Patch(ctx, key, types.MergePatchType, []byte(`{"status":{"theirs":"c"}}`), "status")).To(Succeed())
+		Expect(c.Writer.Apply(ctx, widget(`spec: {size: 1, color: red}, status: {phase: a, note: b}`))).To(Succeed())
+		Expect(c.Writer.Patch(ctx, key, types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`), "")).To(Succeed())
+		Expect(c.Writer.Patch(ctx, key, types.MergePatchType, []byte(`{"status":{"theirs":"c"}}`), "status")).To(Succeed())
 
-		Expect(c.Apply(ctx, widget(`spec: {size: 2}`))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, widget(`spec: {size: 2}`))).To(Succeed())
 		Expect(synced()[path].Object["status"]).To(HaveLen(3))
-		Expect(c.Apply(ctx, widget(`spec: {size: 2}, status: {phase: z}`))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, widget(`spec: {size: 2}, status: {phase: z}`))).To(Succeed())
 
 		got := synced()[path]
 		Expect(got.Object["spec"]).To(Equal(map[string]any{"size": int64(2)}))
@@ -45,9 +45,9 @@ var _ = Describe("Apply", func() {
 
 	It("merges the lists of built-in kinds, and a Secret's stringData", func() {
 		const secret = `{apiVersion: v1, kind: Secret, metadata: {name: s, finalizers: [%s]}, stringData: {%s}}`
-		key := apply(secret, "example.com/a", "one: x, two: z")
-		Expect(c.Patch(ctx, key, types.JSONPatchType, []byte(`[{"op":"add","path":"/metadata/finalizers/-","value":"example.com/theirs"}]`), "")).To(Succeed())
-		apply(secret, "example.com/b", "one: z")
+		key := mustApply(secret, "example.com/a", "one: x, two: z")
+		Expect(c.Writer.Patch(ctx, key, types.JSONPatchType, []byte(`[{"op":"add","path":"/metadata/finalizers/-","value":"example.com/theirs"}]`), "")).To(Succeed())
+		mustApply(secret, "example.com/b", "one: z")
 
 		got := synced()["Secret/default/s"]
 		Expect(got.Object["data"]).To(Equal(map[string]any{"one": "eg=="}))
@@ -57,25 +57,25 @@ var _ = Describe("Apply", func() {
 	It("stamps conditions at any depth, and keeps the time of one that stays", func() {
 		const status = `status: {conditions: [{type: Ready, status: "True"%s}], parents: [{conditions: [{type: Accepted, status: "True"}]}]}`
 		const format = `{apiVersion: a.example.com/v1, kind: Widget, metadata: {name: w}, ` + status + `}`
-		apply(format, `, lastTransitionTime: "2001-01-01T00:00:00Z"`)
+		mustApply(format, `, lastTransitionTime: "2001-01-01T00:00:00Z"`)
 		first := synced()[path]
 		parents, _, _ := unstructured.NestedSlice(first.Object, "status", "parents")
 		Expect(parents).To(ConsistOf(HaveKeyWithValue("conditions", ConsistOf(HaveKey("lastTransitionTime")))))
 
-		apply(format, "")
+		mustApply(format, "")
 		Expect(synced()[path]).To(BeIdenticalTo(first))
 	})
 
 	It("writes the status of a built-in kind", func() {
-		apply(`{apiVersion: v1, kind: Node, metadata: {name: one}, status: {conditions: [{type: Ready, status: "True"}]}}`)
+		mustApply(`{apiVersion: v1, kind: Node, metadata: {name: one}, status: {conditions: [{type: Ready, status: "True"}]}}`)
 		Expect(synced()["Node/one"].Object["status"]).To(HaveKeyWithValue("conditions", ConsistOf(HaveKeyWithValue("type", "Ready"))))
 	})
 
 	It("fills in an owner's uid", func() {
 		dependent := parse(`{apiVersion: v1, kind: Secret, metadata: {name: s, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: a}]}}`)
-		Expect(c.Apply(ctx, dependent)).To(MatchError(ContainSubstring("owner ConfigMap default/a")))
-		Expect(c.Apply(ctx, configMap("a"))).To(Succeed())
-		Expect(c.Apply(ctx, dependent)).To(Succeed())
+		Expect(c.Writer.Apply(ctx, dependent)).To(MatchError(ContainSubstring("owner ConfigMap default/a")))
+		Expect(c.Writer.Apply(ctx, configMap("a"))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, dependent)).To(Succeed())
 		all := synced()
 		Expect(all["Secret/default/s"].GetOwnerReferences()).To(ConsistOf(HaveField("UID", all["ConfigMap/default/a"].GetUID())))
 	})
@@ -84,16 +84,16 @@ var _ = Describe("Apply", func() {
 		for _, valid := range []*unstructured.Unstructured{widget("spec: {}"), configMap("a")} {
 			invalid := valid.DeepCopy()
 			invalid.Object["bogus"] = map[string]any{"a": "b"}
-			Expect(c.Apply(ctx, invalid)).To(MatchError(ContainSubstring(`unknown field "bogus"`)))
-			Expect(c.Apply(ctx, valid)).To(Succeed())
-			Expect(c.Apply(ctx, invalid)).To(MatchError(ContainSubstring(`unknown field "bogus"`)))
+			Expect(c.Writer.Apply(ctx, invalid)).To(MatchError(ContainSubstring(`unknown field "bogus"`)))
+			Expect(c.Writer.Apply(ctx, valid)).To(Succeed())
+			Expect(c.Writer.Apply(ctx, invalid)).To(MatchError(ContainSubstring(`unknown field "bogus"`)))
 		}
 	})
 
 	It("refuses unknown kinds and versions, and takes any served version", func() {
-		Expect(c.Apply(ctx, parse(`{apiVersion: v1, kind: Nothing, metadata: {name: a}}`))).To(MatchError(cluster.ErrUnknownKind))
-		Expect(c.Apply(ctx, parse(`{apiVersion: a.example.com/v9, kind: Widget, metadata: {name: a}}`))).To(MatchError(cluster.ErrUnknownKind))
-		apply(`{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: h},
+		Expect(c.Writer.Apply(ctx, parse(`{apiVersion: v1, kind: Nothing, metadata: {name: a}}`))).To(MatchError(catalog.ErrUnknownKind))
+		Expect(c.Writer.Apply(ctx, parse(`{apiVersion: a.example.com/v9, kind: Widget, metadata: {name: a}}`))).To(MatchError(catalog.ErrUnknownKind))
+		mustApply(`{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: h},
 			spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}}`)
 		Expect(synced()).To(HaveKey("HorizontalPodAutoscaler/default/h"))
 	})
@@ -101,9 +101,9 @@ var _ = Describe("Apply", func() {
 
 var _ = Describe("Delete", func() {
 	It("gives a Pod on a node no grace period", func() {
-		key := apply(`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: one, containers: [{name: c, image: i}]}}`)
-		Expect(c.Delete(ctx, key, "")).To(Succeed())
+		key := mustApply(`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: one, containers: [{name: c, image: i}]}}`)
+		Expect(c.Writer.Delete(ctx, key, "")).To(Succeed())
 		Expect(synced()).To(BeEmpty())
-		Expect(c.Delete(ctx, key, "")).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		Expect(c.Writer.Delete(ctx, key, "")).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	})
 })

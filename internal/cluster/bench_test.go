@@ -39,25 +39,25 @@ func BenchmarkCluster(b *testing.B) {
 		return err
 	})
 	bench("swap-crd", func() error {
-		if err := c.SetCRDs(ctx, nil); err != nil {
+		if err := c.Writer.SetCRDs(ctx, nil); err != nil {
 			return err
 		}
-		return c.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})
+		return c.Writer.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})
 	})
 	bench("seven-objects-and-reset", func() error {
 		for i := range 7 {
 			obj := widget("spec: {size: 1}")
 			obj.SetNamespace("team")
 			obj.SetName("w" + strconv.Itoa(i))
-			if err := c.Apply(ctx, obj); err != nil {
+			if err := c.Writer.Apply(ctx, obj); err != nil {
 				return err
 			}
-			if _, err := c.Collect(ctx); err != nil {
+			if _, err := c.GC.Collect(ctx); err != nil {
 				return err
 			}
 		}
-		return c.Reset(ctx)
+		return c.Cleaner.Reset(ctx)
 	})
-	bench("idle-collect", func() error { _, err := c.Collect(ctx); return err })
-	bench("sync-everything", func() error { c.Wrote(object.Key{}, 0); return c.Sync(ctx) })
+	bench("idle-collect", func() error { _, err := c.GC.Collect(ctx); return err })
+	bench("sync-everything", func() error { c.Mirror.Wrote(object.Key{}, 0); return c.Mirror.Sync(ctx) })
 }

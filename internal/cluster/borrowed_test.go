@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/apply"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -19,7 +20,7 @@ var borrowed = cluster.Site{Full: true, Borrowed: true}
 
 // tapped reports a subject's write as the tap would.
 func tapped(on *cluster.Cluster, result *unstructured.Unstructured) {
-	on.Wrote(object.KeyOf(result), must(strconv.ParseUint(result.GetResourceVersion(), 10, 64)))
+	on.Mirror.Wrote(object.KeyOf(result), must(strconv.ParseUint(result.GetResourceVersion(), 10, 64)))
 }
 
 func borrowedSpecs(s *stock) {
@@ -40,8 +41,8 @@ func borrowedSpecs(s *stock) {
 		subject.create(core("Secret", "team", "inside"))
 		created := subject.create(core("Secret", "default", "tapped"))
 		tapped(on, created)
-		Expect(on.Sync(ctx)).To(Succeed()) // The watch is quicker than the reply.
-		on.Created(object.KeyOf(created), created.GetUID())
+		Expect(on.Mirror.Sync(ctx)).To(Succeed()) // The watch is quicker than the reply.
+		on.Mirror.Created(object.KeyOf(created), created.GetUID())
 		tapped(on, subject.patch(created, `{"metadata":{"finalizers":["example.com/subject"]}}`))
 
 		edited = other.patch(edited, `{"data":{"a":"b"}}`)
@@ -53,8 +54,8 @@ func borrowedSpecs(s *stock) {
 
 		want := []string{"ConfigMap/default/applied", "ConfigMap/default/owned", "Deployment/default/web",
 			"Namespace/team", "Secret/default/tapped", "Secret/team/applied", "Secret/team/inside"}
-		Expect(on.Sync(ctx)).To(Succeed())
-		Eventually(on.Snapshot, patience).Should(WithTransform(paths, Equal(want)))
+		Expect(on.Mirror.Sync(ctx)).To(Succeed())
+		Eventually(on.Mirror.Snapshot, patience).Should(WithTransform(paths, Equal(want)))
 		pool.Close() // With the cluster still on loan, as after Ctrl-C.
 		Expect(told()).To(HaveLen(len(want)))
 		Expect(pool.Leftovers()).To(BeEmpty())
@@ -71,19 +72,19 @@ func borrowedSpecs(s *stock) {
 		before := theirs(configMap("before"))
 		_, on := s.open(borrowed)
 		for _, obj := range []*unstructured.Unstructured{before, theirs(configMap("since"))} {
-			Expect(on.Apply(ctx, configMap(obj.GetName()))).To(MatchError(cluster.ErrNotOurs))
-			remove, err := on.Install(ctx, []*unstructured.Unstructured{configMap(obj.GetName())})
-			Expect(err).To(MatchError(cluster.ErrNotOurs))
+			Expect(on.Writer.Apply(ctx, configMap(obj.GetName()))).To(MatchError(apply.ErrNotOurs))
+			remove, err := on.Writer.Install(ctx, []*unstructured.Unstructured{configMap(obj.GetName())})
+			Expect(err).To(MatchError(apply.ErrNotOurs))
 			Expect(remove(ctx)).To(Succeed())
-			Expect(on.Patch(ctx, object.KeyOf(obj), types.MergePatchType, []byte(`{"data":{"a":"b"}}`), "")).To(MatchError(cluster.ErrNotOurs))
-			Expect(on.Delete(ctx, object.KeyOf(obj), "")).To(MatchError(cluster.ErrNotOurs))
-			Expect(on.Reset(ctx)).To(Succeed())
+			Expect(on.Writer.Patch(ctx, object.KeyOf(obj), types.MergePatchType, []byte(`{"data":{"a":"b"}}`), "")).To(MatchError(apply.ErrNotOurs))
+			Expect(on.Writer.Delete(ctx, object.KeyOf(obj), "")).To(MatchError(apply.ErrNotOurs))
+			Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 			Expect(other.get(obj)).To(Equal(obj))
 		}
 		namespace := parse(`{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {a: b}}}`)
 		applyOn(on, namespace)
 		Expect(other.get(namespace).GetLabels()).NotTo(HaveKey("a"))
-		Expect(on.Delete(ctx, object.KeyOf(namespace), "")).To(MatchError(cluster.ErrNotOurs))
+		Expect(on.Writer.Delete(ctx, object.KeyOf(namespace), "")).To(MatchError(apply.ErrNotOurs))
 	})
 
 	It("keeps an object of someone else's that the subject adopted", func() {
@@ -92,7 +93,7 @@ func borrowedSpecs(s *stock) {
 		applyOn(on, configMap("owner"))
 		subject.patch(adopted, `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"owner","uid":%q}]}}`,
 			subject.get(configMap("owner")).GetUID())
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		Expect(other.get(adopted).GetOwnerReferences()).To(BeEmpty())
 	})
 
@@ -102,20 +103,20 @@ func borrowedSpecs(s *stock) {
 		other.patch(configMap("held"), `{"metadata":{"finalizers":["example.com/backup"]}}`)
 		limited, cancel := context.WithCancel(ctx)
 		defer cancel()
-		on.Subscribe(func(change object.Change) {
+		on.Mirror.Subscribe(func(change object.Change) {
 			if change.Latest().GetDeletionTimestamp() != nil {
 				time.AfterFunc(time.Second, cancel)
 			}
 		})
-		Expect(on.Reset(limited)).To(MatchError(ContainSubstring("ConfigMap default/held, which waits for example.com/backup")))
+		Expect(on.Cleaner.Reset(limited)).To(MatchError(ContainSubstring("ConfigMap default/held, which waits for example.com/backup")))
 		other.patch(configMap("held"), `{"metadata":{"finalizers":null}}`)
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 	})
 
 	It("takes a deployed subject's ownerless object only on full evidence, and reports the doubtful", func() {
 		theirs(parse(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: resident}, data: {a: b}}`))
 		pool, on := s.open(borrowed)
-		must(on.Install(ctx, []*unstructured.Unstructured{deployment("system", "operator")}))
+		must(on.Writer.Install(ctx, []*unstructured.Unstructured{deployment("system", "operator")}))
 		about := func(name, text string) *unstructured.Unstructured {
 			return parse(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: %s}, data: {of: %s}}`, name, text)
 		}
@@ -126,7 +127,7 @@ func borrowedSpecs(s *stock) {
 		}
 		subject.patch(configMap("input"), `{"metadata":{"finalizers":["example.com/subject"]}}`)
 		other.patch(configMap("input"), `{"metadata":{"labels":{"a":"b"}}}`)
-		Eventually(on.Snapshot, patience).Should(WithTransform(paths, ConsistOf("ConfigMap/default/input", "ConfigMap/default/sure")))
+		Eventually(on.Mirror.Snapshot, patience).Should(WithTransform(paths, ConsistOf("ConfigMap/default/input", "ConfigMap/default/sure")))
 		pool.Close()
 		Expect(other.exists(configMap("sure"))).To(BeFalse())
 		Expect(pool.Leftovers()).To(ConsistOf(HavePrefix("ConfigMap default/residents was left"), HavePrefix("ConfigMap default/unrelated was left")))
@@ -141,12 +142,12 @@ func borrowedSpecs(s *stock) {
 		pool, on := s.open(cluster.Site{Borrowed: true}) // Not full, which spares the wait for the garbage collector.
 		newer := existing.DeepCopy()
 		newer.Object["spec"].(map[string]any)["versions"].([]any)[0].(map[string]any)["name"] = "v2"
-		Expect(on.SetCRDs(ctx, []*unstructured.Unstructured{newer})).To(SatisfyAll(MatchError(cluster.ErrNotOurs), MatchError(ContainSubstring("v2"))))
+		Expect(on.Writer.SetCRDs(ctx, []*unstructured.Unstructured{newer})).To(SatisfyAll(MatchError(apply.ErrNotOurs), MatchError(ContainSubstring("v2"))))
 		labelled := existing.DeepCopy()
 		labelled.SetLabels(map[string]string{"a": "b"})
-		Expect(on.SetCRDs(ctx, []*unstructured.Unstructured{labelled, used, unused})).To(Succeed())
+		Expect(on.Writer.SetCRDs(ctx, []*unstructured.Unstructured{labelled, used, unused})).To(Succeed())
 		gizmo := other.create(parse(`{apiVersion: b.example.com/v1, kind: Gizmo, metadata: {namespace: default, name: g}}`))
-		Expect(on.Delete(ctx, object.KeyOf(used), "")).To(MatchError(cluster.ErrNotOurs))
+		Expect(on.Writer.Delete(ctx, object.KeyOf(used), "")).To(MatchError(apply.ErrNotOurs))
 
 		pool.Close()
 		Expect(other.get(existing).GetLabels()).To(BeEmpty())
@@ -175,7 +176,7 @@ var _ = Describe("A pool of a cluster that cannot be replaced", func() {
 		defer pool.Close()
 		on := must(pool.Acquire(ctx))
 		applyOn(on, configMap("a"))
-		Expect(on.Sync(ctx)).To(Succeed())
+		Expect(on.Mirror.Sync(ctx)).To(Succeed())
 		stops[0]()
 		pool.Release(on)
 		for range 2 {

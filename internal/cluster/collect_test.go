@@ -67,7 +67,7 @@ func (d deletion) create(on *cluster.Cluster) {
 			refs = append(refs, ref)
 		}
 		obj.SetOwnerReferences(refs)
-		Expect(on.Apply(ctx, obj)).To(Succeed())
+		Expect(on.Writer.Apply(ctx, obj)).To(Succeed())
 	}
 }
 
@@ -77,13 +77,13 @@ func (d deletion) delete(on *cluster.Cluster) {
 	if d.propagation == "" {
 		key = object.Key{Kind: "Namespace", Name: d.name}
 	}
-	Expect(on.Delete(ctx, key, d.propagation)).To(Succeed())
+	Expect(on.Writer.Delete(ctx, key, d.propagation)).To(Succeed())
 }
 
 // outcome describes what is left in each namespace that still exists.
 func outcome(on *cluster.Cluster) map[string][]string {
 	left := map[string][]string{}
-	for _, obj := range on.Snapshot() {
+	for _, obj := range on.Mirror.Snapshot() {
 		if obj.GetKind() == "Namespace" {
 			left[obj.GetName()] = append(left[obj.GetName()], nil...)
 			continue
@@ -109,7 +109,7 @@ var _ = Describe("Collect", func() {
 			d.create(c)
 			d.delete(c)
 		}
-		Expect(c.Collect(ctx)).To(BeTrue())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
 		return outcome(c)
 	}
 
@@ -120,14 +120,14 @@ var _ = Describe("Collect", func() {
 		}
 		delete(want, "namespace")
 		Expect(collectAll()).To(Equal(want))
-		Expect(c.Collect(ctx)).To(BeFalse())
+		Expect(c.GC.Collect(ctx)).To(BeFalse())
 
-		for _, obj := range c.Snapshot() {
+		for _, obj := range c.Mirror.Snapshot() {
 			if strings.Contains(fmt.Sprint(obj.GetFinalizers()), "hold") {
-				Expect(c.Patch(ctx, object.KeyOf(obj), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), "")).To(Succeed())
+				Expect(c.Writer.Patch(ctx, object.KeyOf(obj), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), "")).To(Succeed())
 			}
 		}
-		Expect(c.Collect(ctx)).To(BeTrue())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
 		Expect(outcome(c)).To(SatisfyAll(Not(HaveKey("namespace-held")),
 			HaveKeyWithValue("foreground-blocked", BeEmpty()), HaveKeyWithValue("owner-held", BeEmpty())))
 	})
@@ -149,7 +149,7 @@ var _ = Describe("Collect", func() {
 		// collected a later object, it knows them all.
 		for range 2 { // The first may have been in its initial list.
 			deletion{name: "default", family: []string{"stray x?"}}.create(managed)
-			Expect(managed.Sync(ctx)).To(Succeed())
+			Expect(managed.Mirror.Sync(ctx)).To(Succeed())
 			Eventually(outcome, "3m").WithArguments(managed).ShouldNot(HaveKey("default"), manager.Tail)
 		}
 		for _, d := range deletions {
@@ -163,9 +163,9 @@ var _ = Describe("Collect", func() {
 		for _, x := range crossings { // One more stray of each kind shows that it has seen them.
 			stray := x.member("stray", x.dependentIn)
 			stray.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: "none", UID: types.UID(x.name)}})
-			Expect(managed.Apply(ctx, stray)).To(Succeed())
+			Expect(managed.Writer.Apply(ctx, stray)).To(Succeed())
 		}
-		Expect(managed.Sync(ctx)).To(Succeed())
+		Expect(managed.Mirror.Sync(ctx)).To(Succeed())
 		Eventually(crossingsLeft, "3m").WithArguments(managed).ShouldNot(ContainElement(ContainElement("stray<")), manager.Tail)
 		for _, x := range crossings {
 			x.delete(managed)
@@ -177,27 +177,27 @@ var _ = Describe("Collect", func() {
 		cycle := deletion{name: "cycle", propagation: foreground, family: []string{"a", "b a!", "a b!"}}
 		cycle.create(c)
 		cycle.delete(c)
-		Expect(c.Collect(ctx)).To(BeTrue())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
 		Expect(outcome(c)).To(HaveKeyWithValue("cycle", BeEmpty()))
 	})
 
 	It("leaves an object whose owner cannot be looked up", func() {
-		apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, ownerReferences: [{apiVersion: x.example.com/v1, kind: Nothing, name: x, uid: x}]}}`)
-		apply(`{apiVersion: v1, kind: Namespace, metadata: {name: b, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: x, uid: x}]}}`)
-		Expect(c.Collect(ctx)).To(BeFalse())
-		Expect(c.Snapshot()).To(HaveLen(2))
+		mustApply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, ownerReferences: [{apiVersion: x.example.com/v1, kind: Nothing, name: x, uid: x}]}}`)
+		mustApply(`{apiVersion: v1, kind: Namespace, metadata: {name: b, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: x, uid: x}]}}`)
+		Expect(c.GC.Collect(ctx)).To(BeFalse())
+		Expect(c.Mirror.Snapshot()).To(HaveLen(2))
 	})
 
 	It("lets a claim go once no Pod uses it", func() {
-		pod := apply(`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: one, containers: [{name: c, image: i}],
+		pod := mustApply(`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: one, containers: [{name: c, image: i}],
 			volumes: [{name: v, persistentVolumeClaim: {claimName: claim}}]}}`)
-		volume := apply(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: v},
+		volume := mustApply(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: v},
 			spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /v}}}`)
-		Expect(c.Delete(ctx, apply(claim), "")).To(Succeed())
-		Expect(c.Collect(ctx)).To(BeFalse())
-		Expect(c.Delete(ctx, pod, "")).To(Succeed())
-		Expect(c.Delete(ctx, volume, "")).To(Succeed())
-		Expect(c.Collect(ctx)).To(BeTrue())
-		Expect(c.Snapshot()).To(BeEmpty())
+		Expect(c.Writer.Delete(ctx, mustApply(claim), "")).To(Succeed())
+		Expect(c.GC.Collect(ctx)).To(BeFalse())
+		Expect(c.Writer.Delete(ctx, pod, "")).To(Succeed())
+		Expect(c.Writer.Delete(ctx, volume, "")).To(Succeed())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
+		Expect(c.Mirror.Snapshot()).To(BeEmpty())
 	})
 })

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 
-	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -17,7 +17,7 @@ var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 
 func setCRDs(all ...*unstructured.Unstructured) {
 	GinkgoHelper()
-	Expect(c.SetCRDs(ctx, all)).To(Succeed())
+	Expect(c.Writer.SetCRDs(ctx, all)).To(Succeed())
 }
 
 // gadgetsDiscovered counts the forms of discovery, of two, that show the kind Gadget.
@@ -48,31 +48,31 @@ var _ = Describe("CRDs", func() {
 		before := stored(widgetCRD)
 		setCRDs(widgetCRD, gadgetCRD)
 		Expect(gadgetsDiscovered()).To(Equal(2))
-		apply(gadget, "example.com/hold")
+		mustApply(gadget, "example.com/hold")
 		Expect(synced()).To(HaveKey("Gadget/default/g"))
 
 		setCRDs(widgetCRD)
 		Expect(gadgetsDiscovered()).To(BeZero())
 		Expect(synced()).To(BeEmpty())
-		Expect(c.Resolve("Gadget")).Error().To(MatchError(cluster.ErrUnknownKind))
+		Expect(c.Kinds.Resolve("Gadget")).Error().To(MatchError(catalog.ErrUnknownKind))
 		Expect(stored(widgetCRD)).To(Equal(before))
 	})
 
 	It("are put back after someone changed them", func() {
 		patch := `[{"op":"remove","path":"/spec/versions/0/subresources"}]`
-		Expect(c.Patch(ctx, object.KeyOf(widgetCRD), types.JSONPatchType, []byte(patch), "")).To(Succeed())
-		Expect(c.Resolve("Widget")).To(HaveField("HasStatus", false))
+		Expect(c.Writer.Patch(ctx, object.KeyOf(widgetCRD), types.JSONPatchType, []byte(patch), "")).To(Succeed())
+		Expect(c.Kinds.Resolve("Widget")).To(HaveField("HasStatus", false))
 		setCRDs(widgetCRD)
-		Expect(c.Resolve("Widget")).To(HaveField("HasStatus", true))
-		Expect(c.Apply(ctx, widget("status: {phase: a}"))).To(Succeed())
+		Expect(c.Kinds.Resolve("Widget")).To(HaveField("HasStatus", true))
+		Expect(c.Writer.Apply(ctx, widget("status: {phase: a}"))).To(Succeed())
 	})
 
 	It("can be applied and deleted as steps", func() {
 		changes := history(func() {})
-		Expect(c.Apply(ctx, gadgetCRD)).To(Succeed())
+		Expect(c.Writer.Apply(ctx, gadgetCRD)).To(Succeed())
 		Expect(gadgetsDiscovered()).To(Equal(2))
-		apply(gadget, "")
-		Expect(c.Delete(ctx, object.KeyOf(gadgetCRD), "")).To(Succeed())
+		mustApply(gadget, "")
+		Expect(c.Writer.Delete(ctx, object.KeyOf(gadgetCRD), "")).To(Succeed())
 		Expect(gadgetsDiscovered()).To(BeZero())
 		Expect(synced()).To(BeEmpty())
 		Expect(changes()).To(HaveExactElements(HaveField("Old", BeNil()), HaveField("New", BeNil())))
@@ -89,26 +89,26 @@ var _ = Describe("CRDs", func() {
 		tell(created, nil)
 
 		Expect(synced()).To(HaveKey("Gadget/default/g"))
-		kind, _ := c.KindOf(gadgets.GroupResource())
+		kind, _ := c.Kinds.KindOf(gadgets.GroupResource())
 		Expect(kind).To(Equal("Gadget"))
 	})
 
 	It("are refused when invalid or when their names clash", func() {
-		Expect(c.SetCRDs(ctx, []*unstructured.Unstructured{configMap("a")})).To(MatchError(ContainSubstring("not a CustomResourceDefinition")))
+		Expect(c.Writer.SetCRDs(ctx, []*unstructured.Unstructured{configMap("a")})).To(MatchError(ContainSubstring("not a CustomResourceDefinition")))
 		clash := crd("Other", "a.example.com")
 		Expect(unstructured.SetNestedField(clash.Object, "Widget", "spec", "names", "kind")).To(Succeed())
-		Expect(c.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD, clash})).To(MatchError(ContainSubstring("not accepted")))
+		Expect(c.Writer.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD, clash})).To(MatchError(ContainSubstring("not accepted")))
 		setCRDs(widgetCRD)
-		Expect(c.Resolve("Widget")).To(HaveField("Resource", "widgets"))
+		Expect(c.Kinds.Resolve("Widget")).To(HaveField("Resource", "widgets"))
 	})
 
 	It("resolve by kind, with the core group winning a tie", func() {
 		setCRDs(widgetCRD, crd("Widget", "b.example.com"))
-		Expect(c.Resolve("Widget")).Error().To(SatisfyAll(MatchError(cluster.ErrUnknownKind),
+		Expect(c.Kinds.Resolve("Widget")).Error().To(SatisfyAll(MatchError(catalog.ErrUnknownKind),
 			MatchError(ContainSubstring("Widget.a.example.com or Widget.b.example.com"))))
-		Expect(c.Resolve("Widget.b.example.com")).To(HaveField("Group", "b.example.com"))
-		Expect(c.Resolve("Event")).To(HaveField("Group", ""))
-		Expect(c.Resolve("Deployment")).To(Equal(cluster.Resource{
+		Expect(c.Kinds.Resolve("Widget.b.example.com")).To(HaveField("Group", "b.example.com"))
+		Expect(c.Kinds.Resolve("Event")).To(HaveField("Group", ""))
+		Expect(c.Kinds.Resolve("Deployment")).To(Equal(catalog.Resource{
 			GroupVersionResource: schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"},
 			Kind:                 "Deployment", Namespaced: true, HasStatus: true,
 		}))

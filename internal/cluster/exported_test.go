@@ -18,10 +18,10 @@ var _ = Describe("The output of kubectl get", func() {
 	specOf := func(name string) any { return synced()["Service/default/"+name].Object["spec"] }
 
 	DescribeTable("is accepted for a Service, also a second time", func(spec string) {
-		Expect(c.Apply(ctx, service("holder", "type: NodePort, clusterIP: 10.0.0.7, ports: [{port: 80, nodePort: 30007}]"))).To(Succeed())
-		Expect(c.Apply(ctx, service("s", spec))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, service("holder", "type: NodePort, clusterIP: 10.0.0.7, ports: [{port: 80, nodePort: 30007}]"))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, service("s", spec))).To(Succeed())
 		first := specOf("s")
-		Expect(c.Apply(ctx, service("s", spec))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, service("s", spec))).To(Succeed())
 		Expect(specOf("s")).To(Equal(first))
 	},
 		Entry("from another range", "clusterIP: 10.96.143.17, clusterIPs: [10.96.143.17], ipFamilies: [IPv4], ipFamilyPolicy: SingleStack, ports: [port: 80]"),
@@ -34,10 +34,10 @@ var _ = Describe("The output of kubectl get", func() {
 	)
 
 	It("keeps what the server can grant, and is still refused for a mistake", func() {
-		Expect(c.Apply(ctx, service("s", "type: NodePort, clusterIP: 10.96.0.1, ports: [{port: 80, nodePort: 30080}]"))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, service("s", "type: NodePort, clusterIP: 10.96.0.1, ports: [{port: 80, nodePort: 30080}]"))).To(Succeed())
 		Expect(specOf("s")).To(HaveKeyWithValue("ports", ConsistOf(HaveKeyWithValue("nodePort", BeEquivalentTo(30080)))))
-		Expect(c.Apply(ctx, service("t", "clusterIP: none, ports: [port: 80]"))).To(MatchError(ContainSubstring("clusterIP")))
-		Expect(c.Apply(ctx, service("t", "type: NodePort, ports: [{port: 80, nodePort: 300800}]"))).To(MatchError(ContainSubstring("nodePort")))
+		Expect(c.Writer.Apply(ctx, service("t", "clusterIP: none, ports: [port: 80]"))).To(MatchError(ContainSubstring("clusterIP")))
+		Expect(c.Writer.Apply(ctx, service("t", "type: NodePort, ports: [{port: 80, nodePort: 300800}]"))).To(MatchError(ContainSubstring("nodePort")))
 	})
 
 	const pod = `spec: {restartPolicy: Never, containers: [{name: c, image: i}]}`
@@ -55,14 +55,14 @@ var _ = Describe("The output of kubectl get", func() {
 			`apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`,
 			`apiVersion: v1, kind: Namespace`,
 		} {
-			apply(`{metadata: {name: a}, %s}`, text)
+			mustApply(`{metadata: {name: a}, %s}`, text)
 		}
 		exported := synced()
-		Expect(c.Reset(ctx)).To(Succeed())
+		Expect(c.Cleaner.Reset(ctx)).To(Succeed())
 		for path, obj := range exported {
 			loaded := must(manifest.FromNode(must(yamltree.Parse(path, must(yaml.Marshal(obj.Object))))[0]))[0]
 			for range 2 {
-				Expect(c.Apply(ctx, loaded.Unstructured)).To(Succeed(), object.KeyOf(obj).String())
+				Expect(c.Writer.Apply(ctx, loaded.Unstructured)).To(Succeed(), object.KeyOf(obj).String())
 			}
 		}
 		Expect(synced()).To(HaveLen(len(exported)))

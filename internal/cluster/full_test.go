@@ -35,7 +35,7 @@ func fullSpecs(s *stock) {
 		want := []string{"ClusterRole/extra", "Deployment/default/api", "Deployment/team/web", "Namespace/team",
 			"Pod/team/direct", "Secret/default/untold", "Secret/kube-system/applied", "Service/default/api"}
 		Expect(shown(on)).To(Equal(want))
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		Expect(told()).To(HaveLen(len(want)))
 		Expect(other.exists(core("Namespace", "", "team"))).To(BeFalse())
 		Expect(other.exists(core("ConfigMap", "team", "kube-root-ca.crt"))).To(BeFalse())
@@ -50,9 +50,9 @@ func fullSpecs(s *stock) {
 		node := other.create(core("Node", "", "one"))
 		DeferCleanup(other.delete, node)
 		_, on := s.open(full)
-		Expect(on.Patch(ctx, object.KeyOf(node), types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`), "")).To(Succeed())
+		Expect(on.Writer.Patch(ctx, object.KeyOf(node), types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`), "")).To(Succeed())
 		Expect(shown(on)).To(ConsistOf("Node/one"))
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		Expect(other.get(node).GetLabels()).To(BeEmpty())
 		other.patch(node, `{"metadata":{"labels":{"c":"d"}}}`)
 		Expect(shown(on)).To(BeEmpty())
@@ -60,20 +60,20 @@ func fullSpecs(s *stock) {
 
 	It("is not at rest until the real controllers have finished a deletion, even of a new kind", func() {
 		_, on := s.open(full)
-		Expect(on.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})).To(Succeed())
+		Expect(on.Writer.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})).To(Succeed())
 		owner := widget("spec: {}")
 		owner.SetNamespace("default")
 		applyOn(on, owner, ownedBy(configMap("dependent"), owner), core("Secret", "doomed", "a"))
-		Expect(on.Collect(ctx)).To(BeFalse())
-		Expect(on.Delete(ctx, object.KeyOf(owner), "")).To(Succeed())
-		Expect(on.Delete(ctx, object.Key{Kind: "Namespace", Name: "doomed"}, "")).To(Succeed())
-		Eventually(on.Collect, patience).WithArguments(ctx).Should(BeFalse())
-		Expect(on.Snapshot()).To(BeEmpty())
+		Expect(on.GC.Collect(ctx)).To(BeFalse())
+		Expect(on.Writer.Delete(ctx, object.KeyOf(owner), "")).To(Succeed())
+		Expect(on.Writer.Delete(ctx, object.Key{Kind: "Namespace", Name: "doomed"}, "")).To(Succeed())
+		Eventually(on.GC.Collect, patience).WithArguments(ctx).Should(BeFalse())
+		Expect(on.Mirror.Snapshot()).To(BeEmpty())
 	})
 
 	It("never shows the namespace controller a namespace that the next run may use again", func() {
 		_, on := s.open(full)
-		on.Subscribe(func(change object.Change) {
+		on.Mirror.Subscribe(func(change object.Change) {
 			defer GinkgoRecover()
 			if ns := change.New; ns != nil && ns.GetKind() == "Namespace" && ns.GetDeletionTimestamp() != nil {
 				Expect(ns.Object["spec"]).To(BeEmpty())
@@ -82,23 +82,23 @@ func fullSpecs(s *stock) {
 		for range 3 {
 			applyOn(on, core("Secret", "team", "a"))
 			Expect(shown(on)).To(ConsistOf("Namespace/team", "Secret/team/a"))
-			Expect(on.Reset(ctx)).To(Succeed())
+			Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		}
 	})
 
 	It("hides scaffolding and what it owns, but not its neighbours", func() {
 		_, on := s.open(full)
 		told, subject := heard(on), s.as("subject")
-		remove := must(on.Install(ctx, []*unstructured.Unstructured{deployment("system", "subject"), core("ServiceAccount", "system", "subject")}))
-		Eventually(on.Scaffolding, patience).Should(HaveLen(6)) // With the namespace, a ReplicaSet and two Pods.
+		remove := must(on.Writer.Install(ctx, []*unstructured.Unstructured{deployment("system", "subject"), core("ServiceAccount", "system", "subject")}))
+		Eventually(on.Mirror.Scaffolding, patience).Should(HaveLen(6)) // With the namespace, a ReplicaSet and two Pods.
 		subject.create(ownedBy(core("ConfigMap", "system", "lock"), &subject.pods("system")[0]))
 		subject.create(core("Secret", "system", "output"))
 		Expect(shown(on)).To(ConsistOf("Secret/system/output"))
 
 		Expect(remove(ctx)).To(Succeed())
 		Expect(subject.pods("system")).To(BeEmpty())
-		Expect(paths(on.Scaffolding())).To(ConsistOf("Namespace/system"))
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(paths(on.Mirror.Scaffolding())).To(ConsistOf("Namespace/system"))
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		Expect(subject.exists(core("Namespace", "", "system"))).To(BeFalse())
 		Expect(told()).To(HaveLen(1))
 	})
@@ -108,13 +108,13 @@ func fullSpecs(s *stock) {
 		subject := s.as("subject")
 		for i := range 30 {
 			obj := subject.create(configMap("c" + strconv.Itoa(i)))
-			on.Wrote(object.KeyOf(obj), must(strconv.ParseUint(obj.GetResourceVersion(), 10, 64)))
-			Expect(on.Sync(ctx)).To(Succeed())
-			Expect(on.Snapshot()).To(HaveLen(1))
+			on.Mirror.Wrote(object.KeyOf(obj), must(strconv.ParseUint(obj.GetResourceVersion(), 10, 64)))
+			Expect(on.Mirror.Sync(ctx)).To(Succeed())
+			Expect(on.Mirror.Snapshot()).To(HaveLen(1))
 			Expect(subject.on(obj).Delete(ctx, obj.GetName(), metav1.DeleteOptions{})).To(Succeed())
-			on.Wrote(object.KeyOf(obj), 0)
-			Expect(on.Sync(ctx)).To(Succeed())
-			Expect(on.Snapshot()).To(BeEmpty())
+			on.Mirror.Wrote(object.KeyOf(obj), 0)
+			Expect(on.Mirror.Sync(ctx)).To(Succeed())
+			Expect(on.Mirror.Snapshot()).To(BeEmpty())
 		}
 	})
 }
@@ -135,20 +135,20 @@ func outageSpecs(s *stock) {
 
 		_, on := (&stock{config: &config}).open(borrowed)
 		applyOn(on, configMap("a"))
-		Expect(on.Apply(ctx, core("Secret", "default", "a"))).To(MatchError(ContainSubstring("cannot be listed")))
+		Expect(on.Writer.Apply(ctx, core("Secret", "default", "a"))).To(MatchError(ContainSubstring("cannot be listed")))
 		Expect(shown(on)).To(ConsistOf("ConfigMap/default/a"))
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		Expect(other.exists(configMap("a"))).To(BeFalse())
 	})
 
 	It("follows the cluster across a restart of its API server", func() {
 		_, on := s.open(full)
 		applyOn(on, configMap("before"), core("Secret", "default", "stays"))
-		Expect(on.Sync(ctx)).To(Succeed())
+		Expect(on.Mirror.Sync(ctx)).To(Succeed())
 		told, back := heard(on), s.crash()
-		on.Wrote(object.Key{}, 0)
+		on.Mirror.Wrote(object.Key{}, 0)
 		synced := make(chan error, 1)
-		go func() { synced <- on.Sync(ctx) }()
+		go func() { synced <- on.Mirror.Sync(ctx) }()
 		Consistently(synced).ShouldNot(Receive())
 		back()
 		Eventually(synced, patience).Should(Receive(Succeed()))
@@ -158,20 +158,20 @@ func outageSpecs(s *stock) {
 		s.as("subject").create(configMap("after"))
 		Expect(shown(on)).To(ConsistOf("ConfigMap/default/after", "Secret/default/stays"))
 		Expect(told()).To(SatisfyAll(HaveLen(2), HaveKey("ConfigMap/default/before"), HaveKey("ConfigMap/default/after")))
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 	})
 }
 
 var _ = Describe("Install on a bare server", func() {
 	It("hides what it creates, and leaves alone what was there", func() {
 		applyOn(c, configMap("given"))
-		remove := must(c.Install(ctx, []*unstructured.Unstructured{configMap("given"), core("Secret", "system", "a")}))
+		remove := must(c.Writer.Install(ctx, []*unstructured.Unstructured{configMap("given"), core("Secret", "system", "a")}))
 		Expect(shown(c)).To(ConsistOf("ConfigMap/default/given"))
-		Expect(paths(c.Scaffolding())).To(ConsistOf("Namespace/system", "Secret/system/a"))
+		Expect(paths(c.Mirror.Scaffolding())).To(ConsistOf("Namespace/system", "Secret/system/a"))
 		Expect(remove(ctx)).To(Succeed())
 		Expect(shown(c)).To(ConsistOf("ConfigMap/default/given"))
-		Expect(c.Reset(ctx)).To(Succeed())
-		Expect(c.Scaffolding()).To(BeEmpty())
+		Expect(c.Cleaner.Reset(ctx)).To(Succeed())
+		Expect(c.Mirror.Scaffolding()).To(BeEmpty())
 		applyOn(c, core("Secret", "system", "a"))
 		Expect(shown(c)).To(ConsistOf("Namespace/system", "Secret/system/a"))
 	})

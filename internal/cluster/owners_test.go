@@ -52,9 +52,9 @@ func (x crossing) member(role, namespace string) *unstructured.Unstructured {
 
 func (x crossing) create(on *cluster.Cluster) {
 	owner, dependent := x.member("owner", x.ownerIn), x.member("dependent", x.dependentIn)
-	Expect(on.Apply(ctx, owner)).To(Succeed())
-	Expect(on.Sync(ctx)).To(Succeed())
-	uid := byPath(on.Snapshot())[object.KeyOf(owner).Path()].GetUID()
+	Expect(on.Writer.Apply(ctx, owner)).To(Succeed())
+	Expect(on.Mirror.Sync(ctx)).To(Succeed())
+	uid := byPath(on.Mirror.Snapshot())[object.KeyOf(owner).Path()].GetUID()
 	refs := []metav1.OwnerReference{{APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: uid}}
 	if x.edit != nil {
 		x.edit(&refs[0])
@@ -63,16 +63,16 @@ func (x crossing) create(on *cluster.Cluster) {
 		refs = append(refs, metav1.OwnerReference{APIVersion: "v1", Kind: "Secret", Name: x.name, UID: "stray-" + uid})
 	}
 	dependent.SetOwnerReferences(refs)
-	Expect(on.Apply(ctx, dependent)).To(Succeed())
+	Expect(on.Writer.Apply(ctx, dependent)).To(Succeed())
 }
 
 func (x crossing) delete(on *cluster.Cluster) {
-	Expect(on.Delete(ctx, object.KeyOf(x.member("owner", x.ownerIn)), x.propagation)).To(Succeed())
+	Expect(on.Writer.Delete(ctx, object.KeyOf(x.member("owner", x.ownerIn)), x.propagation)).To(Succeed())
 }
 
 func crossingsLeft(on *cluster.Cluster) map[string][]string {
 	left := map[string][]string{}
-	for _, obj := range on.Snapshot() {
+	for _, obj := range on.Mirror.Snapshot() {
 		if name, role, ok := strings.Cut(obj.GetName(), "."); ok {
 			left[name] = append(left[name], role+strings.Repeat("<", len(obj.GetOwnerReferences())))
 			slices.Sort(left[name])
@@ -97,23 +97,23 @@ var _ = Describe("Owner references", func() {
 			x.create(c)
 			x.delete(c)
 		}
-		Expect(c.Collect(ctx)).To(BeTrue())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
 		Expect(crossingsLeft(c)).To(Equal(crossingsWanted()))
 	})
 
 	It("dangle when the owner is in another namespace", func() {
 		crossing{name: "sideways", ownerIn: "default", dependentIn: "kube-public"}.create(c)
-		Expect(c.Collect(ctx)).To(BeTrue())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
 		Expect(crossingsLeft(c)).To(Equal(map[string][]string{"sideways": {"owner"}}))
 	})
 
 	It("to an owner that went with its CRD count only in its namespace", func() {
-		Expect(c.Apply(ctx, widget("spec: {}"))).To(Succeed())
+		Expect(c.Writer.Apply(ctx, widget("spec: {}"))).To(Succeed())
 		const owned = `{apiVersion: %s, kind: %s, metadata: {name: a, ownerReferences: [{apiVersion: a.example.com/v1, kind: Widget, name: w}]}}`
-		apply(owned, "v1", "ConfigMap")
-		apply(owned, "rbac.authorization.k8s.io/v1", "ClusterRole")
-		Expect(c.Delete(ctx, object.KeyOf(widgetCRD), "")).To(Succeed())
-		Expect(c.Collect(ctx)).To(BeTrue())
+		mustApply(owned, "v1", "ConfigMap")
+		mustApply(owned, "rbac.authorization.k8s.io/v1", "ClusterRole")
+		Expect(c.Writer.Delete(ctx, object.KeyOf(widgetCRD), "")).To(Succeed())
+		Expect(c.GC.Collect(ctx)).To(BeTrue())
 		Expect(synced()).To(And(HaveLen(1), HaveKey("ClusterRole/a")))
 	})
 })

@@ -75,7 +75,7 @@ func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
 			return nil, err
 		}
 		// It may have died while free, or a killed subject's last write may have landed late.
-		if c.Alive(ctx) && c.isClean() {
+		if c.Alive(ctx) && c.Cleaner.IsClean() {
 			return c, nil
 		}
 		p.Release(c)
@@ -175,7 +175,7 @@ func (p *Pool) connect() (*Cluster, func(), error) {
 }
 
 func (p *Pool) reset(c *Cluster) {
-	err := c.clean(p.ctx)
+	err := c.Cleaner.Clean(p.ctx)
 	if err == nil {
 		p.update(func() { p.resetting, p.free = p.resetting-1, append(p.free, c) })
 		return

@@ -18,7 +18,7 @@ func (p *Pool) Close() {
 		stopping.Go(func() {
 			defer stop()
 			if !p.site.isBare() {
-				left := c.vacate(context.Background(), p.failure)
+				left := c.Cleaner.CleanUp(context.Background(), p.failure)
 				noting.Lock()
 				defer noting.Unlock()
 				p.leftovers = append(p.leftovers, left...)

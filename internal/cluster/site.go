@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"syscall"
+
+	"github.com/reconverge/reconverge/internal/cluster/mirror"
 )
 
 // Site says what there is to a cluster beyond its API server. The zero value is a bare server that is the harness's alone.
@@ -14,8 +16,6 @@ type Site struct {
 	// Nodes is nil where the harness cannot reach the machines.
 	Nodes Nodes
 }
-
-func (s Site) isBare() bool { return !s.Full && !s.Borrowed }
 
 // Nodes acts on the machines of a cluster.
 type Nodes interface {
@@ -39,3 +39,6 @@ func SiteOf(provider Provider) Site {
 	}
 	return Site{}
 }
+
+func (s Site) tenancy() mirror.Tenancy { return mirror.Tenancy{Full: s.Full, Borrowed: s.Borrowed} }
+func (s Site) isBare() bool            { return s.tenancy().IsBare() }

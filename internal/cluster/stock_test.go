@@ -168,9 +168,9 @@ func ownedBy(obj, owner *unstructured.Unstructured) *unstructured.Unstructured {
 // shown returns the paths in the snapshot, once the mirror has seen every write of anyone's.
 func shown(on *cluster.Cluster) []string {
 	GinkgoHelper()
-	on.Wrote(object.Key{}, 0)
-	Expect(on.Sync(ctx)).To(Succeed())
-	return paths(on.Snapshot())
+	on.Mirror.Wrote(object.Key{}, 0)
+	Expect(on.Mirror.Sync(ctx)).To(Succeed())
+	return paths(on.Mirror.Snapshot())
 }
 
 func paths(all []*unstructured.Unstructured) (found []string) {
@@ -183,14 +183,14 @@ func paths(all []*unstructured.Unstructured) (found []string) {
 // heard subscribes, and returns what ends the subscription and gives the paths that it was told of.
 func heard(on *cluster.Cluster) func() map[string]bool {
 	told := map[string]bool{}
-	cancel := on.Subscribe(func(change object.Change) { told[change.Key().Path()] = true })
+	cancel := on.Mirror.Subscribe(func(change object.Change) { told[change.Key().Path()] = true })
 	return func() map[string]bool { cancel(); return told }
 }
 
 func applyOn(on *cluster.Cluster, all ...*unstructured.Unstructured) {
 	GinkgoHelper()
 	for _, obj := range all {
-		Expect(on.Apply(ctx, obj)).To(Succeed())
+		Expect(on.Writer.Apply(ctx, obj)).To(Succeed())
 	}
 }
 

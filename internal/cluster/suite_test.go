@@ -50,9 +50,9 @@ var _ = BeforeSuite(func() {
 })
 
 var _ = BeforeEach(func() {
-	c.Wrote(object.Key{}, 0)
-	Expect(c.Reset(ctx)).To(Succeed())
-	Expect(c.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})).To(Succeed())
+	c.Mirror.Wrote(object.Key{}, 0)
+	Expect(c.Cleaner.Reset(ctx)).To(Succeed())
+	Expect(c.Writer.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})).To(Succeed())
 })
 
 func parse(format string, args ...any) *unstructured.Unstructured {
@@ -86,10 +86,10 @@ spec:
 `, kind, strings.ToLower(kind)+"s", group)
 }
 
-func apply(format string, args ...any) object.Key {
+func mustApply(format string, args ...any) object.Key {
 	GinkgoHelper()
 	obj := parse(format, args...)
-	Expect(c.Apply(ctx, obj)).To(Succeed())
+	Expect(c.Writer.Apply(ctx, obj)).To(Succeed())
 	return object.KeyOf(obj)
 }
 
@@ -104,8 +104,8 @@ func widget(rest string) *unstructured.Unstructured {
 // synced returns the snapshot by path, such as ConfigMap/default/a.
 func synced() map[string]*unstructured.Unstructured {
 	GinkgoHelper()
-	Expect(c.Sync(ctx)).To(Succeed())
-	return byPath(c.Snapshot())
+	Expect(c.Mirror.Sync(ctx)).To(Succeed())
+	return byPath(c.Mirror.Snapshot())
 }
 
 func byPath(all []*unstructured.Unstructured) map[string]*unstructured.Unstructured {
@@ -126,14 +126,14 @@ func must[T any](value T, err error) T {
 func tell(result *unstructured.Unstructured, err error) {
 	GinkgoHelper()
 	Expect(err).NotTo(HaveOccurred())
-	c.Wrote(object.KeyOf(result), must(strconv.ParseUint(result.GetResourceVersion(), 10, 64)))
+	c.Mirror.Wrote(object.KeyOf(result), must(strconv.ParseUint(result.GetResourceVersion(), 10, 64)))
 }
 
 // history subscribes for the rest of the spec. A subscriber that dawdles keeps the mirror behind.
 func history(dawdle func()) func() []object.Change {
 	var mu sync.Mutex
 	var changes []object.Change
-	DeferCleanup(c.Subscribe(func(change object.Change) {
+	DeferCleanup(c.Mirror.Subscribe(func(change object.Change) {
 		dawdle()
 		mu.Lock()
 		defer mu.Unlock()

@@ -31,7 +31,7 @@ var _ = Describe("Sync", func() {
 				tell(client.Create(ctx, obj, metav1.CreateOptions{}))
 			case action < 2:
 				Expect(client.Delete(ctx, name, metav1.DeleteOptions{})).To(Succeed())
-				c.Wrote(object.KeyOf(obj), 0)
+				c.Mirror.Wrote(object.KeyOf(obj), 0)
 			case action == 2: // Nothing, or the last finalizer.
 				obj.SetFinalizers(nil)
 				tell(client.Update(ctx, obj, metav1.UpdateOptions{}))
@@ -67,24 +67,24 @@ var _ = Describe("Sync", func() {
 		for i := range 10 {
 			must(direct.Resource(configMaps).Namespace("default").Create(ctx, configMap("c"+strconv.Itoa(i)), metav1.CreateOptions{}))
 		}
-		c.Wrote(object.Key{}, 0)
+		c.Mirror.Wrote(object.Key{}, 0)
 		Expect(synced()).To(HaveLen(10))
 	})
 
 	It("does not wait for what never comes", func() {
-		c.Wrote(object.Key{Kind: "ConfigMap"}, math.MaxInt64)
-		c.Wrote(object.Key{Kind: "Event"}, math.MaxInt64)
-		c.Wrote(object.Key{Group: "authentication.k8s.io", Kind: "TokenReview"}, 0)
-		c.Wrote(object.Key{Kind: "Nothing"}, 1)
+		c.Mirror.Wrote(object.Key{Kind: "ConfigMap"}, math.MaxInt64)
+		c.Mirror.Wrote(object.Key{Kind: "Event"}, math.MaxInt64)
+		c.Mirror.Wrote(object.Key{Group: "authentication.k8s.io", Kind: "TokenReview"}, 0)
+		c.Mirror.Wrote(object.Key{Kind: "Nothing"}, 1)
 		Expect(synced()).To(BeEmpty())
 	})
 
 	It("shows Leases and changed inventory, but not Events or the server's own objects", func() {
-		apply(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: leader}}`)
-		apply(`{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {a: b}}}`)
-		apply(`{apiVersion: v1, kind: Event, metadata: {name: e}, involvedObject: {namespace: default}}`)
-		apply(`{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{port: 80}]}}`)
-		c.Wrote(object.Key{}, 0)
+		mustApply(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: leader}}`)
+		mustApply(`{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {a: b}}}`)
+		mustApply(`{apiVersion: v1, kind: Event, metadata: {name: e}, involvedObject: {namespace: default}}`)
+		mustApply(`{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{port: 80}]}}`)
+		c.Mirror.Wrote(object.Key{}, 0)
 		Expect(synced()).To(SatisfyAll(HaveLen(3), HaveKey("Lease/default/leader"), HaveKey("Namespace/default"), HaveKey("Service/default/s")))
 	})
 })

@@ -49,7 +49,7 @@ func (c *commands) runCommand(ctx context.Context, command scenario.Exec, source
 	for name, value := range command.Env {
 		env = append(env, name+"="+value)
 	}
-	endCommand := c.cluster.BeginCommand()
+	endCommand := c.cluster.Writer.BeginCommand()
 	child, err := proc.Start(proc.Spec{Command: command.Command, Dir: command.Dir, Env: env})
 	if err != nil {
 		return ending{}, source.Errorf("cannot run the command: %w", err)
@@ -66,7 +66,7 @@ func (c *commands) runCommand(ctx context.Context, command scenario.Exec, source
 func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
 	// This wait keeps a virtual clock in step with the real one.
 	ended := func() bool {
-		c.cluster.Wrote(object.Key{}, 0)
+		c.cluster.Mirror.Wrote(object.Key{}, 0)
 		select {
 		case <-child.Done():
 			return true
@@ -79,7 +79,7 @@ func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
 		if err := c.wait.idle(ctx, 3*execPoll, ended); err != nil {
 			return err
 		}
-		if c.workloads.marksReady() && !child.Finished() && slices.ContainsFunc(c.cluster.Snapshot(), isUnready) {
+		if c.workloads.marksReady() && !child.Finished() && slices.ContainsFunc(c.cluster.Mirror.Snapshot(), isUnready) {
 			if err := c.wait.settle(ctx); err != nil {
 				return err
 			}

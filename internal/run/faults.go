@@ -87,8 +87,8 @@ func (d *disturber) RestartNodes(ctx context.Context) error {
 		}
 	}
 	d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("a restart of the nodes at step %d", d.step))
-	d.cluster.Wrote(object.Key{}, 0)
-	if err := d.cluster.Sync(ctx); err != nil || watched == 0 {
+	d.cluster.Mirror.Wrote(object.Key{}, 0)
+	if err := d.cluster.Mirror.Sync(ctx); err != nil || watched == 0 {
 		return err
 	}
 	// A process is silent while its informers back off, which is neither rest nor a fault of its own.

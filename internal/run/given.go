@@ -11,8 +11,8 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// isGroundwork reports whether a subject may need the object in order to start.
-func isGroundwork(obj scenario.Object) bool {
+// isPrerequisite reports whether a subject may need the object in order to start.
+func isPrerequisite(obj scenario.Object) bool {
 	key := object.KeyOf(obj.Unstructured)
 	return key.IsCore("Namespace") || key.IsCore("ServiceAccount") || key.Group == "rbac.authorization.k8s.io"
 }
@@ -25,33 +25,33 @@ func contents(objects scenario.Objects) []*unstructured.Unstructured {
 	return all
 }
 
-// splitGiven parts the groundwork with which the given objects begin from the rest.
-func (i *installer) splitGiven() (groundwork, rest scenario.Objects) {
-	end := slices.IndexFunc(i.spec.Given, func(obj scenario.Object) bool { return !isGroundwork(obj) })
+// splitGiven parts the prerequisites with which the given objects begin from the rest.
+func (i *installer) splitGiven() (prerequisites, rest scenario.Objects) {
+	end := slices.IndexFunc(i.spec.Given, func(obj scenario.Object) bool { return !isPrerequisite(obj) })
 	if end < 0 {
 		return i.spec.Given, nil
 	}
 	return i.spec.Given[:end], i.spec.Given[end:]
 }
 
-// claimGroundwork takes over what the last run on this server left for it, or has it removed.
-func (i *installer) claimGroundwork(ctx context.Context) (err error) {
-	i.cluster.AllowUnknownFields(i.spec.AllowUnknownFields)
-	groundwork, _ := i.splitGiven()
-	i.inherited, err = i.cluster.ReuseGroundwork(ctx, contents(groundwork))
+// claimPrerequisites takes over what the last run on this server left for it, or has it removed.
+func (i *installer) claimPrerequisites(ctx context.Context) (err error) {
+	i.cluster.Writer.AllowUnknownFields(i.spec.AllowUnknownFields)
+	prerequisites, _ := i.splitGiven()
+	i.inherited, err = i.cluster.Cleaner.ReusePrerequisites(ctx, contents(prerequisites))
 	return err
 }
 
-// layGroundwork leaves the same records whether it makes the objects or finds them made.
-func (i *installer) layGroundwork(ctx context.Context, groundwork scenario.Objects) error {
+// layPrerequisites leaves the same records whether it makes the objects or finds them made.
+func (i *installer) layPrerequisites(ctx context.Context, prerequisites scenario.Objects) error {
 	if len(i.inherited) == 0 {
-		if err := each(ctx, groundwork, i.writer.Apply); err != nil {
+		if err := each(ctx, prerequisites, i.writer.Apply); err != nil {
 			return err
 		}
-		i.cluster.KeepGroundwork(contents(groundwork))
+		i.cluster.Cleaner.KeepPrerequisites(contents(prerequisites))
 		return nil
 	}
-	for _, obj := range groundwork {
+	for _, obj := range prerequisites {
 		i.history.learnInput("", obj.Object)
 		i.seen.Inputs = append(i.seen.Inputs, trace.Input{At: i.now(), Object: i.KeyOf(obj), Action: trace.Created})
 	}
@@ -64,16 +64,16 @@ func (i *installer) layGroundwork(ctx context.Context, groundwork scenario.Objec
 // placeGiven puts the given objects in the cluster. Where there are webhooks,
 // the subject has to be up for a moment to admit them.
 func (i *installer) placeGiven(ctx context.Context) error {
-	groundwork, rest := i.splitGiven()
-	if err := i.layGroundwork(ctx, groundwork); err != nil {
+	prerequisites, rest := i.splitGiven()
+	if err := i.layPrerequisites(ctx, prerequisites); err != nil {
 		return err
 	}
 	needsSubject := i.spec.HasWebhooks()
 	var admitted, undefined scenario.Objects
 	for _, obj := range rest {
-		if needsSubject && !isGroundwork(obj) {
+		if needsSubject && !isPrerequisite(obj) {
 			admitted = append(admitted, obj)
-		} else if _, err := i.cluster.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(i.spec.Setup) > 0 {
+		} else if _, err := i.cluster.Kinds.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(i.spec.Setup) > 0 {
 			undefined = append(undefined, obj)
 		} else if err := i.writer.Apply(ctx, obj); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (i *installer) placeGiven(ctx context.Context) error {
 		return err
 	}
 	for _, configuration := range i.spec.Webhooks {
-		if err := i.cluster.Apply(ctx, i.redirect(configuration.Unstructured)); err != nil {
+		if err := i.cluster.Writer.Apply(ctx, i.redirect(configuration.Unstructured)); err != nil {
 			return blameInput(configuration.Source, "cannot install the webhooks", err)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/apply"
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -24,7 +25,7 @@ func (w *world) KeyOf(obj scenario.Object) object.Key { return w.placed(obj.Key(
 
 // placed completes a key as the user wrote it with its group and its default namespace.
 func (w *world) placed(key object.Key) object.Key {
-	resource, err := w.cluster.Resolve(key.QualifiedKind())
+	resource, err := w.cluster.Kinds.Resolve(key.QualifiedKind())
 	switch {
 	case err != nil:
 		return key
@@ -39,7 +40,7 @@ func (w *world) placed(key object.Key) object.Key {
 
 func (w *world) Select(ref scenario.Ref) []object.Key {
 	var keys []object.Key
-	for _, obj := range w.cluster.Snapshot() {
+	for _, obj := range w.cluster.Mirror.Snapshot() {
 		if ref.Matches(obj) {
 			keys = append(keys, object.KeyOf(obj))
 		}
@@ -66,7 +67,7 @@ func (w *world) change(ctx context.Context, key object.Key, action trace.Action,
 	if err := write(); err != nil {
 		return err
 	}
-	if err := w.cluster.Sync(ctx); err != nil {
+	if err := w.cluster.Mirror.Sync(ctx); err != nil {
 		return err
 	}
 	records := w.history.since(0)[before:]
@@ -94,7 +95,7 @@ func kindOf(ref scenario.Ref) string {
 
 // blameInput turns the server's refusal into the user's mistake, and leaves any other error as it is.
 func blameInput(source scenario.Source, what string, err error) error {
-	refused := errors.Is(err, cluster.ErrUnknownKind) || errors.Is(err, cluster.ErrNotOurs) ||
+	refused := errors.Is(err, catalog.ErrUnknownKind) || errors.Is(err, apply.ErrNotOurs) ||
 		apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
 		apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) ||
 		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsUnsupportedMediaType(err)

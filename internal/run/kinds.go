@@ -67,7 +67,7 @@ func (k *kindCheck) recheckKinds() error {
 	commandsLeft := slices.ContainsFunc(k.spec.Steps[k.step:], func(step scenario.Step) bool { return step.Exec != nil && !step.IsCheck() })
 	var unknown []kindUse
 	for _, u := range k.unknownKinds {
-		if _, err := k.cluster.Resolve(u.kind); err != nil {
+		if _, err := k.cluster.Kinds.Resolve(u.kind); err != nil {
 			if !commandsLeft {
 				return u.source.Errorf("%w", err)
 			}

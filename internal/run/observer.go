@@ -46,7 +46,7 @@ func (o *observer) allowance() time.Duration {
 
 // look takes the present moment, and says in what way it falls short of the target, if any.
 func (o *observer) look(ctx context.Context, want target) (moment judge.Moment, shortfall string, err error) {
-	objects := o.cluster.Snapshot()
+	objects := o.cluster.Mirror.Snapshot()
 	moment = judge.Moment{At: o.now(), State: o.history.stateOf(objects)}
 	for _, expectation := range want.expectations {
 		if expectation.External == nil {

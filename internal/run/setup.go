@@ -38,14 +38,14 @@ type installer struct {
 func (i *installer) setUp(ctx context.Context) error {
 	i.setting = subject.Setting{
 		Cluster: i.cluster, Faults: i.faults, Recorder: i.recorder, Options: i.spec.Subject, Schedule: i.spec.Schedule,
-		Actors: []subject.Actor{i.cluster.Collect},
+		Actors: []subject.Actor{i.cluster.GC.Collect},
 	}
 	if !i.seen.Untapped {
 		if err := inOrder(ctx, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
 			return err
 		}
 	}
-	return inOrder(ctx, i.prepareSubject, i.claimGroundwork, i.installCRDs, i.disturber.checkExperiments, i.kinds.checkKinds,
+	return inOrder(ctx, i.prepareSubject, i.claimPrerequisites, i.installCRDs, i.disturber.checkExperiments, i.kinds.checkKinds,
 		i.installSubject, i.placeGiven, i.wait.startAndSettle)
 }
 
@@ -58,7 +58,7 @@ func (i *installer) close() {
 func (i *installer) openTap(context.Context) (err error) {
 	options := tap.Options{
 		Upstream: i.cluster.Config(), Recorder: i.recorder, Faults: i.faults,
-		KindOf: i.cluster.KindOf, Wrote: i.cluster.Wrote, Created: i.cluster.Created,
+		KindOf: i.cluster.Kinds.KindOf, Wrote: i.cluster.Mirror.Wrote, Created: i.cluster.Mirror.Created,
 		Kill: func(replica string) { i.controller.subject.Kill(replica) },
 	}
 	if account := i.spec.Subject.ServiceAccount; account != "" {
@@ -142,10 +142,10 @@ func (i *installer) installCRDs(ctx context.Context) error {
 	for _, crd := range i.spec.CRDs {
 		crds = append(crds, i.redirect(crd.Unstructured))
 	}
-	if err := i.cluster.SetCRDs(ctx, crds); err != nil {
+	if err := i.cluster.Writer.SetCRDs(ctx, crds); err != nil {
 		return blameInput(sourceNamedIn(err, i.spec.CRDs), "cannot install a CRD", err)
 	}
-	i.closers = append(i.closers, i.cluster.Subscribe(func(change object.Change) {
+	i.closers = append(i.closers, i.cluster.Mirror.Subscribe(func(change object.Change) {
 		if !i.seen.Untapped {
 			i.tap.Changed(change)
 		}

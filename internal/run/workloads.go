@@ -22,7 +22,7 @@ func (s *standIn) marksReady() bool {
 
 // markReady writes the ready status of the selected workloads that lack it.
 func (s *standIn) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err error) {
-	for _, obj := range s.cluster.Snapshot() {
+	for _, obj := range s.cluster.Mirror.Snapshot() {
 		status := workload.ReadyStatus(obj)
 		if status == nil || ref.Kind != "" && !ref.Matches(obj) {
 			continue
@@ -30,7 +30,7 @@ func (s *standIn) markReady(ctx context.Context, ref scenario.Ref) (marked bool,
 		key := object.KeyOf(obj)
 		data, _ := json.Marshal(map[string]any{"status": status})
 		s.recorder.Record(trace.Event{Type: trace.Lifecycle, Object: key, Text: "the stand-in marks " + key.String() + " ready"})
-		err := s.change(ctx, key, trace.MarkedReady, func() error { return s.cluster.Patch(ctx, key, types.MergePatchType, data, "status") })
+		err := s.change(ctx, key, trace.MarkedReady, func() error { return s.cluster.Writer.Patch(ctx, key, types.MergePatchType, data, "status") })
 		if err != nil && !apierrors.IsNotFound(err) {
 			return false, err
 		}

@@ -38,7 +38,7 @@ func (w *writer) Apply(ctx context.Context, obj scenario.Object) error {
 			action = trace.Created
 		}
 	}
-	err := w.change(ctx, key, action, func() error { return w.cluster.Apply(ctx, w.redirect(obj.Unstructured)) })
+	err := w.change(ctx, key, action, func() error { return w.cluster.Writer.Apply(ctx, w.redirect(obj.Unstructured)) })
 	if err != nil {
 		return blameInput(obj.Source, "cannot apply "+key.String(), err)
 	}
@@ -55,7 +55,7 @@ func (w *writer) Patch(ctx context.Context, key object.Key, patch scenario.Patch
 	if err != nil {
 		return source.Errorf("%w", err)
 	}
-	err = w.change(ctx, key, trace.Changed, func() error { return w.cluster.Patch(ctx, key, patchType, data, patch.Subresource) })
+	err = w.change(ctx, key, trace.Changed, func() error { return w.cluster.Writer.Patch(ctx, key, patchType, data, patch.Subresource) })
 	if err != nil {
 		return blameInput(source, "cannot patch "+key.String(), err)
 	}
@@ -63,7 +63,7 @@ func (w *writer) Patch(ctx context.Context, key object.Key, patch scenario.Patch
 }
 
 func (w *writer) Delete(ctx context.Context, key object.Key, deletion scenario.Delete, source scenario.Source) error {
-	err := w.change(ctx, key, trace.Deleted, func() error { return w.cluster.Delete(ctx, key, deletion.Propagation) })
+	err := w.change(ctx, key, trace.Deleted, func() error { return w.cluster.Writer.Delete(ctx, key, deletion.Propagation) })
 	// What went with its owner or its namespace, as the order may have it, is no mistake.
 	if err == nil || apierrors.IsNotFound(err) && (deletion.IfPresent || w.existed(key)) {
 		return nil

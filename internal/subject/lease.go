@@ -38,13 +38,13 @@ func (p *process) releaseLeases(ctx context.Context, gone *replica) error {
 	if !p.Tap.WroteLease(gone.name) {
 		return nil
 	}
-	p.Cluster.Wrote(object.Key{Group: "coordination.k8s.io", Kind: "Lease"}, 0)
-	if err := p.Cluster.Sync(ctx); err != nil {
+	p.Cluster.Mirror.Wrote(object.Key{Group: "coordination.k8s.io", Kind: "Lease"}, 0)
+	if err := p.Cluster.Mirror.Sync(ctx); err != nil {
 		return err
 	}
 	for _, key := range p.Tap.LeasesHeldBy(gone.name) {
 		release := []byte(`{"spec":{"holderIdentity":"","leaseDurationSeconds":1}}`)
-		if err := p.Cluster.Patch(ctx, key, types.MergePatchType, release, ""); err != nil && !apierrors.IsNotFound(err) {
+		if err := p.Cluster.Writer.Patch(ctx, key, types.MergePatchType, release, ""); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}

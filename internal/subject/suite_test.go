@@ -62,10 +62,10 @@ func start(command subject.Command) rig {
 	GinkgoHelper()
 	r := rig{recorder: trace.NewRecorder(func() time.Duration { return 0 })}
 	faults := inject.New(r.recorder)
-	r.tap = must(tap.New(tap.Options{Upstream: c.Config(), Recorder: r.recorder, Faults: faults, KindOf: c.KindOf, Wrote: c.Wrote}))
+	r.tap = must(tap.New(tap.Options{Upstream: c.Config(), Recorder: r.recorder, Faults: faults, KindOf: c.Kinds.KindOf, Wrote: c.Mirror.Wrote}))
 	DeferCleanup(r.tap.Close)
-	DeferCleanup(c.Subscribe(r.tap.Changed))
-	r.Subject = must(command.New(subject.Setting{Cluster: c, Tap: r.tap, Faults: faults, Recorder: r.recorder, Actors: []subject.Actor{c.Collect}}))
+	DeferCleanup(c.Mirror.Subscribe(r.tap.Changed))
+	r.Subject = must(command.New(subject.Setting{Cluster: c, Tap: r.tap, Faults: faults, Recorder: r.recorder, Actors: []subject.Actor{c.GC.Collect}}))
 	DeferCleanup(r.Close)
 	Expect(r.Start(ctx)).To(Succeed())
 	return r

@@ -3,6 +3,8 @@ package subject
 import (
 	"context"
 	"time"
+
+	"github.com/reconverge/reconverge/internal/proc"
 )
 
 // Actor does what is due of some background work, such as garbage collection, and reports whether there was or still is any.
@@ -24,7 +26,7 @@ func (s Setting) Work(ctx context.Context) (busy bool, err error) {
 // and asks done, which it tells whether any of them was busy. It reports whether done was true within the limit.
 func (s Setting) Wait(ctx context.Context, tick, limit time.Duration, tend func(context.Context) error, done func(othersBusy bool) bool) (bool, error) {
 	for until := time.Now().Add(limit); time.Now().Before(until); {
-		if err := Sleep(ctx, min(tick, time.Until(until))); err != nil {
+		if err := proc.Sleep(ctx, min(tick, time.Until(until))); err != nil {
 			return false, err
 		}
 		if err := tend(ctx); err != nil {
@@ -44,14 +46,4 @@ func (s Setting) WaitFor(ctx context.Context, tick, limit time.Duration, tend fu
 	}
 	_, err := s.Wait(ctx, tick, limit, tend, func(bool) bool { return wake() })
 	return err
-}
-
-// Sleep waits for d, or returns the cause of ctx's end.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -59,7 +59,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	for _, crd := range must(scenariofile.LoadObjects(crdFolder)) {
 		crds = append(crds, crd.Unstructured)
 	}
-	Expect(c.SetCRDs(ctx, crds)).To(Succeed())
+	Expect(c.Writer.SetCRDs(ctx, crds)).To(Succeed())
 	direct = must(client.New(config, client.Options{}))
 })
 

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
@@ -77,7 +78,7 @@ func (d *deployment) await(ctx context.Context, w *workload, cause error, check 
 		if time.Since(movedAt) > lastingLimit || time.Since(began) > d.startLimit {
 			return fmt.Errorf("%s %w: %s%s", w, cause, o.what, d.evidence(ctx, w))
 		}
-		if err := subject.Sleep(ctx, tick); err != nil {
+		if err := proc.Sleep(ctx, tick); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ var _ = Describe("After a fault", Ordered, func() {
 		DeferCleanup(on.Close)
 	})
 	BeforeEach(func(ctx SpecContext) {
-		Expect(on.Reset(ctx)).To(Succeed())
+		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 		launcher, err := New(objects(annotated, plain, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}`,
 			`{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {selector: {app: db}}}`), full)
 		Expect(err).NotTo(HaveOccurred())
@@ -50,7 +50,7 @@ var _ = Describe("After a fault", Ordered, func() {
 
 	putPod := func(ctx context.Context, name, owner, labels, container, state, address string) {
 		GinkgoHelper()
-		Expect(on.Apply(ctx, testobj.Parse(fmt.Sprintf(`{apiVersion: v1, kind: Pod,
+		Expect(on.Writer.Apply(ctx, testobj.Parse(fmt.Sprintf(`{apiVersion: v1, kind: Pod,
   metadata: {name: %s, ownerReferences: [{apiVersion: apps/v1, %s, uid: u, controller: true}], labels: {%s}},
   spec: {containers: [{name: manager, image: i}]},
   status: {podIP: %[6]s, podIPs: [ip: %[6]s], conditions: [{type: Ready, status: "True"}],
@@ -63,7 +63,7 @@ var _ = Describe("After a fault", Ordered, func() {
 			putPod(ctx, "db-0", "kind: StatefulSet, name: db", "app: db", container, running, address)
 		}
 		leadTo := func(address string) {
-			Expect(on.Apply(ctx, testobj.Parse(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
+			Expect(on.Writer.Apply(ctx, testobj.Parse(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
   metadata: {name: db, labels: {kubernetes.io/service-name: db}}, endpoints: [addresses: [`+address+`]]}`))).To(Succeed())
 		}
 		putDatabase("old", "10.1.0.1")

@@ -68,7 +68,7 @@ func (d *deployment) Install(ctx context.Context) error {
 		}
 	}
 	// The cluster's Reset removes them.
-	if _, err := d.Cluster.Install(ctx, objects); err != nil {
+	if _, err := d.Cluster.Writer.Install(ctx, objects); err != nil {
 		return err
 	}
 	d.installed = true
@@ -101,7 +101,7 @@ func (d *deployment) Close() {
 	// What cannot go now stands in the way of the next run, which says so.
 	if d.drain(ctx, true, d.workloads()...) == nil {
 		_ = d.leases.remove(ctx)
-		d.Cluster.Wrote(object.Key{Group: "coordination.k8s.io", Kind: "Lease"}, 0)
+		d.Cluster.Mirror.Wrote(object.Key{Group: "coordination.k8s.io", Kind: "Lease"}, 0)
 	}
 }
 

@@ -43,7 +43,7 @@ const (
 func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, error) {
 	var changed atomic.Bool
 	count := map[object.Key]int{}
-	defer d.Cluster.Subscribe(func(change object.Change) {
+	defer d.Cluster.Mirror.Subscribe(func(change object.Change) {
 		if key := change.Key(); !key.IsBookkeeping() && count[key] < routineChanges {
 			count[key]++
 			changed.Store(true)

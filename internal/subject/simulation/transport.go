@@ -56,7 +56,7 @@ func (v *virtual) send(l *life, request *http.Request) (*http.Response, error) {
 func (v *virtual) restamp(reply *http.Response) error {
 	if v.lead() >= leastLead {
 		// The reply may hold an object that the mirror is yet to tell of.
-		if err := v.Cluster.Sync(context.Background()); err != nil {
+		if err := v.Cluster.Mirror.Sync(context.Background()); err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,7 @@ func newVirtual(launcher *Launcher, setting subject.Setting) *virtual {
 		bubbles.Store(v.id.Load(), v)
 		return nil
 	})
-	v.unsubscribe = v.Cluster.Subscribe(func(change object.Change) { v.stamps.note(change, v.lead()) })
+	v.unsubscribe = v.Cluster.Mirror.Subscribe(func(change object.Change) { v.stamps.note(change, v.lead()) })
 	return v
 }
 
