@@ -27,21 +27,100 @@ linters:
           deny:
             - pkg: github.com/reconverge/reconverge/internal/cluster/etcd
         the-go-api-links-no-tool:
-          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/cluster/kind/**", "!**/internal/run/chaosmesh/**", "!**/internal/kuttl/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/cluster/kind/**", "!**/internal/run/chaosmesh/**", "!$test"]
           deny:
             - pkg: github.com/reconverge/reconverge/internal/cluster/kind
             - pkg: github.com/reconverge/reconverge/internal/run/chaosmesh
-            - pkg: github.com/reconverge/reconverge/internal/kuttl
+            - pkg: github.com/reconverge/reconverge/internal/input/kuttl
+            - pkg: github.com/reconverge/reconverge/internal/cli
             - pkg: sigs.k8s.io/kind
             - pkg: github.com/chaos-mesh
             - pkg: github.com/kudobuilder
-        planning-and-judging-are-pure:
-          files: ["**/internal/plan/**", "**/internal/judge/**", "**/internal/model/**", "**/reports/**", "!$test"]
+        # The table in docs/architecture.md.
+        model:
+          files: ["**/internal/model/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/model
+        proc:
+          files: ["**/internal/proc/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/proc
+        input:
+          files: ["**/internal/input/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/input
+            - github.com/reconverge/reconverge/internal/model
+        plan:
+          files: ["**/internal/plan/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/plan
+            - github.com/reconverge/reconverge/internal/model
+        judge:
+          files: ["**/internal/judge/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/judge
+            - github.com/reconverge/reconverge/internal/model
+        cluster:
+          files: ["**/internal/cluster/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/cluster
+            - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/proc
+        tap:
+          files: ["**/internal/tap/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/tap
+            - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/proc
+            - github.com/reconverge/reconverge/internal/cluster
+        subject:
+          files: ["**/internal/subject/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/subject
+            - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/proc
+            - github.com/reconverge/reconverge/internal/cluster
+            - github.com/reconverge/reconverge/internal/tap
+        run:
+          files: ["**/internal/run/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/run
+            - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/proc
+            - github.com/reconverge/reconverge/internal/judge
+            - github.com/reconverge/reconverge/internal/cluster
+            - github.com/reconverge/reconverge/internal/tap
+            - github.com/reconverge/reconverge/internal/subject
+        the-engine-knows-no-public-package:
+          files: ["**/internal/campaign/**", "**/internal/cli/**", "!$test"]
           deny:
-            - pkg: github.com/reconverge/reconverge/internal/cluster
-            - pkg: github.com/reconverge/reconverge/internal/run
-            - pkg: github.com/reconverge/reconverge/internal/subject
-            - pkg: github.com/reconverge/reconverge/internal/tap
+            - pkg: github.com/reconverge/reconverge/harness
+            - pkg: github.com/reconverge/reconverge/chaos
+        reports:
+          files: ["**/reports/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/reports
+            - github.com/reconverge/reconverge/internal/model
     staticcheck:
       dot-import-whitelist: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega, github.com/onsi/gomega/gstruct]
 formatters:

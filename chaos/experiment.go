@@ -1,6 +1,6 @@
 package chaos
 
-// ExperimentType names a Chaos Mesh experiment on all the pods of a subject that is a Deployment.
+// ExperimentType names a Chaos Mesh experiment on all the pods of a controller that is a Deployment.
 type ExperimentType string
 
 // The values of ExperimentType. All but PodKill last for a time.

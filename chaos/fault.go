@@ -17,12 +17,12 @@ const (
 	Cut Type = "cut"
 	// LostReply forwards the request, then drops the connection in place of the reply.
 	LostReply Type = "lostReply"
-	// KillBefore kills the subject and does not forward the request.
+	// KillBefore kills the controller and does not forward the request.
 	KillBefore Type = "killBefore"
-	// KillAfter forwards the request and, if it succeeded, kills the subject before the reply.
+	// KillAfter forwards the request and, if it succeeded, kills the controller before the reply.
 	KillAfter Type = "killAfter"
 	// Lookup fails a Get or List of one kind: an uncached one on the wire, and
-	// also a cached one when the subject runs inside the test.
+	// also a cached one when the controller runs inside the test.
 	Lookup Type = "lookup"
 )
 
@@ -33,13 +33,13 @@ const (
 	// HoldWatch keeps back one kind's events, and delivers them in order when healed.
 	HoldWatch Type = "holdWatch"
 	// Relist keeps back one kind's events and, when healed, ends the watch with
-	// 410 Gone, so that the subject lists again and misses the changes in between.
+	// 410 Gone, so that the controller lists again and misses the changes in between.
 	Relist Type = "relist"
-	// StaleView freezes one kind as it is at this step: a subject that starts
+	// StaleView freezes one kind as it is at this step: a controller that starts
 	// later fills its cache from that view, and catches up when healed. Watches
-	// that are already open go on, so a restart takes the subject back in time.
+	// that are already open go on, so a restart takes the controller back in time.
 	StaleView Type = "staleView"
-	// WebhookDown makes the subject's webhooks unreachable from the API server.
+	// WebhookDown makes the controller's webhooks unreachable from the API server.
 	WebhookDown Type = "webhookDown"
 )
 
@@ -59,7 +59,7 @@ type Fault struct {
 	// Delay is the length of a delay fault.
 	Delay metav1.Duration `json:"delay,omitzero"`
 	// Optional lets a run pass although the fault never fired. Replay files set
-	// it, because a mended controller may no longer make the request.
+	// it, because a fixed controller may no longer make the request.
 	Optional bool `json:"optional,omitempty"`
 }
 

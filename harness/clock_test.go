@@ -15,7 +15,7 @@ import (
 var _ = Describe("after a long wait in virtual time", func() {
 	isRecent := func(at metav1.Time) bool { return time.Since(at.Time) >= 0 && time.Since(at.Time) < time.Minute }
 
-	It("an object is as old as the subject's clock says, however it is read", func() {
+	It("an object is as old as the controller's clock says, however it is read", func() {
 		controlling(func(p pass) (time.Duration, error) {
 			made := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "made", Finalizers: []string{"example.com/hold"}}}
 			if p.config.Data["state"] != "" || p.GetClient().Create(p, made) != nil || p.GetClient().Delete(p, made.DeepCopy()) != nil {

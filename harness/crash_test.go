@@ -19,7 +19,7 @@ import (
 	"github.com/reconverge/reconverge/harness"
 )
 
-var _ = Describe("a subject that ends", func() {
+var _ = Describe("a controller that ends", func() {
 	panicking := func(options controller.Options) func(manager.Manager) error {
 		return func(mgr manager.Manager) error {
 			return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WithOptions(options).

@@ -30,7 +30,7 @@ var _ = Describe("an exploration", func() {
 		Expect(report.Notes).To(ContainElement(HaveField("Message", ContainSubstring("from a handler"))))
 	})
 
-	It("makes that a finding on request, whose replay file passes on the mended controller", func() {
+	It("makes that a finding on request, whose replay file passes on the fixed controller", func() {
 		suite := harness.Suite{Setup: cachedlookup.Faulty, CachedLookupsFail: true, Out: GinkgoT().TempDir()}
 		t := observe()
 		report := suite.Explore(t, objects(token, app))

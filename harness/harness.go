@@ -74,13 +74,13 @@ type T interface {
 // finding, on bad input, and on a run that could not be judged.
 func (s Suite) Run(t T, scenarios ...*scenario.Scenario) Report {
 	t.Helper()
-	return s.conduct(t, func() (job, error) { return s.running(scenarios) })
+	return s.test(t, func() (job, error) { return s.running(scenarios) })
 }
 
 // RunFiles is [Suite.Run] for scenario files, replay files and folders of them.
 func (s Suite) RunFiles(t T, paths ...string) Report {
 	t.Helper()
-	return s.conduct(t, func() (job, error) {
+	return s.test(t, func() (job, error) {
 		scenarios, err := scenario.Load(paths...)
 		if err != nil {
 			return job{}, err
@@ -94,13 +94,13 @@ func (s Suite) RunFiles(t T, paths ...string) Report {
 // name, the second is an update of the first.
 func (s Suite) Explore(t T, objects scenario.Objects) Report {
 	t.Helper()
-	return s.conduct(t, func() (job, error) { return s.exploring(objects) })
+	return s.test(t, func() (job, error) { return s.exploring(objects) })
 }
 
 // ExploreFiles is [Suite.Explore] for manifests in files, folders and kustomizations.
 func (s Suite) ExploreFiles(t T, paths ...string) Report {
 	t.Helper()
-	return s.conduct(t, func() (job, error) {
+	return s.test(t, func() (job, error) {
 		objects, err := scenario.LoadObjects(paths...)
 		if err != nil {
 			return job{}, err

@@ -27,7 +27,7 @@ import (
 
 const (
 	serveWord = "serve-ready"
-	// shortDeadline is real time, which a scenario's first run waits out. A subject that is busy is not judged, however late.
+	// shortDeadline is real time, which a scenario's first run waits out. A controller that is busy is not judged, however late.
 	shortDeadline = 2 * time.Second
 )
 
@@ -63,7 +63,7 @@ func asking(url func(manager.Manager) string) harness.Suite {
 	})
 }
 
-var _ = Describe("a subject that uses sockets", func() {
+var _ = Describe("a controller that uses sockets", func() {
 	expectOnlyRealTime := func(suite harness.Suite, reason string) {
 		t := observe()
 		suite.Run(t, endsReady(apply(app)))

@@ -45,7 +45,7 @@ var _ = Describe("virtual time", func() {
 		return suite.Run(observe(), s)
 	}
 
-	It("sees the 10-hour resync mend a missing watch, and names the reconcile that read the object", func() {
+	It("sees the 10-hour resync fix a missing watch, and names the reconcile that read the object", func() {
 		report := timed(polling(0), endsReady(apply(app), apply(token)))
 		Expect(report.Findings).To(finding("lost-trigger",
 			"Only the resync fixes it, after 9 hours or more",
@@ -57,7 +57,7 @@ var _ = Describe("virtual time", func() {
 		Expect(timed(backingOff, lateAfterLongestBackOff()).Findings).To(finding("slow", "recovers by itself after 16m40s"))
 	})
 
-	It("says that a wedged subject does not recover within a day, however often it polls", func() {
+	It("says that a wedged controller does not recover within a day, however often it polls", func() {
 		var passes atomic.Int64
 		suite := controlling(func(p pass) (time.Duration, error) {
 			passes.Add(1)

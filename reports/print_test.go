@@ -58,7 +58,7 @@ FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left ou
 `))
 	})
 
-	It("shows the subject's last output once for all the runs that it ended", func() {
+	It("shows the controller's last output once for all the runs that it ended", func() {
 		r := &result.Report{}
 		for range 50 {
 			r.Runs = append(r.Runs, result.Run{Outcome: result.Inconclusive, Message: "it exited:\n  panic: no\n  \tmain.go:1\n"})

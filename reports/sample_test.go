@@ -76,11 +76,11 @@ func (s *script) judged(after time.Duration, text string) *script {
 }
 
 func sampleFindings() (late, loop result.Finding) {
-	passing := started().apply(token).apply(widget).succeed().judged(0, "at rest").events
+	passing := started().apply(token).apply(widget).succeed().judged(0, "when idle").events
 	late = result.Finding{
 		ID: "lost-trigger-3f9a1c", Class: result.LostTrigger, Object: widget.Path(), Scenario: "widgets",
 		Message: "Widget shop/front stays Ready=False/TokenMissing. Secret shop/front-token was created at step 2 and no write followed. " +
-			"Secrets are not watched. A restart mends it.",
+			"Secrets are not watched. A restart fixes it.",
 		Hint:   "Watch Secrets and map each to the Widgets that name it, or return an error so that the pass is retried.",
 		Replay: "replays/token-late.yaml", ReplayFile: []byte(sampleReplay),
 		Steps: []string{"apply " + widget.String(), "apply " + token.String()}, Runs: []string{"run-1"}, Recurred: 3, Attempts: 3,

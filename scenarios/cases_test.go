@@ -21,7 +21,7 @@ const (
 	faults    = "faults"
 )
 
-// testCase says how a subject must fare in a scenario.
+// testCase says how a controller must fare in a scenario.
 type testCase struct {
 	part    string
 	subject program
@@ -32,7 +32,7 @@ type testCase struct {
 	says  []string
 	// twin, if there is one, must pass.
 	twin *program
-	// replay says that the finding's replay file must also fail on the subject, and pass on the twin.
+	// replay says that the finding's replay file must also fail on the controller, and pass on the twin.
 	replay bool
 	// deadline replaces the scenario's deadline and horizon.
 	deadline time.Duration
@@ -109,7 +109,7 @@ var cases = []testCase{
 	{part: faults, subject: replicated, scenario: "apikey/replicated/*"},
 }
 
-// program is a subject's command. Its name is also a label.
+// program is a controller's command. Its name is also a label.
 type program struct {
 	name    string
 	command []string

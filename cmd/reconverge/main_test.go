@@ -32,7 +32,7 @@ var _ = Describe("Bad input", func() {
 		Entry("a missing file", "\n steps:\n - apply: x.yaml", "x.yaml"),
 		Entry("an unknown kind, even where it is to be absent", "\n expect:\n - {object: {kind: Secrett}, absent: true}", "Secrett"),
 		Entry("a kind that no command has installed", "\n steps:\n - expect: [{object: {kind: Secrett}, absent: true}]\n - exec: {command: ['true']}", "Secrett"),
-		Entry("an assert before the subject starts", "\n setup:\n - {command: ['true'], assert: true}\n steps: [wait: 1s]", "belongs in steps"),
+		Entry("an assert before the controller starts", "\n setup:\n - {command: ['true'], assert: true}\n steps: [wait: 1s]", "belongs in steps"),
 		Entry("an object that the server rejects", "\n steps:\n - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: No_Good}}", "No_Good"),
 	)
 
@@ -47,8 +47,8 @@ var _ = Describe("Bad input", func() {
 	DescribeTable("on the command line is refused", func(message string, args ...string) {
 		Expect(reconverge(result.ExitBadInput, append([]string{"run", testobj.ScenarioFile(bothOrders)}, args...)...)).To(ContainSubstring(message))
 	},
-		Entry(nil, "no subject"),
-		Entry(nil, "cannot run the subject", "--", "./no-such-controller"),
+		Entry(nil, "no controller"),
+		Entry(nil, "cannot run the controller", "--", "./no-such-controller"),
 		Entry(nil, "--shard", "--shard=2/2", "--", "true"),
 		Entry(nil, "--jobs", "--jobs=0", "--", "true"),
 		Entry(nil, "--within", "--within=0s", "--", "true"),

@@ -25,7 +25,7 @@ func expectNoSecret(text, where string, values ...string) {
 	}
 }
 
-// expectSecretsKept allows the user's value in replay files, and the subject's own nowhere.
+// expectSecretsKept allows the user's value in replay files, and the controller's own nowhere.
 func expectSecretsKept(output, dir string) {
 	GinkgoHelper()
 	expectNoSecret(output, "the terminal", "hunter2", "HUNTER2")

@@ -50,7 +50,7 @@ var _ = Describe("An API server that dies", func() {
 	})
 })
 
-var _ = Describe("A subject that forks, leaves its group, ignores SIGTERM and floods its output", func() {
+var _ = Describe("A controller that forks, leaves its group, ignores SIGTERM and floods its output", func() {
 	It("is judged all the same, and leaves no process and a small report", func() {
 		script := `trap '' TERM; yes "$(printf %10000s x)" | head -c 20000000; "$0" plain & sh -c 'sleep 600; :' "$TMPDIR" & `
 		if runtime.GOOS == "linux" {
@@ -85,7 +85,7 @@ var _ = Describe("A full disk", func() {
 		Expect(os.ReadDir(out)).To(BeEmpty())
 	})
 
-	DescribeTable("at TMPDIR is named, and not blamed on the subject", func(size, steps string) {
+	DescribeTable("at TMPDIR is named, and not blamed on the controller", func(size, steps string) {
 		temp = smallDisk(size)
 		file := testobj.ScenarioFile("\n within: 1s\n steps: [" + steps + "]\n expect: [{object: {kind: ConfigMap, name: copy}}]")
 		session := start("run", file, "--jobs=1", "--", quirk, "plain").Wait()

@@ -9,7 +9,7 @@ import (
 // Experiment is a Chaos Mesh experiment. Exactly one of Type and Manifest is
 // set. In a file, a bare path or object stands for Manifest.
 type Experiment struct {
-	// Type builds an experiment on all the subject's pods.
+	// Type builds an experiment on all the controller's pods.
 	Type chaos.ExperimentType `json:"type,omitempty"`
 	// Manifest is one experiment of your own, such as a PodChaos or a StressChaos.
 	Manifest Objects `json:"manifest,omitempty"`

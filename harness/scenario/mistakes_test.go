@@ -50,9 +50,9 @@ var _ = DescribeTable("A mistake is reported with its line", func(spec, words st
 	Entry(nil, "given:\n  metadata:\n    namespace: no", "this is a boolean; put it in quotes"),
 	Entry(nil, "crds:\n- "+configMap("a"), "put ConfigMap a under given"),
 
-	Entry(nil, "steps:\n- stop\n- restartNode", "restartNode needs a running or paused subject"),
-	Entry(nil, "steps:\n- pause\n- rollout", "rollout needs a running subject"),
-	Entry(nil, "steps:\n- stop\n- experiment: {type: podKill}", "experiment needs a running subject"),
+	Entry(nil, "steps:\n- stop\n- restartNode", "restartNode needs a running or paused controller"),
+	Entry(nil, "steps:\n- pause\n- rollout", "rollout needs a running controller"),
+	Entry(nil, "steps:\n- stop\n- experiment: {type: podKill}", "experiment needs a running controller"),
 	Entry(nil, "steps:\n- experiment:", "exactly one of type and manifest"),
 	Entry(nil, "steps:\n- experiment: {type: podKill, manifest: "+meshObject("PodChaos", "{}")+"}", "exactly one of type and manifest"),
 	Entry(nil, "steps:\n- experiment: podKill", "write experiment: {type: podKill}"),
@@ -84,10 +84,10 @@ var _ = DescribeTable("A mistake is reported with its line", func(spec, words st
 	Entry(nil, "steps:\n- fault: {type: gremlin}", "gremlin"),
 	Entry(nil, "steps:\n- fault: {name: down, type: outage}\n- heal: {name: dwon}", `did you mean "down"?`),
 
-	Entry(nil, "steps:\n- start", "start needs a stopped subject, but here it is running"),
-	Entry(nil, "steps:\n- stop\n- pause", "pause needs a running subject, but here it is stopped"),
+	Entry(nil, "steps:\n- start", "start needs a stopped controller, but here it is running"),
+	Entry(nil, "steps:\n- stop\n- pause", "pause needs a running controller, but here it is stopped"),
 	Entry(nil, "steps:\n- anyOrder:\n  - stop\n  - start", "running in some orders"),
-	Entry(nil, "steps:\n- pause", "the steps end with the subject paused"),
+	Entry(nil, "steps:\n- pause", "the steps end with the controller paused"),
 	Entry(nil, "steps:\n- failover", "set subject.replicas"),
 
 	Entry(nil, "expect:\n- {}", "needs an object or an external"),

@@ -36,22 +36,22 @@ type Metadata struct {
 type Spec struct {
 	// CRDs are installed before anything else.
 	CRDs Objects `json:"crds,omitempty"`
-	// Webhooks are the subject's validating and mutating webhook configurations.
+	// Webhooks are the controller's validating and mutating webhook configurations.
 	Webhooks Objects `json:"webhooks,omitempty"`
-	// Externals are helper processes that outlive the subject's restarts.
+	// Externals are helper processes that outlive the controller's restarts.
 	Externals []External `json:"externals,omitempty"`
-	// Given objects are in the cluster before the subject starts.
+	// Given objects are in the cluster before the controller starts.
 	Given Objects `json:"given,omitempty"`
-	// Setup commands run after the given objects are placed, and before the subject starts. They may install CRDs.
+	// Setup commands run after the given objects are placed, and before the controller starts. They may install CRDs.
 	Setup []Exec `json:"setup,omitempty"`
 	// AllowUnknownFields lets the server drop a field that an object's schema lacks. Default: that is an error.
 	AllowUnknownFields bool `json:"allowUnknownFields,omitempty"`
-	// Subject says how the subject is run.
+	// Subject says how the controller is run.
 	Subject Subject `json:"subject,omitzero"`
 	// Workloads says whether a stand-in marks Deployments, StatefulSets,
 	// DaemonSets and Jobs ready. Default: manual, that is, only at a ready step.
 	Workloads Workloads `json:"workloads,omitempty"`
-	// Steps happen in order; the subject comes to rest after each.
+	// Steps happen in order; the controller becomes idle after each.
 	Steps []Step `json:"steps,omitempty"`
 	// Sweep adds one run for each point of the unfaulted run at which these faults can strike.
 	Sweep []Sweep `json:"sweep,omitempty"`
@@ -59,7 +59,7 @@ type Spec struct {
 	Expect []Expectation `json:"expect,omitempty"`
 	// Never must be false at every recorded version of the cluster.
 	Never []Expectation `json:"never,omitempty"`
-	// Baseline is run afresh on the same subject; the end states must be equal.
+	// Baseline is run afresh on the same controller; the end states must be equal.
 	// Default: the steps in their written order, without faults.
 	Baseline *Baseline `json:"baseline,omitempty"`
 	// Compare adjusts how end states are compared.
@@ -80,15 +80,15 @@ type Spec struct {
 type Subject struct {
 	// Replicas is the number of copies, which need leader election. Default: 1.
 	Replicas int `json:"replicas,omitempty"`
-	// ServiceAccount, as namespace/name, limits the subject to that account's RBAC. Default: no limit.
+	// ServiceAccount, as namespace/name, limits the controller to that account's RBAC. Default: no limit.
 	ServiceAccount string `json:"serviceAccount,omitempty"`
-	// Quiet is the least silence that counts as rest, for a subject that pauses inside a pass.
+	// Quiet is the least silence that counts as idle, for a controller that pauses inside a reconcile.
 	Quiet metav1.Duration `json:"quiet,omitzero"`
 }
 
 // External is a stand-in for a system outside the cluster. It serves HTTP.
 type External struct {
-	// Name identifies it in faults and expectations. The subject gets its URL
+	// Name identifies it in faults and expectations. The controller gets its URL
 	// in place of {external:NAME} in an argument.
 	Name string `json:"name"`
 	// Command starts it, in the caller's directory; {port} becomes the loopback port to listen on.
@@ -110,23 +110,23 @@ type Sweep string
 
 // The values of Sweep.
 const (
-	// SweepRestart restarts the subject after each step.
+	// SweepRestart restarts the controller after each step.
 	SweepRestart Sweep = "restart"
-	// SweepDown does each step while the subject is stopped.
+	// SweepDown does each step while the controller is stopped.
 	SweepDown Sweep = "down"
-	// SweepKill kills the subject before and after each distinct write.
+	// SweepKill kills the controller before and after each distinct write.
 	SweepKill Sweep = "kill"
 	// SweepError fails each distinct request.
 	SweepError Sweep = "error"
 	// SweepHold holds each watched kind stale.
 	SweepHold Sweep = "hold"
-	// SweepRelist makes the subject miss each watched kind's changes, and list again.
+	// SweepRelist makes the controller miss each watched kind's changes, and list again.
 	SweepRelist Sweep = "relist"
 )
 
 // Baseline is a second way to the same end state.
 type Baseline struct {
-	// Given objects are in the cluster before the subject starts. Those of the scenario are not carried over.
+	// Given objects are in the cluster before the controller starts. Those of the scenario are not carried over.
 	Given Objects `json:"given,omitempty"`
 	// Steps happen in order; they hold no anyOrder.
 	Steps []Step `json:"steps,omitempty"`

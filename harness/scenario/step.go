@@ -28,15 +28,15 @@ type Step struct {
 	// Expect must come true, within the deadline, before the run goes on.
 	Expect []Expectation `json:"expect,omitempty"`
 
-	// Stop stops the subject.
+	// Stop stops the controller.
 	Stop *Stop `json:"stop,omitempty"`
-	// Start starts a stopped subject.
+	// Start starts a stopped controller.
 	Start *Empty `json:"start,omitempty"`
-	// Restart stops the subject and starts it again.
+	// Restart stops the controller and starts it again.
 	Restart *Stop `json:"restart,omitempty"`
-	// Pause freezes the subject.
+	// Pause freezes the controller.
 	Pause *Empty `json:"pause,omitempty"`
-	// Resume thaws a paused subject.
+	// Resume thaws a paused controller.
 	Resume *Empty `json:"resume,omitempty"`
 	// Failover kills the leading replica, expires its lease, and waits for another to lead.
 	Failover *Empty `json:"failover,omitempty"`
@@ -63,7 +63,7 @@ type Step struct {
 // Empty is the value of a step that takes no options: {}.
 type Empty struct{}
 
-// Stop says how the subject is stopped.
+// Stop says how the controller is stopped.
 type Stop struct {
 	// Kill gives it no chance to shut down. Default: SIGTERM first.
 	Kill bool `json:"kill,omitempty"`
@@ -94,7 +94,7 @@ type Delete struct {
 	IfPresent bool `json:"ifPresent,omitempty"`
 }
 
-// Call is a request to an external system, made behind the subject's back.
+// Call is a request to an external system, made behind the controller's back.
 type Call struct {
 	// External names the system.
 	External string `json:"external"`

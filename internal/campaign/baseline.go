@@ -19,7 +19,7 @@ const (
 	once depth = iota + 1
 	// twice also tells what varies by itself.
 	twice
-	// patiently also shows what a subject does after it seems to be at rest.
+	// patiently also shows what a controller does after it seems to be idle.
 	patiently
 )
 
@@ -35,7 +35,7 @@ type baseline struct {
 }
 
 func (c *campaign) baselineFor(name string, spec scenario.Spec) *baseline {
-	// What was seen before the subject's pauses were known may be unfinished, so the quiet is part of the key.
+	// What was seen before the controller's pauses were known may be unfinished, so the quiet is part of the key.
 	key := name + " " + plan.Digest(c.effective(name, spec))
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -59,8 +59,8 @@ func (b *baseline) offer(reached depth, seen *judge.Observation, err error) {
 	}
 }
 
-// observed returns what a run of spec shows, running it only as far as has not been done.
-func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec, wanted depth) (*judge.Observation, error) {
+// baselineRun returns what a run of spec shows, running it only as far as has not been done.
+func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.Spec, wanted depth) (*judge.Observation, error) {
 	b := c.baselineFor(name, spec)
 	if reached, seen, err := b.get(); reached >= wanted {
 		return seen, err
@@ -79,10 +79,10 @@ func (c *campaign) observed(ctx context.Context, name string, spec scenario.Spec
 	var running sync.WaitGroup
 	for i := range count {
 		running.Go(func() {
-			repeats[i], errs[i] = c.observe(ctx, name, spec, request{Options: run.Options{Pace: pace}})
+			repeats[i], errs[i] = c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}})
 			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil) {
 				planned := plan.Run{Scenario: name, Spec: spec}
-				c.noteAside(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
+				c.noteUnplanned(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
 			}
 		})
 	}
@@ -119,7 +119,7 @@ func (c *campaign) learnFromPair(name string, spec scenario.Spec, first, second 
 			return d.Missing() || d.Extra() || d.InConditions() || judge.IsProgress(d)
 		}
 	}
-	c.knowing(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
+	c.withKnowledge(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
 	return better
 }
 
@@ -144,7 +144,7 @@ func isUsable(seen *judge.Observation) bool {
 func (c *campaign) goal(ctx context.Context, run plan.Run, wanted depth) (goal judge.Goal, err error) {
 	if run.Spec.Baseline != nil {
 		var seen *judge.Observation
-		seen, err = c.observed(ctx, run.Scenario, run.BaselineSpec(), wanted)
+		seen, err = c.baselineRun(ctx, run.Scenario, run.BaselineSpec(), wanted)
 		if isUsable(seen) {
 			goal.Baseline = seen
 		}

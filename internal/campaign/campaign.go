@@ -38,7 +38,7 @@ type Options struct {
 	Only func(plan.Run) bool
 	// Bases narrows the runs that an exploration derives faults from. Each is made for its trace, whatever Only says. Default: all.
 	Bases func(plan.Run) bool
-	// Schedules is how many orders of watch events an exploration tries, where the subject lets them be chosen.
+	// Schedules is how many orders of watch events an exploration tries, where the controller lets them be chosen.
 	Schedules int
 	// CachedLookupsFail makes findings, and not notes, of what an exploration sees when a cached lookup fails.
 	CachedLookupsFail bool
@@ -76,12 +76,12 @@ type campaign struct {
 	scenarios map[string]*knowledge
 	baselines map[string]*baseline
 	// sightings are by ID. grouped and acceptance follow from them, and grouped is nil until they have been worked out.
-	sightings  map[string]*sighting
-	grouped    []group
-	acceptance acceptance
-	inquiries  []*inquiry
-	asides     []witness
-	lacks      []lack
+	sightings      map[string]*sighting
+	grouped        []group
+	acceptance     acceptance
+	followUps      []*followUp
+	unplanned      []example
+	missingObjects []missingObject
 	// reference is what an exploration's reference run reached.
 	reference   *result.Reference
 	wrongSetUps int
@@ -106,8 +106,8 @@ type entry struct {
 	place int
 }
 
-// conduct runs body, waits for all that it set going, and reports. The report is partial if there is an error.
-func conduct(parent context.Context, mode string, options Options, body func(context.Context, *campaign)) (*result.Report, error) {
+// carryOut runs body, waits for all that it set going, and reports. The report is partial if there is an error.
+func carryOut(parent context.Context, mode string, options Options, body func(context.Context, *campaign)) (*result.Report, error) {
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
 	options.Jobs = cmp.Or(options.Jobs, DefaultJobs())
@@ -121,7 +121,7 @@ func conduct(parent context.Context, mode string, options Options, body func(con
 	c.phase("starting an API server")
 	body(ctx, c)
 	c.phase("examining failures")
-	c.settleLacks(ctx)
+	c.decideMissingObjects(ctx)
 	c.background.Wait()
 	report := c.secrets.report(c.report(mode, ctx.Err() != nil))
 	if parent.Err() != nil {
@@ -145,7 +145,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	}
 	c.planned = append(c.planned, entries...)
 	c.mu.Unlock()
-	c.tell(func(p result.Progress) { p.Planned(len(entries)) })
+	c.progress(func(p result.Progress) { p.Planned(len(entries)) })
 	return entries
 }
 
@@ -156,7 +156,7 @@ func (c *campaign) work(ctx context.Context, e *entry) {
 	case c.overBudget() && !c.isReference(e.Run):
 		c.finish(e, result.Skipped, errOverBudget.Error())
 	default:
-		c.examine(ctx, e)
+		c.makePlanned(ctx, e)
 	}
 }
 
@@ -167,7 +167,7 @@ func (c *campaign) overBudget() bool { return c.Budget > 0 && time.Since(c.began
 
 func (c *campaign) finish(e *entry, outcome result.Outcome, message string) {
 	e.outcome.Outcome, e.outcome.Message = outcome, message
-	c.tell(func(p result.Progress) { p.Finished(e.described()) })
+	c.progress(func(p result.Progress) { p.Finished(e.described()) })
 }
 
 func (c *campaign) warn(text string) {
@@ -178,9 +178,9 @@ func (c *campaign) warn(text string) {
 	}
 }
 
-func (c *campaign) phase(text string) { c.tell(func(p result.Progress) { p.Phase(text) }) }
+func (c *campaign) phase(text string) { c.progress(func(p result.Progress) { p.Phase(text) }) }
 
-func (c *campaign) tell(news func(result.Progress)) {
+func (c *campaign) progress(news func(result.Progress)) {
 	if c.Progress != nil {
 		c.progressMu.Lock()
 		defer c.progressMu.Unlock()

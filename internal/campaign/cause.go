@@ -10,23 +10,23 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// cause is a group, once all inquiries into it have ended.
+// cause is a group, once all its follow-ups have ended.
 type cause struct {
 	id       string
-	best     witness
+	best     example
 	triggers []string
 	kin      []string
 	entries  map[*entry]bool
 	// recurred of attempts counts the repeats.
 	recurred, attempts int
-	// rule is the one that covers it, and doubt says why that makes it a note.
-	rule, doubt string
+	// rule is the one that covers it, and noteReason says why that makes it a note.
+	rule, noteReason string
 }
 
 // causes returns all that was found, the surest and simplest first.
 func (c *campaign) causes() (causes []*cause) {
 	c.grouped = nil
-	c.fileAsides()
+	c.fileUnplanned()
 	for _, g := range c.groups() {
 		next := c.causeOf(g)
 		// Failures of different classes may turn out to be one slowness.
@@ -46,9 +46,9 @@ func (c *campaign) causes() (causes []*cause) {
 	return causes
 }
 
-// fileAsides makes sightings of the crashes and loops that no planned run showed.
-func (c *campaign) fileAsides() {
-	for _, aside := range c.asides {
+// fileUnplanned makes sightings of the crashes and loops that no planned run showed.
+func (c *campaign) fileUnplanned() {
+	for _, aside := range c.unplanned {
 		if !slices.ContainsFunc(c.groups(), func(g group) bool { return aside.failure.IsCoveredBy(g.ID) }) {
 			c.note(nil, aside.verdict, []*judge.Failure{aside.failure})
 		}
@@ -56,9 +56,9 @@ func (c *campaign) fileAsides() {
 }
 
 func (c *campaign) causeOf(g group) *cause {
-	own, all := c.inquiriesInto(g)
+	own, all := c.followUpsOf(g)
 	if own == nil {
-		own = &inquiry{best: g.lead()}
+		own = &followUp{best: g.lead()}
 	}
 	found := &cause{triggers: g.Triggers(), kin: g.Members[0].Kin(), entries: g.entries()}
 	for _, q := range all {
@@ -74,10 +74,10 @@ func (c *campaign) causeOf(g group) *cause {
 	f, rare := found.best.failure, judge.Rare()
 	switch found.rule = f.Rule; {
 	case f.Note:
-		found.doubt = judge.RuleNamed(f.Rule).Reason
+		found.noteReason = judge.RuleNamed(f.Rule).Reason
 	case found.recurred == 0 && own.attempts >= maxRepeats && len(found.entries) < 2 && !f.Proven && rare.Excuses(found.best.run.Spec.Compare):
 		found.rule = rare.Name
-		found.doubt = fmt.Sprintf("It did not come back in %d repeats, so it may be a rare race or a hiccup of this machine.", found.attempts)
+		found.noteReason = fmt.Sprintf("It did not come back in %d repeats, so it may be a rare race or a hiccup of this machine.", found.attempts)
 	}
 	if trigger := f.Trigger.Text; found.triggers[0] != trigger {
 		found.triggers = slices.Insert(slices.DeleteFunc(found.triggers, func(t string) bool { return t == trigger }), 0, trigger)
@@ -85,4 +85,4 @@ func (c *campaign) causeOf(g group) *cause {
 	return found
 }
 
-func (c *cause) isRare() bool { return c.doubt != "" && !c.best.failure.Note }
+func (c *cause) isRare() bool { return c.noteReason != "" && !c.best.failure.Note }

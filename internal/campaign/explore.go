@@ -12,7 +12,7 @@ import (
 
 // Explore looks for bugs with nothing to go on but manifests. Its errors are those of [Run].
 func Explore(ctx context.Context, exploration *plan.Exploration, options Options) (*result.Report, error) {
-	return conduct(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
+	return carryOut(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
 		c.exploration, c.shrinker = exploration, exploration.Shrink
 		reference := exploration.Reference()
 		first := c.admit([]plan.Run{reference})
@@ -20,7 +20,7 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 			c.warn(sentence)
 		}
 
-		seen, err := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
+		seen, err := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
 		patient := make(chan struct{})
 		defer func() { <-patient }()
 		go func() {
@@ -49,7 +49,7 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 // exploreFrom plans and makes all other runs, while the patient run of the reference is still waiting out its deadline.
 func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-chan struct{}) {
 	if c.Launcher.Traits().Untapped {
-		c.warn("Errors, kills around writes, stale watches and late CRDs were not explored: they need the tap, and so a subject that runs as a process.")
+		c.warn("Errors, kills around writes, stale watches and late CRDs were not explored: they need the tap, and so a controller that runs as a process.")
 	}
 	e, s := c.exploration, c.newScheduler()
 	faults := newDeriver(s)
@@ -59,7 +59,7 @@ func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-ch
 		faults.addStage(ctx, e.Later(c.recorded(reference).Seen, c.effective(reference.Scenario, reference.Spec).Within.Duration))
 	}
 	s.beside(func() {
-		// Only the patient run can tell whether the quick ones saw all that the subject does. A short budget cannot wait for that.
+		// Only the patient run can tell whether the quick ones saw all that the controller does. A short budget cannot wait for that.
 		select {
 		case <-patient:
 		case <-c.quarterOfBudget():
@@ -67,7 +67,7 @@ func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-ch
 			<-patient
 		}
 		if !c.hasEnded(ctx) {
-			if seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), twice); isUsable(seen) {
+			if seen, _ := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), twice); isUsable(seen) {
 				reference.seen = seen
 			}
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 // describe returns as much of a finding as one failure tells.
-func describe(id string, w witness) result.Finding {
+func describe(id string, w example) result.Finding {
 	f, steps := w.failure, plan.DescribeSpec(w.run.Spec)
 	for i, step := range w.run.Spec.Steps {
 		if step.Fault != nil && slices.Contains(w.seen.Unfired, *step.Fault) {
@@ -36,7 +36,7 @@ func describe(id string, w witness) result.Finding {
 // findingOf adds what only the whole campaign can tell.
 func (c *campaign) findingOf(cause *cause) result.Finding {
 	best, finding := cause.best, describe(cause.id, cause.best)
-	finding.Triggers, finding.Kin, finding.Rule, finding.Reason = cause.triggers, cause.kin, cause.rule, cause.doubt
+	finding.Triggers, finding.Kin, finding.Rule, finding.Reason = cause.triggers, cause.kin, cause.rule, cause.noteReason
 	finding.Recurred, finding.Attempts = cause.recurred, cause.attempts
 	for _, e := range c.planned {
 		if cause.entries[e] {

@@ -21,8 +21,8 @@ func newGate(jobs, maxBusy int) *gate {
 	return g
 }
 
-// enter waits for a turn; urgent runs go first. The run calls rest when it no longer needs a CPU, and leave at its end.
-func (g *gate) enter(ctx context.Context, urgent bool) (rest, leave func(), err error) {
+// enter waits for a turn; urgent runs go first. The run calls wait when it no longer needs a CPU, and leave at its end.
+func (g *gate) enter(ctx context.Context, urgent bool) (wait, leave func(), err error) {
 	defer context.AfterFunc(ctx, func() { g.update(func() {}) })()
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -39,8 +39,8 @@ func (g *gate) enter(ctx context.Context, urgent bool) (rest, leave func(), err 
 	}
 	g.running++
 	g.busy++
-	rest = sync.OnceFunc(func() { g.update(func() { g.busy-- }) })
-	return rest, func() { rest(); g.update(func() { g.running-- }) }, nil
+	wait = sync.OnceFunc(func() { g.update(func() { g.busy-- }) })
+	return wait, func() { wait(); g.update(func() { g.running-- }) }, nil
 }
 
 // narrow admits one run at a time from now on, and reports whether that is new.

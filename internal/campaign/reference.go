@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
@@ -19,7 +20,7 @@ func (c *campaign) reviewReference(ctx context.Context, reference plan.Run, seen
 	review := c.review(reference, seen)
 	if seen.Completed() && review.Failing != "" {
 		// It may only be slow to begin.
-		if seen, err = c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), patiently); err != nil {
+		if seen, err = c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), patiently); err != nil {
 			return nil, err
 		}
 		review = c.review(reference, seen)
@@ -45,7 +46,7 @@ func (c *campaign) review(reference plan.Run, seen *judge.Observation) judge.Rev
 
 // describeReference goes by the most patient run that there has been.
 func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
-	if seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), once); isUsable(seen) {
+	if seen, _ := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), once); isUsable(seen) {
 		for _, warning := range c.review(reference, seen).Warnings {
 			c.warn(warning)
 		}
@@ -65,15 +66,30 @@ func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
 	case len(v.Failures) == 0:
 		b.seen = v.seen
 	case !v.Fails() && isClean(v.seen, v.goal.Noise):
-		// Its end state depends on history, so a subject that misses part of that may rightly end elsewhere.
-		b.seen, b.Spec.Compare.HistoryDependent = v.seen, slices.ContainsFunc(v.Failures, restsOnBaseline)
+		b.seen, b.Spec.Compare = v.seen, withoutHistory(b.Spec.Compare, v.Failures)
 	}
 	return b
 }
 
+// withoutHistory leaves out what a base's notes show to depend on history, since a controller that misses part of that may rightly end elsewhere.
+func withoutHistory(compare scenario.Compare, notes []*judge.Failure) scenario.Compare {
+	for _, note := range notes {
+		for _, place := range note.Places() {
+			switch {
+			case !needsBaseline(note):
+			case note.IsOnlyOfRecords():
+				compare.Ignore = append(slices.Clip(compare.Ignore), scenario.Ignore{Object: plan.RefTo(place.Alias), Field: place.Field})
+			default:
+				compare.HistoryDependent = true
+			}
+		}
+	}
+	return compare
+}
+
 // judgeBase keeps only the failures that spoil the end state.
 func (c *campaign) judgeBase(ctx context.Context, run plan.Run, wanted depth) (v verdict) {
-	v.seen, _ = c.observed(ctx, run.Scenario, plan.Plain(run.Spec), wanted)
+	v.seen, _ = c.baselineRun(ctx, run.Scenario, plan.Plain(run.Spec), wanted)
 	v.goal, _ = c.goal(ctx, run, wanted)
 	if v.seen != nil {
 		v.Failures = slices.DeleteFunc(judge.Judge(run.Spec, v.seen, v.goal).Failures, (*judge.Failure).LeavesEndStateRight)

@@ -14,7 +14,7 @@ import (
 // repeat is a second go at a run that failed. It is watched past the deadline, to tell slow from stuck.
 type repeat struct {
 	stop context.CancelFunc
-	// missed is closed once the subject has missed the deadline again, and done at the end.
+	// missed is closed once the controller has missed the deadline again, and done at the end.
 	missed, done chan struct{}
 	verdict      verdict
 }
@@ -28,7 +28,7 @@ func (c *campaign) startRepeat(ctx context.Context, planned plan.Run) *repeat {
 		defer close(r.done)
 		defer stop()
 		options := run.Options{Pace: run.Patient, Horizon: c.horizon(planned.Spec), Missed: sync.OnceFunc(func() { close(r.missed) })}
-		if v, err := c.try(ctx, planned, request{Options: options}); err == nil {
+		if v, err := c.makeConfirmed(ctx, planned, request{Options: options}); err == nil {
 			r.verdict = v
 		}
 	})
@@ -65,25 +65,25 @@ func (c *campaign) repeatEarly(ctx context.Context, run plan.Run, symptom string
 	return c.startRepeat(ctx, run)
 }
 
-// hunchDelay is how long a run has been wrong when its repeat is started.
-const hunchDelay = time.Second
+// earlyRepeatDelay is how long a run has been wrong when its repeat is started.
+const earlyRepeatDelay = time.Second
 
-// hunch starts a run's repeat while the run still waits, so that their deadlines overlap.
-type hunch struct {
+// earlyRepeat starts a run's repeat while the run still waits, so that their deadlines overlap.
+type earlyRepeat struct {
 	start   func(symptom string) *repeat
 	timer   *time.Timer
 	started chan *repeat
 }
 
-func (h *hunch) waiting(symptom string) {
+func (h *earlyRepeat) waiting(symptom string) {
 	if symptom != "" && h.timer == nil {
 		h.started = make(chan *repeat, 1)
-		h.timer = time.AfterFunc(hunchDelay, func() { h.started <- h.start(symptom) })
+		h.timer = time.AfterFunc(earlyRepeatDelay, func() { h.started <- h.start(symptom) })
 	}
 }
 
 // end returns the repeat that was started, or nil.
-func (h *hunch) end() *repeat {
+func (h *earlyRepeat) end() *repeat {
 	if h.timer == nil || h.timer.Stop() {
 		return nil
 	}

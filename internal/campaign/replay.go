@@ -11,7 +11,7 @@ import (
 )
 
 // replay returns the self-contained scenario that shows a failure again, and passes once it is fixed.
-func (c *campaign) replay(w witness, id string) *scenario.Scenario {
+func (c *campaign) replay(w example, id string) *scenario.Scenario {
 	spec := c.effective(w.run.Scenario, w.run.Spec)
 	spec.CRDs = slices.Clone(spec.CRDs)
 	for i, crd := range spec.CRDs {
@@ -49,7 +49,7 @@ func (c *campaign) replay(w witness, id string) *scenario.Scenario {
 }
 
 // otherPlaces returns where the same run is wrong for other causes, which have replays of their own.
-func (w witness) otherPlaces() (ignored []scenario.Ignore) {
+func (w example) otherPlaces() (ignored []scenario.Ignore) {
 	own := w.failure.Places()
 	for _, f := range slices.DeleteFunc(slices.Clone(w.Failures), func(f *judge.Failure) bool { return f.Note }) {
 		for _, place := range f.Places() {
@@ -64,7 +64,7 @@ func (w witness) otherPlaces() (ignored []scenario.Ignore) {
 	return ignored
 }
 
-func (w witness) isMissedForOtherCause(e scenario.Expectation) bool {
+func (w example) isMissedForOtherCause(e scenario.Expectation) bool {
 	misses := slices.DeleteFunc(slices.Concat(w.seen.End.Misses, w.seen.Settled.Misses), func(miss expect.Miss) bool {
 		return miss.Expectation.Source != e.Source || miss.Expectation.String() != e.String()
 	})

@@ -56,7 +56,7 @@ func (c *campaign) listFindings(report *result.Report, causes []*cause) []string
 			list, finding.Reason = &report.Accepted, reason
 			c.warnings = append(c.warnings, c.acceptance.warnings[cause.id]...)
 			maps.DeleteFunc(unused, func(id, _ string) bool { return slices.Contains(c.acceptance.written[cause.id], id) })
-		} else if cause.doubt != "" {
+		} else if cause.noteReason != "" {
 			list = &report.Notes
 		}
 		*list = append(*list, finding)

@@ -14,7 +14,7 @@ import (
 
 // Run carries out scenarios. An error is bad input or a machine that cannot run a server; the report is then partial.
 func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (*result.Report, error) {
-	return conduct(ctx, "run", options, func(ctx context.Context, c *campaign) {
+	return carryOut(ctx, "run", options, func(ctx context.Context, c *campaign) {
 		if c.refuses(scenarios) {
 			return
 		}
@@ -56,7 +56,7 @@ func (c *campaign) runAndSweep(ctx context.Context, runs []plan.Run, sweeps []sw
 	s.run()
 }
 
-// refuses ends the campaign if a scenario is to blame for what this subject and cluster cannot do.
+// refuses ends the campaign if a scenario is to blame for what this controller and cluster cannot do.
 // Other refusals leave only the runs concerned unjudged.
 func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
 	for _, s := range scenarios {
@@ -70,7 +70,7 @@ func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
 
 // faultsOf derives the faulted runs of a scenario from a run of its written order.
 func (c *campaign) faultsOf(ctx context.Context, written plan.Run, families []scenario.Sweep) (runs []plan.Run) {
-	seen, _ := c.observed(ctx, written.Scenario, plan.Plain(written.Spec), twice)
+	seen, _ := c.baselineRun(ctx, written.Scenario, plan.Plain(written.Spec), twice)
 	if !isClean(seen, c.noise(written.Scenario, written.Spec)) {
 		if ctx.Err() == nil {
 			c.warn(fmt.Sprintf("The sweep of %s was not run, because its steps do not pass even without a fault.", written.Scenario))

@@ -20,7 +20,7 @@ var _ = Describe("Running a scenario", func() {
 		patient.Within = 5 * time.Second
 		expectPassed(run(ctx, bothOrders, patient))
 	},
-		Entry("that sleeps inside a pass", "sleeps"),
+		Entry("that sleeps inside a reconcile", "sleeps"),
 		Entry("that passes through another state in each pass", "announces"),
 		Entry("that polls in place of watching", "polls"),
 		Entry("that writes a heartbeat", "heartbeat"),
@@ -70,7 +70,7 @@ var _ = Describe("Running a scenario", func() {
 		Expect(report.ExitStatus()).To(Equal(result.ExitInconclusive))
 	})
 
-	It("falls back to one job when subjects collide on a port", func(ctx context.Context) {
+	It("falls back to one job when controllers collide on a port", func(ctx context.Context) {
 		port, err := proc.FreePort()
 		Expect(err).NotTo(HaveOccurred())
 		report := run(ctx, bothOrders+expectCopy, options("plain", fmt.Sprintf("127.0.0.1:%d", port)))

@@ -22,7 +22,7 @@ func (c *campaign) fileSetUp(ctx context.Context, e *entry, v verdict) {
 	c.wrongSetUps++
 	c.mu.Unlock()
 	c.note(e, v, v.Failures)
-	c.openInquiries(ctx, v.seen, nil)
+	c.startFollowUps(ctx, v.seen, nil)
 }
 
 // startOf returns the reference run if it ends, with no restart, in the state that a run's set-up calls for.
@@ -31,7 +31,7 @@ func (c *campaign) startOf(ctx context.Context, run plan.Run) *judge.Observation
 		return nil
 	}
 	reference := c.exploration.Reference()
-	seen, _ := c.observed(ctx, reference.Scenario, plan.Plain(reference.Spec), once)
+	seen, _ := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), once)
 	if !isClean(seen, c.noise(reference.Scenario, reference.Spec)) {
 		return nil
 	}

@@ -9,18 +9,18 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// witness is a failure with the run that showed it.
-type witness struct {
+// example is a failure with the run that showed it.
+type example struct {
 	verdict
 	failure *judge.Failure
 }
 
 // sighting is the failures that have one ID. All its fields are under the campaign's lock.
 type sighting struct {
-	// witness stands for them: the first, until a simpler one is found.
-	witness
+	// example stands for them: the first, until a simpler one is found.
+	example
 	// others are the next few, for repeats to fall back on.
-	others []witness
+	others []example
 	// entries are the planned runs that showed one.
 	entries []*entry
 }
@@ -33,7 +33,7 @@ func (c *campaign) file(ctx context.Context, e *entry, v verdict, early *repeat)
 		outcome, told = result.Failed, v.Failures[i]
 	}
 	c.finish(e, outcome, told.Tell())
-	c.openInquiries(ctx, v.seen, early)
+	c.startFollowUps(ctx, v.seen, early)
 }
 
 func (c *campaign) note(e *entry, v verdict, failures []*judge.Failure) {
@@ -43,12 +43,12 @@ func (c *campaign) note(e *entry, v verdict, failures []*judge.Failure) {
 		s := c.sightings[f.ID()]
 		switch {
 		case s == nil:
-			s = &sighting{witness: witness{v, f}}
+			s = &sighting{example: example{v, f}}
 			c.sightings[f.ID()], c.grouped = s, nil
 		case f.IsSurerThan(s.failure):
-			s.witness, c.grouped = witness{v, f}, nil
+			s.example, c.grouped = example{v, f}, nil
 		case len(s.others) < maxRepeats-1:
-			s.others = append(s.others, witness{v, f})
+			s.others = append(s.others, example{v, f})
 		}
 		if e != nil && !slices.Contains(s.entries, e) {
 			s.entries, e.failed = append(s.entries, e), true
@@ -56,14 +56,14 @@ func (c *campaign) note(e *entry, v verdict, failures []*judge.Failure) {
 	}
 }
 
-// noteAside keeps a crash or a loop of a run outside the plan, in case no planned run shows it.
-func (c *campaign) noteAside(v verdict) {
+// noteUnplanned keeps a crash or a loop of a run outside the plan, in case no planned run shows it.
+func (c *campaign) noteUnplanned(v verdict) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, f := range v.Failures {
-		isKnown := func(known witness) bool { return f.IsCoveredBy(known.failure.ID()) }
-		if (f.Class == result.Crash || f.Class == result.HotLoop) && !f.Note && !slices.ContainsFunc(c.asides, isKnown) {
-			c.asides = append(c.asides, witness{v, f})
+		isKnown := func(known example) bool { return f.IsCoveredBy(known.failure.ID()) }
+		if (f.Class == result.Crash || f.Class == result.HotLoop) && !f.Note && !slices.ContainsFunc(c.unplanned, isKnown) {
+			c.unplanned = append(c.unplanned, example{v, f})
 		}
 	}
 }
@@ -74,7 +74,7 @@ type group struct {
 	sightings []*sighting
 }
 
-func (g group) lead() witness { return witness{g.sightings[0].verdict, g.Members[0].Failure} }
+func (g group) lead() example { return example{g.sightings[0].verdict, g.Members[0].Failure} }
 
 // groups sorts all that has been seen by cause. The caller holds the lock.
 func (c *campaign) groups() []group {

@@ -11,14 +11,14 @@ import (
 // ExploreTests looks for bugs around tests that were written for one order and no fault. It runs them, the
 // orders of the scenarios derived from them, and the tests under faults. Its errors are those of [Run].
 func ExploreTests(ctx context.Context, tests, derived []*scenario.Scenario, options Options) (*result.Report, error) {
-	return conduct(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
+	return carryOut(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
 		if c.refuses(tests) {
 			return
 		}
 		c.shrinker = plan.ShrinkTest
 		families := []scenario.Sweep{scenario.SweepDown, scenario.SweepError, scenario.SweepKill, scenario.SweepHold}
 		if c.Launcher.Traits().Untapped {
-			c.warn("Errors, kills around writes and stale watches were not explored: they need the tap, and so a subject that runs as a process.")
+			c.warn("Errors, kills around writes and stale watches were not explored: they need the tap, and so a controller that runs as a process.")
 			families = []scenario.Sweep{scenario.SweepDown, scenario.SweepRestart}
 		}
 		var runs []plan.Run

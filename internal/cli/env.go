@@ -19,7 +19,7 @@ func resolveEnv(entries []string) (env []string, err error) {
 		case name == "":
 			return nil, errors.New("--env takes NAME=VALUE or NAME")
 		case name == "KUBECONFIG":
-			return nil, errors.New("--env cannot set KUBECONFIG: each subject gets one that leads to its own cluster")
+			return nil, errors.New("--env cannot set KUBECONFIG: each controller gets one that leads to its own cluster")
 		case !found:
 			return nil, fmt.Errorf("--env %s: there is no such variable; export it, or give --env NAME=VALUE", name)
 		}

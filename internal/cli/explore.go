@@ -33,9 +33,9 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.CRDs, "crds", nil, "install the CRDs in `PATH`; repeatable")
 	set.StringArrayVar(&given.Manifests, "manifests", nil, "explore with the objects in `PATH`; repeatable")
 	set.StringArrayVar(&suites, "kuttl", nil, "explore the cases of the kuttl suite at `PATH`, in place of manifests; repeatable")
-	set.StringArrayVar(&given.Updates, "updates", nil, "apply the second versions of objects in `PATH` once all is at rest; repeatable")
-	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the subject starts, and leave them alone; repeatable")
-	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the subject; repeatable")
+	set.StringArrayVar(&given.Updates, "updates", nil, "apply the second versions of objects in `PATH` once all is idle; repeatable")
+	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the controller starts, and leave them alone; repeatable")
+	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
 	set.StringVar(&given.Workloads, "workloads", "", "`MODE` ready marks Deployments, StatefulSets, DaemonSets and Jobs ready; manual does not (default ready)")
 	f.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -22,7 +22,7 @@ const (
 	defaultOut = "reconverge-out"
 )
 
-var errNoSubject = errors.New("no subject: end the command line with -- and the command that starts your controller, or set command in " + project.FileName)
+var errNoSubject = errors.New("no controller: end the command line with -- and the command that starts your controller, or set command in " + project.FileName)
 
 // flags are those that run and explore share.
 type flags struct {
@@ -39,14 +39,14 @@ func (f *flags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
-	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` subjects at one time (default 4 per CPU, up to 16)")
+	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders by `N`")
 	set.DurationVar(&f.within, "within", 0, "the deadline to converge after the last step or fault (default 10s)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
 	set.DurationVar(&f.budget, "budget", 0, "start no run after this time, and report what was left out")
 	f.minCoverage.register(cmd)
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")
-	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the subject's environment, or NAME from your own; repeatable")
+	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the controller's environment, or NAME from your own; repeatable")
 	set.StringVar(&f.config, "config", "", "read settings from `FILE` (default "+project.FileName+", if it is there)")
 	f.cluster.register(cmd)
 	_ = cmd.MarkFlagDirname("out")
@@ -97,7 +97,7 @@ func (f *flags) loadConfig() (*project.Config, error) {
 	return project.Load(project.FileName)
 }
 
-// splitArgs parts a command's own arguments from the subject's command, which follows "--".
+// splitArgs parts a command's own arguments from the controller's command, which follows "--".
 func splitArgs(cmd *cobra.Command, args []string) (own, command []string) {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		return args[:dash], args[dash:]
@@ -120,7 +120,7 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 	return launcher, launcher.Check()
 }
 
-// replayFlags lead a replay to the same cluster and deployment, and give the subject the same variables.
+// replayFlags lead a replay to the same cluster and deployment, and give the controller the same variables.
 func (f *flags) replayFlags(config *project.Config) []string {
 	args := f.cluster.replayFlags()
 	if f.config != "" && len(config.Env) > 0 {

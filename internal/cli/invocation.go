@@ -38,22 +38,22 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 		return err
 	}
 	notice := func(text string) { cmd.PrintErrln(reports.Printable(text)) }
-	venue, err := f.cluster.venue(ctx, parts, f.out, notice)
+	on, err := f.cluster.choose(ctx, parts, f.out, notice)
 	if err != nil {
 		return err
 	}
-	defer venue.close()
+	defer on.close()
 	options.Experiments = parts.Experiments
-	if options.Launcher, err = inv.launcher(cluster.SiteOf(venue.provider)); err != nil {
+	if options.Launcher, err = inv.launcher(cluster.SiteOf(on.provider)); err != nil {
 		return err
 	}
 	if err := checkWritable(f.out); err != nil {
 		return fmt.Errorf("cannot write to --out: %w", err)
 	}
-	if err := venue.prepare(ctx); err != nil {
+	if err := on.prepare(ctx); err != nil {
 		return err
 	}
-	options.Pool = cluster.NewPool(venue.provider, options.Jobs)
+	options.Pool = cluster.NewPool(on.provider, options.Jobs)
 	defer func() {
 		options.Pool.Close()
 		for _, leftover := range options.Pool.Leftovers() {
@@ -68,7 +68,7 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 
 	outcome := inv.report(cmd, report, failure)
 	if ctx.Err() == nil {
-		venue.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed)
+		on.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed)
 	}
 	return outcome
 }

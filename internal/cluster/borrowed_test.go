@@ -18,7 +18,7 @@ import (
 
 var borrowed = cluster.Site{Full: true, Borrowed: true}
 
-// tapped reports a subject's write as the tap would.
+// tapped reports a controller's write as the tap would.
 func tapped(on *cluster.Cluster, result *unstructured.Unstructured) {
 	on.Mirror.Wrote(object.KeyOf(result), must(strconv.ParseUint(result.GetResourceVersion(), 10, 64)))
 }
@@ -87,7 +87,7 @@ func borrowedSpecs(s *stock) {
 		Expect(on.Writer.Delete(ctx, object.KeyOf(namespace), "")).To(MatchError(apply.ErrNotOurs))
 	})
 
-	It("keeps an object of someone else's that the subject adopted", func() {
+	It("keeps an object of someone else's that the controller adopted", func() {
 		adopted := theirs(configMap("adopted"))
 		_, on := s.open(borrowed)
 		applyOn(on, configMap("owner"))
@@ -113,7 +113,7 @@ func borrowedSpecs(s *stock) {
 		Expect(on.Cleaner.Reset(ctx)).To(Succeed())
 	})
 
-	It("takes a deployed subject's ownerless object only on full evidence, and reports the doubtful", func() {
+	It("takes a deployed controller's ownerless object only on full evidence, and reports the doubtful", func() {
 		theirs(parse(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: resident}, data: {a: b}}`))
 		pool, on := s.open(borrowed)
 		must(on.Writer.Install(ctx, []*unstructured.Unstructured{deployment("system", "operator")}))

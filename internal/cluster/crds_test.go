@@ -78,7 +78,7 @@ var _ = Describe("CRDs", func() {
 		Expect(changes()).To(HaveExactElements(HaveField("Old", BeNil()), HaveField("New", BeNil())))
 	})
 
-	It("are noticed when the subject makes them", func() {
+	It("are noticed when the controller makes them", func() {
 		tell(direct.Resource(crds).Create(ctx, gadgetCRD, metav1.CreateOptions{}))
 		gadgets := schema.GroupVersionResource{Group: "b.example.com", Version: "v1", Resource: "gadgets"}
 		var created *unstructured.Unstructured

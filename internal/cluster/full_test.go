@@ -58,7 +58,7 @@ func fullSpecs(s *stock) {
 		Expect(shown(on)).To(BeEmpty())
 	})
 
-	It("is not at rest until the real controllers have finished a deletion, even of a new kind", func() {
+	It("is not idle until the real controllers have finished a deletion, even of a new kind", func() {
 		_, on := s.open(full)
 		Expect(on.Writer.SetCRDs(ctx, []*unstructured.Unstructured{widgetCRD})).To(Succeed())
 		owner := widget("spec: {}")

@@ -74,7 +74,7 @@ func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
 		if err != nil {
 			return nil, err
 		}
-		// It may have died while free, or a killed subject's last write may have landed late.
+		// It may have died while free, or a killed controller's last write may have landed late.
 		if c.Alive(ctx) && c.Cleaner.IsClean() {
 			return c, nil
 		}

@@ -31,7 +31,7 @@ var (
 	ctx      = context.Background()
 	provider *envtest.Provider
 	c        *cluster.Cluster
-	direct   dynamic.Interface // Writes that c knows nothing of, like a subject's.
+	direct   dynamic.Interface // Writes that c knows nothing of, like a controller's.
 
 	configMaps = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
 	widgetCRD  = crd("Widget", "a.example.com")

@@ -15,7 +15,7 @@ import (
 
 // culprit picks, among the inputs that changed from a time on, the likeliest to matter to the wrong object.
 // The stand-in's writes rank last, and what was there at the start is no suspect.
-func (t *trial) culprit(wrong object.Key, since time.Duration) (best trace.Input, found bool) {
+func (t *judged) culprit(wrong object.Key, since time.Duration) (best trace.Input, found bool) {
 	bestScore := 0
 	for _, input := range t.Inputs {
 		if input.At < since || input.At > t.End.At || input.Step == 0 && input.Action != trace.MarkedReady {
@@ -28,7 +28,7 @@ func (t *trial) culprit(wrong object.Key, since time.Duration) (best trace.Input
 	return best, found
 }
 
-func (t *trial) suspicion(input trace.Input, wrong object.Key) int {
+func (t *judged) suspicion(input trace.Input, wrong object.Key) int {
 	kind := input.Object.GroupKind()
 	reads := slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Request && e.Object.GroupKind() == kind })
 	switch {
@@ -54,7 +54,7 @@ func (t *trial) suspicion(input trace.Input, wrong object.Key) int {
 }
 
 // lostInput returns the change that woke nothing, from among those since the wrong object last changed.
-func (t *trial) lostInput(wrong gap) (trace.Input, bool) {
+func (t *judged) lostInput(wrong gap) (trace.Input, bool) {
 	if t.wasWrongAtStart(wrong) {
 		i := slices.IndexFunc(t.Inputs, func(input trace.Input) bool { return input.Step == 0 && input.Action == trace.MarkedReady })
 		return t.Inputs[max(i, 0)], i >= 0
@@ -63,7 +63,7 @@ func (t *trial) lostInput(wrong gap) (trace.Input, bool) {
 }
 
 // lastReconciled is when the wrong object was last written. Where a timer writes it too, only new conditions show a reconcile.
-func (t *trial) lastReconciled(wrong gap) (at time.Duration) {
+func (t *judged) lastReconciled(wrong gap) (at time.Duration) {
 	events, hasHeartbeat := t.writes(), t.goal.Noise.TicksIn(wrong.Alias)
 	if hasHeartbeat {
 		events = slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return e.Type != trace.Change || e.Text == "" })
@@ -77,7 +77,7 @@ func (t *trial) lastReconciled(wrong gap) (at time.Duration) {
 }
 
 // triggerOf names what brought a run to a state, where no one change is known to have been lost.
-func (t *trial) triggerOf(wrong object.Key) Trigger {
+func (t *judged) triggerOf(wrong object.Key) Trigger {
 	if fault, struck := t.firstFault(); struck {
 		return t.triggerOfFault(fault)
 	}
@@ -103,11 +103,11 @@ func (t *trial) triggerOf(wrong object.Key) Trigger {
 	return t.triggerOfInput(input, wrong)
 }
 
-func (t *trial) watches(kind schema.GroupKind) bool {
+func (t *judged) watches(kind schema.GroupKind) bool {
 	return t.any(func(e trace.Event) bool { return e.Verb == "watch" && e.Object.GroupKind() == kind })
 }
 
-func (t *trial) whatFollowed(culprit trace.Input) string {
+func (t *judged) whatFollowed(culprit trace.Input) string {
 	switch wrote := t.wroteSince(culprit.At); {
 	case t.Untapped && wrote:
 		return culprit.String() + ", and the changes that followed did not put this right."
@@ -121,7 +121,7 @@ func (t *trial) whatFollowed(culprit trace.Input) string {
 
 const maxFaultsTold = 3
 
-func (t *trial) faultStory() string {
+func (t *judged) faultStory() string {
 	if len(t.Fired) == 0 {
 		return ""
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // byCause makes a failure of each set of gaps that have one cause, as far as one run can tell.
-func (t *trial) byCause(gaps []gap, tell func([]gap) *Failure) []*Failure {
+func (t *judged) byCause(gaps []gap, tell func([]gap) *Failure) []*Failure {
 	findings, _ := partition(gaps, gap.fails)
 	if len(findings) > 0 && findings[0].rank <= rankCondition {
 		// All else may follow from it, the notes too.
@@ -23,7 +23,7 @@ func (t *trial) byCause(gaps []gap, tell func([]gap) *Failure) []*Failure {
 }
 
 // wasStuck parts what was stuck before the first step from what a step left stuck.
-func (t *trial) wasStuck(gaps []gap) []*Failure {
+func (t *judged) wasStuck(gaps []gap) []*Failure {
 	if findings, _ := partition(gaps, gap.fails); len(findings) > 0 {
 		gaps = findings
 	}
@@ -33,7 +33,7 @@ func (t *trial) wasStuck(gaps []gap) []*Failure {
 	}, t.stuck)
 }
 
-func (t *trial) wasWrongAtStart(g gap) bool {
+func (t *judged) wasWrongAtStart(g gap) bool {
 	return slices.ContainsFunc(t.wrongAtStart(), func(d state.Difference) bool { return d.Place == g.Place && d.Got == g.Got })
 }
 
@@ -71,7 +71,7 @@ func byKind(gaps []gap) [][]gap { return groupedBy(gaps, func(g gap) string { re
 
 // byWrite puts together the missing objects, the extra ones, and the wrong values of each kind.
 // Kinds that hold the same wrong value go together, and an input's status goes with what it reports on.
-func (t *trial) byWrite(gaps []gap) [][]gap {
+func (t *judged) byWrite(gaps []gap) [][]gap {
 	reports, gaps := partition(gaps, func(g gap) bool { return g.InStatus() && t.isInput(g.Object) && !g.missed })
 	kindWith := map[[2]string]string{}
 	joined := map[string]string{}
@@ -123,7 +123,7 @@ func distinct(gaps []gap, name func(gap) string) []string {
 }
 
 // causeOf names the cause of some gaps by the best evidence that there is.
-func (t *trial) causeOf(trigger Trigger, gaps []gap) cause {
+func (t *judged) causeOf(trigger Trigger, gaps []gap) cause {
 	first := gaps[0]
 	switch {
 	case first.stall != "":

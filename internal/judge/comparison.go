@@ -8,7 +8,7 @@ import (
 
 // comparison is two states of which want is held to be right, and all places at which they part.
 type comparison struct {
-	*trial
+	*judged
 	got, want state.State
 	// withinRun says that the states are those before and after a restart, and not of two runs.
 	withinRun   bool
@@ -17,12 +17,12 @@ type comparison struct {
 	known map[string]bool
 }
 
-func (t *trial) compare(got, want state.State, withinRun bool, differences []state.Difference) comparison {
+func (t *judged) compare(got, want state.State, withinRun bool, differences []state.Difference) comparison {
 	differences = slices.DeleteFunc(differences, func(d state.Difference) bool { return d.Evidence.Has(state.Ignored) })
 	return comparison{t, got, want, withinRun, differences, map[string]bool{}}
 }
 
-func (t *trial) withBaseline(got state.State) comparison {
+func (t *judged) withBaseline(got state.State) comparison {
 	if t.goal.Baseline == nil {
 		return comparison{}
 	}
@@ -32,7 +32,7 @@ func (t *trial) withBaseline(got state.State) comparison {
 }
 
 // overRestart takes the state after the restart for the right one.
-func (t *trial) overRestart(before, after state.State) comparison {
+func (t *judged) overRestart(before, after state.State) comparison {
 	return t.compare(before, after, true, t.goal.Noise.CompareMoments(after, before))
 }
 

@@ -14,7 +14,7 @@ import (
 
 var variableParts = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+|"[^"]*"|\[recovered.*`)
 
-func (t *trial) crashed() (failures []*Failure) {
+func (t *judged) crashed() (failures []*Failure) {
 	for _, crash := range t.Crashes {
 		f := t.tellCrash(crash)
 		switch {
@@ -32,7 +32,7 @@ func (t *trial) crashed() (failures []*Failure) {
 	return failures
 }
 
-func (t *trial) tellCrash(crash Crash) *Failure {
+func (t *judged) tellCrash(crash Crash) *Failure {
 	f := &Failure{
 		Class: result.Crash, Output: crash.excerpt(), Effect: "the controller ends (" + crash.State + ")",
 		cause: cause{names: []string{"exit " + crash.State}, broad: true}, former: [][]string{{"exit", crash.State}},
@@ -57,7 +57,7 @@ func (t *trial) tellCrash(crash Crash) *Failure {
 }
 
 // blameCrash gives a failure the trigger that came last before the crash.
-func (t *trial) blameCrash(f *Failure, crash Crash) (story string) {
+func (t *judged) blameCrash(f *Failure, crash Crash) (story string) {
 	inputs := slices.DeleteFunc(t.stepInputs(), func(input trace.Input) bool { return input.Step > crash.Step })
 	fault, struck := t.firstFault()
 	struck = struck && slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Fault && e.Step <= crash.Step })

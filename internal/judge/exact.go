@@ -8,8 +8,8 @@ import (
 )
 
 // exactStory names the reconcile that read the culprit and says what its change
-// set going. Only a subject inside the test has its reconciles in the trace.
-func (t *trial) exactStory(culprit trace.Input) string {
+// set going. Only a controller inside the test has its reconciles in the trace.
+func (t *judged) exactStory(culprit trace.Input) string {
 	reader := t.lastReader(culprit)
 	if reader == "" {
 		return ""
@@ -25,7 +25,7 @@ func (t *trial) exactStory(culprit trace.Input) string {
 }
 
 // lastReader prefers a reconcile that asked for the object by name to one that listed its kind.
-func (t *trial) lastReader(culprit trace.Input) (lister string) {
+func (t *judged) lastReader(culprit trace.Input) (lister string) {
 	for _, e := range slices.Backward(t.Events) {
 		if e.At > culprit.At || e.By == "" || e.Object.GroupKind() != culprit.Object.GroupKind() {
 			continue

@@ -22,7 +22,7 @@ var _ = Describe("the exact diagnosis", func() {
 
 	DescribeTable("of a change at 10, in a run that ends at 20",
 		func(want string, events ...trace.Event) {
-			t := trial{Observation: &Observation{Events: events, End: Moment{At: 20}}}
+			t := judged{Observation: &Observation{Events: events, End: Moment{At: 20}}}
 			Expect(t.exactStory(trace.Input{At: 10, Object: token})).To(Equal(want))
 		},
 		Entry("is empty for a process", "", reads(1, "get", token, "")),

@@ -60,6 +60,11 @@ func (f *Failure) IsStuck() bool { return f.Class == result.LostTrigger || f.Cla
 // IsAboutState reports whether the failure is a wrong end state, and not something that happened on the way.
 func (f *Failure) IsAboutState() bool { return len(f.gaps) > 0 }
 
+// IsOnlyOfRecords reports whether all its differences are in what the controller notes about itself, and none in its conditions.
+func (f *Failure) IsOnlyOfRecords() bool {
+	return !slices.ContainsFunc(f.gaps, func(g gap) bool { return !g.IsRecord() || g.InConditions() || IsProgress(g.Difference) })
+}
+
 // Places returns where the failure's differences are. Missed expectations have none.
 func (f *Failure) Places() (places []state.Place) {
 	for _, g := range f.gaps {

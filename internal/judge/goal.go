@@ -30,12 +30,12 @@ func (g Goal) covers(key object.Key) bool {
 
 // Awaited lists where a state parts from the baseline's in a way that is worth waiting for, in a run that is under way.
 func (g Goal) Awaited(spec scenario.Spec, seen *Observation, got state.State) []state.Difference {
-	return awaited(newTrial(spec, seen, g).withBaseline(got))
+	return awaited(newJudged(spec, seen, g).withBaseline(got))
 }
 
 // Changes lists what a restart changed that is worth waiting to see undone.
 func (g Goal) Changes(spec scenario.Spec, seen *Observation, before, after state.State) []state.Difference {
-	return awaited(newTrial(spec, seen, g).overRestart(before, after))
+	return awaited(newJudged(spec, seen, g).overRestart(before, after))
 }
 
 // WrongAtStart lists where the state after a set-up parts from that of the Start run, notes aside.
@@ -45,7 +45,7 @@ func (g Goal) WrongAtStart(spec scenario.Spec, seen *Observation, got state.Stat
 	}
 	spec.Steps = nil
 	setUp := &Observation{Inputs: slices.DeleteFunc(slices.Clone(seen.Inputs), func(input trace.Input) bool { return input.Step > 0 })}
-	c := newTrial(spec, setUp, Goal{Baseline: g.Start, Noise: g.Noise}).withBaseline(got)
+	c := newJudged(spec, setUp, Goal{Baseline: g.Start, Noise: g.Noise}).withBaseline(got)
 	for _, d := range c.differences {
 		if c.ruleFor(d).fails() {
 			wrong = append(wrong, d)

@@ -16,7 +16,7 @@ type lives struct {
 	last             *unstructured.Unstructured
 }
 
-func (t *trial) breached() []*Failure {
+func (t *judged) breached() []*Failure {
 	if t.Breach == nil {
 		return nil
 	}
@@ -29,7 +29,7 @@ func (t *trial) breached() []*Failure {
 }
 
 // didHarm finds what a fault made the controller delete, although the end state hides it.
-func (t *trial) didHarm() (failures []*Failure) {
+func (t *judged) didHarm() (failures []*Failure) {
 	if t.goal.Baseline == nil || len(t.Fired) == 0 || !t.baselineTookTheSameSteps() {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (t *trial) didHarm() (failures []*Failure) {
 	return failures
 }
 
-func (t *trial) tellHarm(key object.Key, got, want lives) *Failure {
+func (t *judged) tellHarm(key object.Key, got, want lives) *Failure {
 	f := &Failure{
 		Class: result.Violation, Trigger: t.triggerOf(key), Effect: key.Kind + " is deleted for no reason", Object: key,
 		cause: cause{broad: true}, former: [][]string{{"history", key.Kind}},
@@ -65,7 +65,7 @@ func (t *trial) tellHarm(key object.Key, got, want lives) *Failure {
 	return f
 }
 
-func (t *trial) countLives(seen *Observation) map[object.Key]lives {
+func (t *judged) countLives(seen *Observation) map[object.Key]lives {
 	counts := map[object.Key]lives{}
 	for _, change := range seen.Lives {
 		alias := t.goal.Noise.Alias(change.Latest())

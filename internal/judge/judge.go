@@ -26,7 +26,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 	if goal.Baseline != nil && (seen.AtStep > 0 || startedWorse(spec, goal.Baseline, seen, goal)) {
 		goal.Baseline = nil
 	}
-	t, v := newTrial(spec, seen, goal), Verdict{SetAside: map[string]int{}}
+	t, v := newJudged(spec, seen, goal), Verdict{SetAside: map[string]int{}}
 	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped())
 	if seen.NotRestarted {
 		v.SetAside[RuleSteadyRestart]++
@@ -62,7 +62,7 @@ func startedWorse(spec scenario.Spec, baseline, seen *Observation, goal Goal) bo
 
 // endedWrong judges the states before and after the restart. Whatever the restart changed is one
 // bug, told from the state in which the controller was stuck. What is still wrong after it is another.
-func (t *trial) endedWrong(setAside map[string]int) []*Failure {
+func (t *judged) endedWrong(setAside map[string]int) []*Failure {
 	if t.Relapsed {
 		return t.byCause(gapsOfMisses(t.End), t.wedged("That was right for a while, and did not stay so."))
 	}
@@ -93,7 +93,7 @@ func (t *trial) endedWrong(setAside map[string]int) []*Failure {
 }
 
 // restartBrokeIt tells a restart that did harm from one that showed a failure which was due.
-func (t *trial) restartBrokeIt() bool {
+func (t *judged) restartBrokeIt() bool {
 	if len(t.Settled.Misses) > len(t.End.Misses) {
 		return len(t.End.Misses) == 0
 	}
@@ -101,7 +101,7 @@ func (t *trial) restartBrokeIt() bool {
 }
 
 // missedAnInput reports whether the last step woke nothing, so that the restart was the first to act on it.
-func (t *trial) missedAnInput() bool {
+func (t *judged) missedAnInput() bool {
 	inputs := t.stepInputs()
 	if len(inputs) == 0 || t.goal.Baseline != nil && !t.baselineTookTheSameSteps() || len(t.spec.Expect) > 0 {
 		return false
@@ -111,7 +111,7 @@ func (t *trial) missedAnInput() bool {
 }
 
 // stillWrong returns the failures that no restart fixes.
-func (t *trial) stillWrong(at Moment, setAside map[string]int, toldElsewhere ...gap) []*Failure {
+func (t *judged) stillWrong(at Moment, setAside map[string]int, toldElsewhere ...gap) []*Failure {
 	c, verdict := t.withBaseline(at.State), notFixed
 	if len(c.differences) > 0 && len(at.Misses) == 0 && t.baselineTookTheSameSteps() && t.health().IsWorse(c.want, c.got) {
 		c, verdict = c.reversed(), notFixed+" That is after the baseline's steps; the steps below end well with the same inputs."

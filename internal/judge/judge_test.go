@@ -20,7 +20,7 @@ var _ = Describe("The judge", func() {
 		Expect(verdict(ended(ready, token), ended(ready, token))).To(BeNil())
 	})
 
-	It("blames the change that woke nothing, not a later one that the subject never reads", func() {
+	It("blames the change that woke nothing, not a later one that the controller never reads", func() {
 		seen := ran(moment(waiting, token), moment(ready, token), trace.Input{At: 9, Step: 3, Object: key(child), Action: trace.Created})
 		failure := verdict(seen, nil)
 		Expect(failure.Class).To(Equal(result.LostTrigger))
@@ -28,7 +28,7 @@ var _ = Describe("The judge", func() {
 			"The controller does not watch the kind Secret. A restart fixes that."))
 	})
 
-	DescribeTable("classes a subject that gets there late", func(late time.Duration, class result.Class, words string) {
+	DescribeTable("classes a controller that gets there late", func(late time.Duration, class result.Class, words string) {
 		seen := ran(moment(waiting, token), moment(ready, token))
 		seen.Late = late
 		Expect(verdict(seen, ended(ready, token))).To(And(HaveField("Class", class), HaveField("Story", ContainSubstring(words))))

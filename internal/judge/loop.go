@@ -9,7 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
-func (t *trial) looped() []*Failure {
+func (t *judged) looped() []*Failure {
 	if t.Loop == nil {
 		return nil
 	}

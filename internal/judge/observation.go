@@ -35,8 +35,8 @@ type Observation struct {
 	AtSetUp bool
 	// AtStep is the number of the step that ended the run, or 0.
 	AtStep int
-	// Lacked is the object that this step was to change, if it ended the run by not being there.
-	Lacked *scenario.Ref
+	// Missing is the object that this step was to change, if it ended the run by not being there.
+	Missing *scenario.Ref
 	// Deadline is how long the controller was given.
 	Deadline time.Duration
 	// Waited says that End was taken only after the whole deadline.

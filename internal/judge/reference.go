@@ -23,7 +23,7 @@ type Review struct {
 
 // ReviewReference reviews a completed run of the user's manifests in their given order.
 func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (review Review) {
-	t, end := newTrial(spec, seen, Goal{}), seen.Truth()
+	t, end := newJudged(spec, seen, Goal{}), seen.Truth()
 	var reconciled, unhealthy []object.Key
 	written := map[object.Key]bool{}
 	for _, e := range t.writes() {
@@ -62,7 +62,7 @@ func (r refusal) isInvalid() bool {
 	return r.Code == http.StatusUnprocessableEntity || r.Code == http.StatusBadRequest
 }
 
-func (t *trial) plainFailure(refused []refusal, reconciled, unhealthy []object.Key) string {
+func (t *judged) plainFailure(refused []refusal, reconciled, unhealthy []object.Key) string {
 	end := t.Truth()
 	if !t.Wrote() {
 		return "the controller wrote nothing at all, so there is nothing to judge. " + t.explainSilence(refused)
@@ -109,7 +109,7 @@ func stateOf(s state.State, key object.Key) string {
 }
 
 // explainSilence says why a controller may have written nothing.
-func (t *trial) explainSilence(refused []refusal) string {
+func (t *judged) explainSilence(refused []refusal) string {
 	var watched, output []string
 	overlap := false
 	for _, e := range t.Events {

@@ -76,7 +76,7 @@ func (r refusal) isSettledBy(success refusal) bool {
 }
 
 // newRefusals lists the requests that are still refused after the restart, and that the baseline is not refused.
-func (t *trial) newRefusals() []refusal {
+func (t *judged) newRefusals() []refusal {
 	var usual []refusal
 	if t.goal.Baseline != nil {
 		usual = t.goal.Baseline.refusals()
@@ -89,7 +89,7 @@ func (t *trial) newRefusals() []refusal {
 }
 
 // keepsFailing tells of a request or an error that the controller repeats, and that the baseline lacks.
-func (t *trial) keepsFailing() string {
+func (t *judged) keepsFailing() string {
 	if refused := t.newRefusals(); len(refused) > 0 {
 		return fmt.Sprintf("The controller keeps getting %s.", strings.TrimSuffix(refused[0].String(), "."))
 	}
@@ -121,7 +121,7 @@ func (o *Observation) repeatedError() (last string) {
 }
 
 // wasRefused finds a write that the controller repeats in vain, although the state is right.
-func (t *trial) wasRefused() []*Failure {
+func (t *judged) wasRefused() []*Failure {
 	var since time.Duration
 	if len(t.Inputs) > 0 {
 		since = t.Inputs[len(t.Inputs)-1].At

@@ -15,7 +15,7 @@ func (c comparison) followsLateCRD(state.Difference) bool {
 
 func (c comparison) followsCachedLookup(state.Difference) bool { return c.failedUnlikelyLookup() }
 
-func (t *trial) failedUnlikelyLookup() bool {
+func (t *judged) failedUnlikelyLookup() bool {
 	return t.goal.UnlikelyLookups && t.hasStep(func(step scenario.Step) bool { return step.Fault != nil && step.Fault.Match.From != "" })
 }
 

@@ -16,7 +16,7 @@ import (
 const earliestResync = 8*time.Hour + 30*time.Minute
 
 // stuck is the failure of a controller that can reach the right state, and did not in time.
-func (t *trial) stuck(gaps []gap) *Failure {
+func (t *judged) stuck(gaps []gap) *Failure {
 	f := &Failure{Class: result.LostTrigger}
 	blame := t.blameLoss(f, gaps)
 	outcome := sentences(t.notWithin(), "A restart fixes that.")
@@ -35,7 +35,7 @@ func (t *trial) stuck(gaps []gap) *Failure {
 }
 
 // blameLoss gives a failure its trigger, cause and hint, and returns the story of the change that was lost.
-func (t *trial) blameLoss(f *Failure, gaps []gap) (story string) {
+func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 	wrong := gaps[0]
 	input, found := t.lostInput(wrong)
 	fault, struck := t.firstFault()
@@ -92,7 +92,7 @@ func sameErrors(trigger Trigger) (texts []string) {
 	return texts
 }
 
-func (t *trial) explainLoss(input trace.Input) (story, hint string) {
+func (t *judged) explainLoss(input trace.Input) (story, hint string) {
 	switch kind := input.Object.Kind; {
 	case input.Object.IsCRD():
 		return "", "Watch CustomResourceDefinitions, or retry with a short, capped delay while a kind is missing."
@@ -109,7 +109,7 @@ func (t *trial) explainLoss(input trace.Input) (story, hint string) {
 }
 
 // hintForFault goes by how the controller met the fault, and is empty where that tells nothing.
-func (t *trial) hintForFault(fault chaos.Fault) string {
+func (t *judged) hintForFault(fault chaos.Fault) string {
 	// An update calls a handler's lookup twice, so only more tries than that are retries.
 	const handlerCalls = 2
 	failures := slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return !e.Injected || e.At > t.End.At })
@@ -143,7 +143,7 @@ func formerCauseOf(fault chaos.Fault) []string {
 }
 
 // notWithin tells of a wait that only virtual time makes possible.
-func (t *trial) notWithin() string {
+func (t *judged) notWithin() string {
 	if t.Watched < time.Hour {
 		return ""
 	}

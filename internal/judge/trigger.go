@@ -59,7 +59,7 @@ var (
 func (t Trigger) slug() string { return slugOf(strings.Replace(t.Text, whileDown, " while down", 1)) }
 
 // triggerOfInput names a change. One that creates the wrong object itself is not late.
-func (t *trial) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
+func (t *judged) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 	kind := input.Object.Kind
 	trigger := Trigger{family: byInput, kind: kind, guessed: slices.ContainsFunc(t.stepInputs(), func(other trace.Input) bool {
 		return other.Object != input.Object
@@ -91,7 +91,7 @@ func (t *trial) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 }
 
 // firstFault returns the first fault that fired.
-func (t *trial) firstFault() (chaos.Fault, bool) {
+func (t *judged) firstFault() (chaos.Fault, bool) {
 	for _, step := range t.spec.Steps {
 		if step.Fault != nil && !slices.Contains(t.Unfired, *step.Fault) {
 			return *step.Fault, true
@@ -100,7 +100,7 @@ func (t *trial) firstFault() (chaos.Fault, bool) {
 	return chaos.Fault{}, false
 }
 
-func (t *trial) triggerOfFault(fault chaos.Fault) Trigger {
+func (t *judged) triggerOfFault(fault chaos.Fault) Trigger {
 	kind, _, _ := strings.Cut(fault.Match.Kind, ".")
 	verb := cmp.Or(fault.Match.Method, fault.Match.Verb)
 	if i := slices.IndexFunc(t.Events, func(e trace.Event) bool { return e.Injected }); i >= 0 && (fault.Type.OnRequest() || fault.Type.Definition().OnWatches) {
@@ -118,12 +118,12 @@ func (t *trial) triggerOfFault(fault chaos.Fault) Trigger {
 	return trigger
 }
 
-func (t *trial) wasDownAt(step int) bool {
+func (t *judged) wasDownAt(step int) bool {
 	return scenario.StateAfter(t.spec.Steps[:min(max(step-1, 0), len(t.spec.Steps))]) == scenario.Stopped
 }
 
 // triggerOfDisturbance names the first step that acts on the controller.
-func (t *trial) triggerOfDisturbance() (Trigger, bool) {
+func (t *judged) triggerOfDisturbance() (Trigger, bool) {
 	for _, step := range t.spec.Steps {
 		if text := step.Effect().Trigger; text != "" {
 			return Trigger{Text: text, rank: rankDown, family: byFault}, true

@@ -22,7 +22,7 @@ var _ = Describe("The judge, with no tap", func() {
 		}
 	})
 
-	It("takes for the subject's writes the changes that no step made", func() {
+	It("takes for the controller's writes the changes that no step made", func() {
 		Expect(seen.Writes()).To(Equal(seen.Events[1:2]))
 		Expect(seen.Wrote()).To(BeTrue())
 		seen.Events = append(seen.Events[:1], seen.Events[2])

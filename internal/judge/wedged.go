@@ -15,7 +15,7 @@ import (
 const notFixed = "A restart does not fix it."
 
 // wedged tells of a controller that does not reach the right state at all.
-func (t *trial) wedged(verdict string) func([]gap) *Failure {
+func (t *judged) wedged(verdict string) func([]gap) *Failure {
 	return func(gaps []gap) *Failure {
 		first := gaps[0]
 		f := &Failure{Class: result.Wedged, Trigger: atStart, former: [][]string{{first.Object.Kind, first.aspect()}}}
@@ -35,7 +35,7 @@ func (t *trial) wedged(verdict string) func([]gap) *Failure {
 	}
 }
 
-func (t *trial) brokenByRestart(gaps []gap) []*Failure {
+func (t *judged) brokenByRestart(gaps []gap) []*Failure {
 	if findings, _ := partition(gaps, gap.fails); len(findings) > 0 {
 		gaps = findings
 	}
@@ -47,7 +47,7 @@ func (t *trial) brokenByRestart(gaps []gap) []*Failure {
 	})
 }
 
-func (t *trial) rewritten(gaps []gap) *Failure {
+func (t *judged) rewritten(gaps []gap) *Failure {
 	first := gaps[0]
 	effect, what := "gets a new "+first.Field, fmt.Sprintf("rewrites %s of %s", first.Field, first.Object)
 	if first.Field == state.UID || first.Field == "" {
@@ -64,7 +64,7 @@ func (t *trial) rewritten(gaps []gap) *Failure {
 const hintForMemory = "Derive the whole state from what is in the cluster on every reconcile: none may live only in memory."
 
 // hintForWedged goes by the evidence, and is empty where there is none.
-func (t *trial) hintForWedged(trigger Trigger, first gap) string {
+func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 	refused := t.newRefusals()
 	switch {
 	case len(refused) > 0 && refused[0].Code == http.StatusForbidden && strings.Contains(refused[0].Message, " cannot "):
@@ -88,7 +88,7 @@ func (t *trial) hintForWedged(trigger Trigger, first gap) string {
 }
 
 // editStory names the fields that the steps changed.
-func (t *trial) editStory() string {
+func (t *judged) editStory() string {
 	const maxFields = 5
 	var stories []string
 	for _, input := range t.stepInputs() {
@@ -103,7 +103,7 @@ func (t *trial) editStory() string {
 	return sentences(stories[max(0, len(stories)-2):]...)
 }
 
-func (t *trial) describeBaseline() string {
+func (t *judged) describeBaseline() string {
 	switch {
 	case t.isDisturbed():
 		return "The same steps, undisturbed, end otherwise."
@@ -114,7 +114,7 @@ func (t *trial) describeBaseline() string {
 }
 
 // clockSkew warns of what virtual time cannot show truly: the server stamps objects with the real time.
-func (t *trial) clockSkew() string {
+func (t *judged) clockSkew() string {
 	createdLate := func(input trace.Input) bool { return input.Action == trace.Created && input.At > time.Minute }
 	if t.notWithin() == "" || !slices.ContainsFunc(t.Inputs, createdLate) {
 		return ""

@@ -9,7 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// Writes returns the subject's write requests, in order. With no tap they are, for want of
+// Writes returns the controller's write requests, in order. With no tap they are, for want of
 // better, the changes that no step made, so a write that failed or changed nothing is missing.
 func (o *Observation) Writes() []trace.Event {
 	if !o.Untapped {
@@ -45,20 +45,20 @@ func (o *Observation) Recording(noise state.Noise) *trace.Recording {
 	return r
 }
 
-// Wrote reports whether any write of the subject took effect.
+// Wrote reports whether any write of the controller took effect.
 func (o *Observation) Wrote() bool {
 	return slices.ContainsFunc(o.Writes(), func(e trace.Event) bool { return o.Untapped || e.Succeeded() })
 }
 
 // wrote reports whether a write before the diagnosing restart matches.
-func (t *trial) wrote(match func(trace.Event) bool) bool {
+func (t *judged) wrote(match func(trace.Event) bool) bool {
 	return slices.ContainsFunc(t.writes(), func(e trace.Event) bool { return e.At <= t.End.At && match(e) })
 }
 
-func (t *trial) wroteTo(key object.Key) bool {
+func (t *judged) wroteTo(key object.Key) bool {
 	return t.wrote(func(e trace.Event) bool { return e.Object == key })
 }
 
-func (t *trial) wroteSince(at time.Duration) bool {
+func (t *judged) wroteSince(at time.Duration) bool {
 	return t.wrote(func(e trace.Event) bool { return e.At >= at })
 }

@@ -58,7 +58,7 @@ func (e *Exploration) Late(reference *trace.Recording) []Run {
 	return runs
 }
 
-// Preexisting returns the runs in which all objects, and then all in their last versions, exist before the subject starts.
+// Preexisting returns the runs in which all objects, and then all in their last versions, exist before the controller starts.
 // They are the only runs of an exploration that have no steps.
 func (e *Exploration) Preexisting() []Run {
 	runs := []Run{e.run("everything before the start", e.all())}
@@ -106,7 +106,7 @@ func (e *Exploration) Orders() []Run {
 	return runs
 }
 
-// Schedules returns runs in which all objects come at once, and their events reach the subject in seeded orders.
+// Schedules returns runs in which all objects come at once, and their events reach the controller in seeded orders.
 func (e *Exploration) Schedules(count int) []Run {
 	runs := make([]Run, count)
 	for i := range runs {
@@ -117,7 +117,7 @@ func (e *Exploration) Schedules(count int) []Run {
 	return runs
 }
 
-// LateCRDs returns the runs in which a CRD that the subject uses, and its objects, come after all the rest.
+// LateCRDs returns the runs in which a CRD that the controller uses, and its objects, come after all the rest.
 func (e *Exploration) LateCRDs(reference *trace.Recording, within time.Duration) []Run {
 	var runs []Run
 	for _, crd := range e.spec.CRDs {

@@ -40,7 +40,7 @@ func (c *changes) add(sort change, order string, given scenario.Objects, steps .
 	c.runs = append(c.runs, run)
 }
 
-// Changes returns the runs in which one thing is changed or deleted once all is at rest.
+// Changes returns the runs in which one thing is changed or deleted once all is idle.
 func (e *Exploration) Changes(reference *trace.Recording) []Run {
 	c, all, inputs := changes{Exploration: e}, e.all(), e.sampledInputs()
 	comesLate := func(sort change, field string, obj scenario.Object) {
@@ -75,7 +75,7 @@ func (e *Exploration) Changes(reference *trace.Recording) []Run {
 	return c.runs
 }
 
-// tamper deletes and edits what the subject created.
+// tamper deletes and edits what the controller created.
 func (c *changes) tamper(reference *trace.Recording) {
 	taken, perKind := map[object.Key]bool{}, map[string]int{}
 	for _, child := range reference.Children {
@@ -93,7 +93,7 @@ func (c *changes) tamper(reference *trace.Recording) {
 	}
 }
 
-// Unseen returns a change made while the subject is down, and while its watch of the changed kind is.
+// Unseen returns a change made while the controller is down, and while its watch of the changed kind is.
 func Unseen(base Base) []Run {
 	steps := base.Spec.Steps
 	down := Derive(base.Run, string(scenario.SweepDown), "while down", WhileDown(steps, 0, len(steps)))

@@ -11,9 +11,9 @@ import (
 
 // traceIndex holds what would otherwise take a pass over the trace for each of its events.
 type traceIndex struct {
-	// outcomes has, by revision, the conditions that a write led to.
-	outcomes map[uint64]string
-	// By step: the first input, whether the subject wrote, its first request on the wire, and the first that is no list.
+	// changes has, by revision, what a write led to.
+	changes map[uint64]trace.Event
+	// By step: the first input, whether the controller wrote, its first request on the wire, and the first that is no list.
 	triggers                 map[int]trace.Input
 	wrote                    map[int]bool
 	firstRequest, firstOther map[int]time.Duration
@@ -21,7 +21,7 @@ type traceIndex struct {
 
 func indexOf(seen *trace.Recording) traceIndex {
 	t := traceIndex{
-		outcomes: map[uint64]string{}, triggers: map[int]trace.Input{},
+		changes: map[uint64]trace.Event{}, triggers: map[int]trace.Input{},
 		wrote: map[int]bool{}, firstRequest: map[int]time.Duration{}, firstOther: map[int]time.Duration{},
 	}
 	// Backwards, so that the first of each is what remains.
@@ -33,7 +33,7 @@ func indexOf(seen *trace.Recording) traceIndex {
 	for _, e := range slices.Backward(seen.Events) {
 		t.wrote[e.Step] = t.wrote[e.Step] || e.IsWrite()
 		if e.Type == trace.Change && e.Revision != 0 {
-			t.outcomes[e.Revision] = e.Text
+			t.changes[e.Revision] = e
 		}
 		if e.Type == trace.Request && e.Origin == "" {
 			t.firstRequest[e.Step] = e.At
@@ -56,8 +56,9 @@ func (t traceIndex) circumstances(event trace.Event, fault chaos.Fault) string {
 		return fmt.Sprint(trigger.Object.Kind, trigger.Action, t.wrote[event.Step])
 	}
 	outcome := ""
-	if event.IsWrite() {
-		outcome = t.outcomes[event.Revision]
+	// One and the same apply may create an object, update it, or change nothing.
+	if change := t.changes[event.Revision]; event.IsWrite() && change.Step == event.Step {
+		outcome = change.Verb + change.Text
 	}
 	return fmt.Sprint(trigger.Action, outcome)
 }

@@ -37,7 +37,7 @@ type Run struct {
 	target string
 	// rank orders the runs of a family by promise, lowest first.
 	rank int
-	// isChange tells a run that changes something at rest from an order of creation or deletion.
+	// isChange tells a run that changes something in a settled cluster from an order of creation or deletion.
 	isChange bool
 }
 

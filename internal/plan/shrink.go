@@ -94,7 +94,7 @@ func (s *shrinking) trySpec(spec scenario.Spec) bool {
 }
 
 // isChecked reports whether something is expected from step i on. What leads up to
-// that must stay, or the run would fail for its absence, whatever the subject does.
+// that must stay, or the run would fail for its absence, whatever the controller does.
 func (s *shrinking) isChecked(i int) bool {
 	return len(s.run.Spec.Expect) > 0 || slices.ContainsFunc(s.steps()[i:], isCheck)
 }

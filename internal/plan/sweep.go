@@ -75,14 +75,14 @@ func Derive(base Run, family, fault string, steps []scenario.Step) Run {
 	return run
 }
 
-// WhileDown returns the steps with the subject stopped over steps[from:to].
+// WhileDown returns the steps with the controller stopped over steps[from:to].
 func WhileDown(steps []scenario.Step, from, to int) []scenario.Step {
 	return insert(insert(steps, to, scenario.Step{Start: &scenario.Empty{}}), from, scenario.Step{Stop: &scenario.Stop{}})
 }
 
 // point is a place at which a fault can strike.
 type point struct {
-	// step is the number of the step during which it strikes; 0 stands for a start of the subject.
+	// step is the number of the step during which it strikes; 0 stands for a start of the controller.
 	step  int
 	fault chaos.Fault
 	// identity is equal for points that test the same code.

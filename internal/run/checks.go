@@ -35,7 +35,7 @@ func (c *checker) checkSetUp(ctx context.Context) (err error) {
 	c.seen.AtSetUp, c.seen.Waited = true, true
 	c.spec.Steps, c.spec.Expect = nil, nil
 	c.beginStep(1)
-	if err := c.loops.examineChurn(ctx, from, from); err != nil {
+	if err := c.loops.explainRewrites(ctx, from, from); err != nil {
 		return err
 	}
 	return cmp.Or(c.diagnoser.diagnose(ctx, want, false, from), errEnded)
@@ -49,7 +49,7 @@ func (c *checker) Assert(ctx context.Context, step scenario.Step) error {
 	return c.meet(ctx, target{check: c.commands.assertion(step)})
 }
 
-// meet ends the run at this step, unless the subject meets the target in time.
+// meet ends the run at this step, unless the controller meets the target in time.
 func (c *checker) meet(ctx context.Context, want target) error {
 	from := c.now()
 	met, err := c.observer.await(ctx, want, from+c.observer.allowance())
@@ -82,7 +82,7 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 		}
 	}
 	c.seen.Waited = c.Pace != Hurried && c.now() >= deadline
-	if err := c.loops.examineChurn(ctx, min(lastStepAt, from), from); err != nil {
+	if err := c.loops.explainRewrites(ctx, min(lastStepAt, from), from); err != nil {
 		return err
 	}
 	return c.diagnoser.diagnose(ctx, want, met, from)

@@ -76,7 +76,7 @@ func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
 	}
 	isUnready := func(obj *unstructured.Unstructured) bool { return workload.ReadyStatus(obj) != nil }
 	for until := time.Now().Add(execLimit); !child.Finished() && time.Now().Before(until); {
-		if err := c.wait.idle(ctx, 3*execPoll, ended); err != nil {
+		if err := c.wait.sleep(ctx, 3*execPoll, ended); err != nil {
 			return err
 		}
 		if c.workloads.marksReady() && !child.Finished() && slices.ContainsFunc(c.cluster.Mirror.Snapshot(), isUnready) {

@@ -22,7 +22,7 @@ const (
 type controller struct {
 	*world
 	subject subject.Subject
-	// deployment is the subject again if it runs in pods, and otherwise nil.
+	// deployment is the controller again if it runs in pods, and otherwise nil.
 	deployment subject.Deployed
 
 	status      status

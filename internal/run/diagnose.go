@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// fixLimit is how long a restarted subject is given to fix a wrong state.
+	// fixLimit is how long a restarted controller is given to fix a wrong state.
 	fixLimit = 5 * time.Second
 	// afterRestart is how long one is given to change a right state, or to change it back.
 	afterRestart = time.Second
@@ -78,7 +78,7 @@ func (d *diagnoser) restartStuck(ctx context.Context, want target) error {
 	if err := d.restartAndSettle(ctx, "to see whether a restart fixes it"); err != nil {
 		return err
 	}
-	// With no tap rest is only a guess, and too short a wait would make a lost trigger look wedged.
+	// With no tap idleness is only a guess, and too short a wait would make a lost trigger look wedged.
 	patience := d.Within
 	if !d.seen.Untapped {
 		patience = min(patience, fixLimit+2*d.spec.Subject.Quiet.Duration)
@@ -94,7 +94,7 @@ func (d *diagnoser) restartStuck(ctx context.Context, want target) error {
 
 func (d *diagnoser) restartUnlessSteady(ctx context.Context, want target) error {
 	if d.Steady == nil || !d.endsInSight() {
-		return d.restartAtRest(ctx, want)
+		return d.restartWhenIdle(ctx, want)
 	}
 	end := d.seen.End.State.Fingerprint()
 	if judge.RuleNamed(judge.RuleSteadyRestart).Excuses(d.spec.Compare) && d.Steady.spares(end) {
@@ -102,12 +102,12 @@ func (d *diagnoser) restartUnlessSteady(ctx context.Context, want target) error 
 		return nil
 	}
 	changes := d.history.length()
-	err := d.restartAtRest(ctx, want)
+	err := d.restartWhenIdle(ctx, want)
 	d.Steady.note(end, err == nil && d.history.length() == changes && len(d.seen.Crashes) == 0)
 	return err
 }
 
-func (d *diagnoser) restartAtRest(ctx context.Context, want target) error {
+func (d *diagnoser) restartWhenIdle(ctx context.Context, want target) error {
 	began := d.now()
 	if err := d.restartAndSettle(ctx, "to see that a restart changes nothing"); err != nil {
 		return err
@@ -117,12 +117,12 @@ func (d *diagnoser) restartAtRest(ctx context.Context, want target) error {
 	}
 	grace := afterRestart
 	if d.Pace == Patient {
-		if err := d.wait.idle(ctx, min(d.Within, afterRestart+d.seen.Lag), never); err != nil {
+		if err := d.wait.sleep(ctx, min(d.Within, afterRestart+d.seen.Lag), never); err != nil {
 			return err
 		}
 		grace = d.Within
 	}
-	// A subject may pass through another state as it starts, and come back.
+	// A controller may pass through another state as it starts, and come back.
 	for deadline, overdue := d.now()+grace, d.Pace == Hurried; ; {
 		if err := d.takeSettled(ctx, want, nil); err != nil {
 			return err
@@ -133,7 +133,7 @@ func (d *diagnoser) restartAtRest(ctx context.Context, want target) error {
 		}
 		d.waiting("")
 		var err error
-		if overdue, err = d.observer.nextRest(ctx, want, deadline); err != nil {
+		if overdue, err = d.observer.nextIdle(ctx, want, deadline); err != nil {
 			return err
 		}
 	}
@@ -169,7 +169,7 @@ func (d *diagnoser) takeSettled(ctx context.Context, want target, err error) err
 	return err
 }
 
-// endsInSight reports whether the end state shows all that a restarted subject could find.
+// endsInSight reports whether the end state shows all that a restarted controller could find.
 func (d *diagnoser) endsInSight() bool {
 	return len(d.spec.Externals) == 0 && !d.cluster.Site().Full &&
 		!slices.ContainsFunc(d.spec.Steps, func(step scenario.Step) bool { return step.Effect().Hidden }) &&

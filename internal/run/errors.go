@@ -7,14 +7,14 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
-// NotStarted is the error of a subject that never got to work.
+// NotStarted is the error of a controller that never got to work.
 type NotStarted struct {
 	Reason string
 	// PortInUse says that another process held a port that it needs.
 	PortInUse bool
 }
 
-func (e *NotStarted) Error() string { return "the subject never started: " + e.Reason }
+func (e *NotStarted) Error() string { return "the controller never started: " + e.Reason }
 
 // ErrStillTerminating says that a step would create an object again before its deletion is complete.
 var ErrStillTerminating = errors.New("the object cannot be created again, because it is still being deleted")

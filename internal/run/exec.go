@@ -32,7 +32,7 @@ func (c *commands) Exec(ctx context.Context, command scenario.Exec, source scena
 	return c.kinds.recheckKinds()
 }
 
-// mustRun leaves the run unjudged if the command fails, since the subject has not been given its input.
+// mustRun leaves the run unjudged if the command fails, since the controller has not been given its input.
 func (c *commands) mustRun(ctx context.Context, command scenario.Exec, source scenario.Source) error {
 	ending, err := c.runCommand(ctx, command, source)
 	switch {
@@ -65,7 +65,7 @@ func (c *commands) assertion(step scenario.Step) func(context.Context) (*expect.
 	}
 }
 
-// noteCommandInputs credits a command with the changes that the subject did not make. Only a tap can tell them apart.
+// noteCommandInputs credits a command with the changes that the controller did not make. Only a tap can tell them apart.
 func (c *commands) noteCommandInputs(began time.Duration, records []record) {
 	if c.seen.Untapped {
 		return

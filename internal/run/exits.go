@@ -11,7 +11,7 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-// account decides what an error from the subject means. It gives nil if the run can go on, as after an orderly exit during a fault.
+// account decides what an error from the controller means. It gives nil if the run can go on, as after an orderly exit during a fault.
 func (c *controller) account(err error) error {
 	var exit *subject.Exit
 	switch {
@@ -65,7 +65,7 @@ func (c *controller) gotToWork(exit *subject.Exit) bool {
 	case c.hasBeenIdle || c.faultExcusesExit():
 		return true
 	case c.seen.Untapped:
-		// Until it has led or rested, nothing tells its work from that of the cluster's own controllers.
+		// Until it has led or been idle, nothing tells its work from that of the cluster's own controllers.
 		return exit.Led
 	}
 	answered := slices.ContainsFunc(c.recorder.Events(), func(e trace.Event) bool { return e.Type == trace.Request && e.Succeeded() })

@@ -25,16 +25,16 @@ type Trial struct {
 	scenario.Experiment
 	Source scenario.Source
 	Config *rest.Config
-	// Namespace and Selector select the subject's pods. Selector is nil for a subject with none.
+	// Namespace and Selector select the controller's pods. Selector is nil for a controller with none.
 	Namespace string
 	Selector  *metav1.LabelSelector
 	// Note records progress in the run's trace.
 	Note func(text string)
-	// Wait lets time pass while the run watches the subject.
+	// Wait lets time pass while the run watches the controller.
 	Wait func(ctx context.Context, span time.Duration) error
 }
 
-// checkExperiments refuses, before the subject starts, the experiments that this cluster cannot carry out.
+// checkExperiments refuses, before the controller starts, the experiments that this cluster cannot carry out.
 func (d *disturber) checkExperiments(ctx context.Context) error {
 	return each(ctx, d.spec.Steps, func(ctx context.Context, step scenario.Step) error {
 		if step.Experiment == nil {
@@ -59,7 +59,7 @@ func (d *disturber) Experiment(ctx context.Context, experiment scenario.Experime
 func (d *disturber) trial(experiment scenario.Experiment, source scenario.Source) Trial {
 	trial := Trial{
 		Experiment: experiment, Source: source, Config: d.cluster.Config(), Note: d.note,
-		Wait: func(ctx context.Context, span time.Duration) error { return d.wait.idle(ctx, span, never) },
+		Wait: func(ctx context.Context, span time.Duration) error { return d.wait.sleep(ctx, span, never) },
 	}
 	if deployment := d.controller.deployment; deployment != nil {
 		trial.Namespace, trial.Selector = deployment.Pods()

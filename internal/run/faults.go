@@ -24,7 +24,7 @@ func (d *disturber) Arm(fault chaos.Fault) { d.faults.Arm(fault) }
 
 func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 	inFault := d.faults.Active()
-	err := d.wait.idle(ctx, span, never)
+	err := d.wait.sleep(ctx, span, never)
 	if inFault && len(d.faults.Fired()) > 0 {
 		d.waitedInFault += span
 	}
@@ -43,7 +43,7 @@ func (d *disturber) Heal(ctx context.Context, name string) error {
 		})
 	}
 	if !fired() && d.Pace != Hurried {
-		if err := d.wait.idle(ctx, d.Within, fired); err != nil {
+		if err := d.wait.sleep(ctx, d.Within, fired); err != nil {
 			return err
 		}
 		if err := d.wait.settle(ctx); err != nil {
@@ -91,6 +91,6 @@ func (d *disturber) RestartNodes(ctx context.Context) error {
 	if err := d.cluster.Mirror.Sync(ctx); err != nil || watched == 0 {
 		return err
 	}
-	// A process is silent while its informers back off, which is neither rest nor a fault of its own.
-	return d.wait.idle(ctx, rewatchLimit, func() bool { return len(d.tap.Status().Watching) >= watched })
+	// A process is silent while its informers back off, which is neither idleness nor a fault of its own.
+	return d.wait.sleep(ctx, rewatchLimit, func() bool { return len(d.tap.Status().Watching) >= watched })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// isPrerequisite reports whether a subject may need the object in order to start.
+// isPrerequisite reports whether a controller may need the object in order to start.
 func isPrerequisite(obj scenario.Object) bool {
 	key := object.KeyOf(obj.Unstructured)
 	return key.IsCore("Namespace") || key.IsCore("ServiceAccount") || key.Group == "rbac.authorization.k8s.io"
@@ -62,7 +62,7 @@ func (i *installer) layPrerequisites(ctx context.Context, prerequisites scenario
 }
 
 // placeGiven puts the given objects in the cluster. Where there are webhooks,
-// the subject has to be up for a moment to admit them.
+// the controller has to be up for a moment to admit them.
 func (i *installer) placeGiven(ctx context.Context) error {
 	prerequisites, rest := i.splitGiven()
 	if err := i.layPrerequisites(ctx, prerequisites); err != nil {
@@ -93,7 +93,7 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	if len(admitted) == 0 {
 		return nil
 	}
-	i.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the subject's webhooks admit the given objects"})
+	i.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the controller's webhooks admit the given objects"})
 	if err := i.wait.startAndSettle(ctx); err != nil {
 		return err
 	}

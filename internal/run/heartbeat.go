@@ -15,28 +15,28 @@ const sureBeats = 5
 // of every later comparison, and work that is done late can look like one. So a new one has to beat once more.
 func (l *loopFinder) findHeartbeats(ctx context.Context, from, lately time.Duration) error {
 	var patience time.Duration
-	doubtful := map[state.Place]int{}
+	unsure := map[state.Place]int{}
 	for place, times := range l.changesByPlace(from) {
 		switch n := len(times); {
 		case n < 2 || times[n-1] <= lately:
 		case n >= sureBeats || l.Goal.Noise.Ticks(place):
 			l.seen.Heartbeats = append(l.seen.Heartbeats, place)
 		default:
-			doubtful[place], patience = n, max(patience, churnLook+(times[n-1]-times[n-2])*3/2)
+			unsure[place], patience = n, max(patience, rewriteWindow+(times[n-1]-times[n-2])*3/2)
 		}
 	}
 	allBeat := func() bool {
 		changes := l.changesByPlace(from)
-		maps.DeleteFunc(doubtful, func(place state.Place, before int) bool {
+		maps.DeleteFunc(unsure, func(place state.Place, before int) bool {
 			beat := len(changes[place]) > before
 			if beat {
 				l.seen.Heartbeats = append(l.seen.Heartbeats, place)
 			}
 			return beat
 		})
-		return len(doubtful) == 0
+		return len(unsure) == 0
 	}
-	err := l.wait.idle(ctx, patience, allBeat)
+	err := l.wait.sleep(ctx, patience, allBeat)
 	allBeat()
 	return err
 }

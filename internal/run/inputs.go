@@ -70,15 +70,23 @@ func (w *world) change(ctx context.Context, key object.Key, action trace.Action,
 	if err := w.cluster.Mirror.Sync(ctx); err != nil {
 		return err
 	}
-	records := w.history.since(0)[before:]
-	first := slices.IndexFunc(records, func(rec record) bool { return rec.Key() == key })
-	if action == trace.Changed && first >= 0 {
-		if input.Edits = state.Edits(records[first].Change); touchesOnlyStatus(records[first].Change) {
+	if own, found := ownChange(w.history.since(0)[before:], key); found && action == trace.Changed {
+		if input.Edits = state.Edits(own); touchesOnlyStatus(own) {
 			input.Action = trace.StatusChanged
 		}
 	}
 	w.seen.Inputs = append(w.seen.Inputs, input)
 	return nil
+}
+
+// ownChange picks a step's change from those made to its object meanwhile. A heartbeat in the status may have come first.
+func ownChange(records []record, key object.Key) (own object.Change, found bool) {
+	for _, rec := range records {
+		if rec.Key() == key && (!found || touchesOnlyStatus(own) && !touchesOnlyStatus(rec.Change)) {
+			own, found = rec.Change, true
+		}
+	}
+	return own, found
 }
 
 func touchesOnlyStatus(change object.Change) bool {

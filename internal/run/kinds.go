@@ -21,7 +21,7 @@ type kindCheck struct {
 	unknownKinds []kindUse
 }
 
-// checkKinds refuses an unknown kind before the subject starts. Left alone, it would make an absence come true.
+// checkKinds refuses an unknown kind before the controller starts. Left alone, it would make an absence come true.
 func (k *kindCheck) checkKinds(context.Context) error {
 	var uses []kindUse
 	var late []object.Key

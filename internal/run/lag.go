@@ -9,7 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// lag returns the longest pause inside a pass that ended, after from, in a change up to the revision last.
+// lag returns the longest pause inside a reconcile that ended, after from, in a change up to the revision last.
 // The wait between two polls is none: no event comes before it, and an earlier read is repeated after it.
 func (l *loopFinder) lag(from time.Duration, last uint64) (longest time.Duration) {
 	var previous time.Duration

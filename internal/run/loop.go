@@ -23,19 +23,19 @@ const (
 
 // wakesItself returns the rewrites that are a hot loop, and no timer's. It tells them apart by
 // experiment: with its watch events held back a loop stops, and a timer goes on.
-func (l *loopFinder) wakesItself(ctx context.Context, recent churn) (churn, error) {
+func (l *loopFinder) wakesItself(ctx context.Context, recent rewrites) (rewrites, error) {
 	const tries = 3
 	fast := recent.where(func(w rewrite) bool { return w.gap < loopPace })
 	if l.seen.Untapped {
 		// No experiment is possible, so only a pace that no timer explains counts, and only if it has not stopped.
-		if len(fast) < untappedLoop || l.now()-fast[len(fast)-1].at > churnLook {
+		if len(fast) < untappedLoop || l.now()-fast[len(fast)-1].at > rewriteWindow {
 			return nil, nil
 		}
 		return fast, nil
 	}
 	for range tries {
 		looping, conflicted, err := l.holdEvents(ctx, recent)
-		if err != nil || !conflicted || recent.pace() > churnLook {
+		if err != nil || !conflicted || recent.pace() > rewriteWindow {
 			return looping, err
 		}
 		// Conflicts on the frozen cache put loop and timer alike into back-off, which tells nothing.
@@ -46,17 +46,17 @@ func (l *loopFinder) wakesItself(ctx context.Context, recent churn) (churn, erro
 	return nil, nil
 }
 
-func (l *loopFinder) holdEvents(ctx context.Context, recent churn) (looping churn, conflicted bool, err error) {
+func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping rewrites, conflicted bool, err error) {
 	heldAt, before := l.now(), l.writesSince(0)
 	l.note("watch events are held back, to see whether the writes stop")
 	thaw := l.tap.Freeze()
 	defer thaw()
 	// The reconcile under way, and the one already queued, take up to a lap each.
-	if err := l.wait.idle(ctx, max(churnLook, recent.lap()*9/4), never); err != nil {
+	if err := l.wait.sleep(ctx, max(rewriteWindow, recent.lap()*9/4), never); err != nil {
 		return nil, false, err
 	}
 	from, window := l.now(), max(time.Second, 2*recent.lap())
-	if err := l.wait.idle(ctx, window, never); err != nil {
+	if err := l.wait.sleep(ctx, window, never); err != nil {
 		return nil, false, err
 	}
 	writes := l.writesSince(from)
@@ -81,11 +81,11 @@ func (l *loopFinder) holdEvents(ctx context.Context, recent churn) (looping chur
 		return looping, false, err
 	}
 	until := l.now()
-	return nil, conflicted, l.wait.idle(ctx, window, func() bool { return len(l.rewrites(until)) > 0 })
+	return nil, conflicted, l.wait.sleep(ctx, window, func() bool { return len(l.rewrites(until)) > 0 })
 }
 
 // resumed returns the rewrites if they begin again at their old pace. Work that was only unfinished does not.
-func (l *loopFinder) resumed(ctx context.Context, stopped churn) (churn, error) {
+func (l *loopFinder) resumed(ctx context.Context, stopped rewrites) (rewrites, error) {
 	from, lap := l.now(), stopped.lap()
 	again := func() bool {
 		return slices.ContainsFunc(l.rewrites(from), func(w rewrite) bool {
@@ -93,7 +93,7 @@ func (l *loopFinder) resumed(ctx context.Context, stopped churn) (churn, error) 
 				slices.ContainsFunc(stopped, func(old rewrite) bool { return old.Key().GroupKind() == w.Key().GroupKind() })
 		})
 	}
-	if err := l.wait.idle(ctx, 2*time.Second+3*lap, again); err != nil || !again() {
+	if err := l.wait.sleep(ctx, 2*time.Second+3*lap, again); err != nil || !again() {
 		return nil, err
 	}
 	return stopped, nil
@@ -106,7 +106,7 @@ func (l *loopFinder) writesSince(from time.Duration) []trace.Event {
 }
 
 // stoppedKinds returns the rewrites that had stopped while events were held, and the kinds that a timer went on writing.
-func (c churn) stoppedKinds(before []trace.Event, heldAt time.Duration, during []trace.Event) (stopped churn, timed []schema.GroupKind) {
+func (c rewrites) stoppedKinds(before []trace.Event, heldAt time.Duration, during []trace.Event) (stopped rewrites, timed []schema.GroupKind) {
 	stopped = c.where(func(w rewrite) bool { return len(ofKind(during, w.Key().GroupKind())) == 0 })
 	for _, kind := range kindsOf(during) {
 		own, writes := c.where(func(w rewrite) bool { return w.Key().GroupKind() == kind }), ofKind(during, kind)
@@ -140,7 +140,7 @@ func kindsOf(writes []trace.Event) (kinds []schema.GroupKind) {
 }
 
 // slowedDown returns the rewrites that were much faster than the given number of writes in a window.
-func (c churn) slowedDown(writes int, window time.Duration) churn {
+func (c rewrites) slowedDown(writes int, window time.Duration) rewrites {
 	if len(c) == 0 {
 		return nil
 	}

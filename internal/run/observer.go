@@ -17,7 +17,7 @@ const (
 	longestBackOff = 1000 * time.Second
 )
 
-// target is what the subject has to bring about.
+// target is what the controller has to bring about.
 type target struct {
 	expectations []scenario.Expectation
 	// differences, if set, lists where a state is not yet the right one.
@@ -85,7 +85,7 @@ func (o *observer) look(ctx context.Context, want target) (moment judge.Moment, 
 	return moment, "", nil
 }
 
-// await waits until the subject is at rest with the target met, or the deadline has passed.
+// await waits until the controller is idle with the target met, or the deadline has passed.
 func (o *observer) await(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
 	for overdue := o.Pace == Hurried; ; {
 		_, shortfall, err := o.look(ctx, want)
@@ -93,14 +93,14 @@ func (o *observer) await(ctx context.Context, want target, deadline time.Duratio
 			return shortfall == "", err
 		}
 		o.waiting(shortfall)
-		if overdue, err = o.nextRest(ctx, want, deadline); err != nil {
+		if overdue, err = o.nextIdle(ctx, want, deadline); err != nil {
 			return false, err
 		}
 	}
 }
 
 // hold watches a target that is met until the deadline. One lapse may be the
-// subject at work on the last step; a second is a state that does not hold.
+// controller at work on the last step; a second is a state that does not hold.
 func (o *observer) hold(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
 	o.waiting("")
 	lapses, held := 0, true
@@ -118,14 +118,14 @@ func (o *observer) hold(ctx context.Context, want target, deadline time.Duration
 			o.seen.End, o.seen.Relapsed = moment, !holds
 			return shortfall == "", nil
 		}
-		if overdue, err = o.nextRest(ctx, want, deadline); err != nil {
+		if overdue, err = o.nextIdle(ctx, want, deadline); err != nil {
 			return false, err
 		}
 	}
 }
 
-// nextRest waits for a change or the deadline, and then for rest, so that a subject that is busy is never judged.
-func (o *observer) nextRest(ctx context.Context, want target, deadline time.Duration) (overdue bool, err error) {
+// nextIdle waits for a change or the deadline, and then until the controller is idle, so that one that is busy is never judged.
+func (o *observer) nextIdle(ctx context.Context, want target, deadline time.Duration) (overdue bool, err error) {
 	span, known := deadline-o.now(), o.history.length()
 	if len(o.externals) > 0 {
 		span = min(span, externalPoll)
@@ -133,7 +133,7 @@ func (o *observer) nextRest(ctx context.Context, want target, deadline time.Dura
 	if want.check != nil {
 		span = min(span, assertPoll)
 	}
-	if err := o.wait.idle(ctx, span, func() bool { return o.history.length() != known }); err != nil {
+	if err := o.wait.sleep(ctx, span, func() bool { return o.history.length() != known }); err != nil {
 		return false, err
 	}
 	overdue = o.now() >= deadline

@@ -19,29 +19,29 @@ type rewrite struct {
 	gap time.Duration
 }
 
-// churn is rewrites, of any objects, in their order.
-type churn []rewrite
+// rewrites is rewrites, of any objects, in their order.
+type rewrites []rewrite
 
-func (c churn) where(keep func(rewrite) bool) churn {
+func (c rewrites) where(keep func(rewrite) bool) rewrites {
 	return slices.DeleteFunc(slices.Clone(c), func(w rewrite) bool { return !keep(w) })
 }
 
-func (c churn) after(at time.Duration) churn {
+func (c rewrites) after(at time.Duration) rewrites {
 	return c.where(func(w rewrite) bool { return w.at >= at })
 }
 
 // lap is the longest time that anything went without being rewritten.
-func (c churn) lap() time.Duration {
+func (c rewrites) lap() time.Duration {
 	return slices.MaxFunc(c, func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) }).gap
 }
 
 // pace is the usual time between two rewrites of one thing.
-func (c churn) pace() time.Duration {
+func (c rewrites) pace() time.Duration {
 	byGap := slices.SortedFunc(slices.Values(c), func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) })
 	return max(time.Microsecond, byGap[len(c)/2].gap)
 }
 
-func (c churn) loop() *judge.Loop {
+func (c rewrites) loop() *judge.Loop {
 	const maxFields = 3
 	objects, fields := map[object.Key]int{}, map[string]int{}
 	for _, w := range c {

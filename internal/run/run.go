@@ -1,5 +1,5 @@
 // Package run carries out one run: one order with one set of faults, on a
-// clean cluster, with a fresh subject. It observes, and leaves the verdict to the judge.
+// clean cluster, with a fresh controller. It observes, and leaves the verdict to the judge.
 package run
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-// Pace says how long a run waits for a subject that seems to be at rest.
+// Pace says how long a run waits for a controller that seems to be idle.
 type Pace int
 
 // The paces.
@@ -38,19 +38,19 @@ type Options struct {
 	Pace        Pace
 	// Within is the deadline to converge.
 	Within time.Duration
-	// Horizon is how long a subject that misses the deadline is watched before it is restarted.
+	// Horizon is how long a controller that misses the deadline is watched before it is restarted.
 	Horizon time.Duration
-	// Steady, if set, lets a run go without its restart at rest if others have tried it on the same end state.
+	// Steady, if set, lets a run go without its restart when idle if others have tried it on the same end state.
 	Steady *Steady
 	// ChecksSetUp ends the run before its first step, unless the controller gets to the state of Goal.Start in time.
 	ChecksSetUp bool
-	// JudgesLacks makes it a miss, and no error, that a step does not find its object.
-	JudgesLacks bool
+	// JudgesMissingObjects makes it a miss, and no error, that a step does not find its object.
+	JudgesMissingObjects bool
 	// KnownToStart says that the controller has got to work in another run, so that an early exit is a crash.
 	KnownToStart bool
 	// Waiting, if set, is called when the run starts to wait and so needs no CPU, with what it waits for.
 	Waiting func(symptom string)
-	// Missed, if set, is called when the subject has missed the deadline.
+	// Missed, if set, is called when the controller has missed the deadline.
 	Missed func()
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
 	Secrets func(redact.Values)

@@ -134,7 +134,7 @@ func (i *installer) installSubject(ctx context.Context) error {
 	named := slices.DeleteFunc(slices.Clone(manifests), func(obj scenario.Object) bool {
 		return !strings.Contains(err.Error(), i.KeyOf(obj).String()+":")
 	})
-	return blameInput(sourceNamedIn(err, named), "cannot deploy the subject", err)
+	return blameInput(sourceNamedIn(err, named), "cannot deploy the controller", err)
 }
 
 func (i *installer) installCRDs(ctx context.Context) error {

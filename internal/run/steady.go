@@ -9,7 +9,7 @@ import (
 // restartSample is how often a state is restarted on before only one run in so many is. A race at start-up needs several tries.
 const restartSample = 8
 
-// Steady remembers the end states that a restart does not change. A restarted subject
+// Steady remembers the end states that a restart does not change. A restarted controller
 // knows nothing but the cluster, so runs that end alike need not each try it.
 // The zero value is ready for concurrent use.
 type Steady struct {

@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// restLimit is the least time that a subject is given to come to rest after a step.
-	restLimit = 10 * time.Second
-	// revivals is how often a subject that keeps ending during a fault is started again within one step.
+	// idleLimit is the least time that a controller is given to become idle after a step.
+	idleLimit = 10 * time.Second
+	// revivals is how often a controller that keeps ending during a fault is started again within one step.
 	revivals = 2
 	// revivalDelay is the pause before each start while the run is only waiting.
 	revivalDelay = 500 * time.Millisecond
-	// readinessRounds bounds a subject that answers each ready workload with a new one.
+	// readinessRounds bounds a controller that answers each ready workload with a new one.
 	readinessRounds = 50
 )
 
@@ -32,7 +32,7 @@ func (w *waiter) startAndSettle(ctx context.Context) error {
 	return w.settle(ctx)
 }
 
-// settle brings the subject to rest, or gives up: a subject that never rests is for the last checks to judge.
+// settle waits until the controller is idle, or gives up: one that never is, is for the last checks to judge.
 func (w *waiter) settle(ctx context.Context) error {
 	for revived, readied := 0, 0; readied < readinessRounds; {
 		if w.controller.status == exited && revived < revivals {
@@ -41,7 +41,7 @@ func (w *waiter) settle(ctx context.Context) error {
 				return err
 			}
 		}
-		_, err := w.controller.subject.Settle(ctx, max(w.Within, restLimit))
+		_, err := w.controller.subject.Settle(ctx, max(w.Within, idleLimit))
 		if err != nil {
 			if err := w.controller.account(err); err != nil {
 				return err
@@ -54,7 +54,7 @@ func (w *waiter) settle(ctx context.Context) error {
 		if !w.workloads.marksReady() {
 			return nil
 		}
-		// Readiness comes only at rest, so that no other event can hide a missing watch.
+		// Readiness comes only once it is idle, so that no other event can hide a missing watch.
 		if marked, err := w.workloads.markReady(ctx, scenario.Ref{}); err != nil || !marked {
 			return err
 		}
@@ -63,14 +63,14 @@ func (w *waiter) settle(ctx context.Context) error {
 	return nil
 }
 
-// idle lets time pass, for limit or until wake returns true.
-func (w *waiter) idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+// sleep lets time pass, for limit or until wake returns true.
+func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
 	for until := w.now() + limit; w.now() < until && !wake(); {
 		span, hadExited := until-w.now(), w.controller.status == exited
 		if hadExited {
 			span = min(span, revivalDelay)
 		}
-		if err := w.controller.account(w.controller.subject.Idle(ctx, span, wake)); err != nil {
+		if err := w.controller.account(w.controller.subject.Sleep(ctx, span, wake)); err != nil {
 			return err
 		}
 		if hadExited {

@@ -76,7 +76,7 @@ func (w *writer) MarkReady(ctx context.Context, ref scenario.Ref) error {
 	return err
 }
 
-// Await waits for what a step names, since the subject may be about to create it.
+// Await waits for what a step names, since the controller may be about to create it.
 func (w *writer) Await(ctx context.Context, ref scenario.Ref, source scenario.Source) ([]object.Key, error) {
 	// CRDs and the server's own namespaces exist outside any snapshot.
 	named := w.placed(object.Key{Kind: kindOf(ref), Namespace: ref.Namespace, Name: ref.Name})
@@ -94,20 +94,20 @@ func (w *writer) Await(ctx context.Context, ref scenario.Ref, source scenario.So
 }
 
 func (w *writer) awaitSelected(ctx context.Context, ref scenario.Ref, source scenario.Source) error {
-	if !w.JudgesLacks || !w.controller.isActive() {
+	if !w.JudgesMissingObjects || !w.controller.isActive() {
 		return w.awaitObjects(ctx, func() bool { return len(w.Select(ref)) > 0 })
 	}
 	err := w.checks.meet(ctx, target{expectations: []scenario.Expectation{{Object: &ref, Source: source}}})
 	if w.seen.AtStep > 0 {
-		w.seen.Lacked = &ref
+		w.seen.Missing = &ref
 	}
 	return err
 }
 
-// awaitObjects waits for the subject to bring something about, if it is in a position to.
+// awaitObjects waits for the controller to bring something about, if it is in a position to.
 func (w *writer) awaitObjects(ctx context.Context, done func() bool) error {
 	if w.Pace == Hurried || !w.controller.isActive() {
 		return nil
 	}
-	return w.wait.idle(ctx, w.Within, done)
+	return w.wait.sleep(ctx, w.Within, done)
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
-// Command launches a program, in any language, as the subject.
+// Command launches a program, in any language, as the controller.
 type Command struct {
 	// Args are the program and its arguments, with their placeholders.
 	Args []string
@@ -31,7 +31,7 @@ type Command struct {
 // Check returns an error if the program cannot be run.
 func (c Command) Check() error {
 	if _, err := exec.LookPath(c.Args[0]); err != nil {
-		return scenario.Source{}.Errorf("cannot run the subject: %w", err)
+		return scenario.Source{}.Errorf("cannot run the controller: %w", err)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 func (p *process) Failover(ctx context.Context) error {
 	leader := p.Tap.Status().Leader
 	if leader == "" {
-		return errors.New("no replica holds a Lease, so there is no leader to fail over from; turn on the subject's leader election")
+		return errors.New("no replica holds a Lease, so there is no leader to fail over from; turn on the controller's leader election")
 	}
 	p.Kill(leader)
 	return p.supervise(ctx)
@@ -26,7 +26,7 @@ func (p *process) succeed(ctx context.Context, gone *replica) error {
 		return nil
 	}
 	taken := func() bool { return p.Tap.Status().Leader != gone.name }
-	if err := p.Idle(ctx, takeoverLimit, taken); err != nil {
+	if err := p.Sleep(ctx, takeoverLimit, taken); err != nil {
 		return err
 	}
 	p.start = startUp{at: time.Now(), requests: -1}

@@ -13,7 +13,7 @@ import (
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
-// process is a subject that runs as one or more local processes behind the tap.
+// process is a controller that runs as one or more local processes behind the tap.
 type process struct {
 	Setting
 	command  Command
@@ -25,11 +25,11 @@ type process struct {
 	mu     sync.Mutex
 	paused bool
 	start  startUp
-	// watchedAtRest are the kinds that a restarted subject is expected to watch again.
-	watchedAtRest []schema.GroupKind
+	// watchedWhenIdle are the kinds that a restarted controller is expected to watch again.
+	watchedWhenIdle []schema.GroupKind
 }
 
-// startUp follows the subject from its latest start to its first rest.
+// startUp follows the controller from its latest start until it is first idle.
 type startUp struct {
 	at       time.Time
 	requests int
@@ -210,7 +210,7 @@ func (p *process) running() []*replica {
 }
 
 func (p *process) note(r *replica, what string) {
-	who := "the subject"
+	who := "the controller"
 	if len(p.replicas) > 1 {
 		who = r.name
 	}

@@ -23,7 +23,7 @@ var _ = Describe("a process", func() {
 		Eventually(r.tap.TurnedAway).ShouldNot(BeEmpty())
 		Expect(subject.Silence(r.Subject)).To(And(MatchError(subject.ErrSilent), MatchError(ContainSubstring("a TLS handshake failed"))))
 		Expect(subject.Terminate(r.Subject)).To(Succeed())
-		Expect(r.exit()).To(MatchError(ContainSubstring("the subject ended (exit status 0) after a TLS handshake failed")))
+		Expect(r.exit()).To(MatchError(ContainSubstring("the controller ended (exit status 0) after a TLS handshake failed")))
 	})
 
 	It("that never connects is asked whether it reads KUBECONFIG", func() {

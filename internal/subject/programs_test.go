@@ -26,7 +26,7 @@ import (
 
 const ready = "ready"
 
-// programs are the subjects of these tests.
+// programs are the controllers of these tests.
 var programs = map[string]func(){
 	"panics":            func() { map[string]func(){"here": panicHere, "there": panicThere}[os.Args[1]]() },
 	"panics on SIGTERM": func() { awaitSIGTERM(); panicHere() },

@@ -1,4 +1,4 @@
-// Package subject starts and stops the controller under test, and tells when it is at rest.
+// Package subject starts and stops the controller under test, and tells when it is idle.
 package subject
 
 import (
@@ -18,29 +18,29 @@ import (
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
-// Launcher makes a fresh subject for each run.
+// Launcher makes a fresh controller for each run.
 type Launcher interface {
-	// Traits describes the subjects that it makes.
+	// Traits describes the controllers that it makes.
 	Traits() Traits
-	// Supports returns an error that names what in a flat spec cannot be done to its subjects.
+	// Supports returns an error that names what in a flat spec cannot be done to its controllers.
 	Supports(scenario.Spec) error
-	// New prepares a subject, and does not start it.
+	// New prepares a controller, and does not start it.
 	New(Setting) (Subject, error)
 }
 
-// Traits is what the rest of the harness must know of a kind of subject.
+// Traits is what the rest of the harness must know of a kind of controller.
 type Traits struct {
-	// Description names the subject in reports. For a process it can be pasted into a shell.
+	// Description names the controller in reports. For a process it can be pasted into a shell.
 	Description string
 	// Within is the default deadline to converge.
 	Within time.Duration
 	// Horizon is the default time for which a failure is watched, to tell slow from stuck.
 	Horizon time.Duration
-	// Virtual says that the subject's time costs nothing to let pass.
+	// Virtual says that the controller's time costs nothing to let pass.
 	Virtual bool
 	// WebhookPort is the port on which every copy serves webhooks, or 0 if each can be given its own.
 	WebhookPort int
-	// Untapped says that the subject talks to the API server directly. It is then a [Deployed], and its Setting has no Tap.
+	// Untapped says that the controller talks to the API server directly. It is then a [Deployed], and its Setting has no Tap.
 	Untapped bool
 }
 
@@ -53,11 +53,11 @@ type Setting struct {
 	Options  scenario.Subject
 	// Actors are all that write to the cluster by themselves, the controller aside.
 	Actors []Actor
-	// Schedule seeds the order of watch events, where a subject lets it be chosen.
+	// Schedule seeds the order of watch events, where a controller lets it be chosen.
 	Schedule int64
 	// Externals gives the URL of each external system.
 	Externals map[string]string
-	// WebhookPort is where the subject is to serve webhooks, or 0 if the scenario has none.
+	// WebhookPort is where the controller is to serve webhooks, or 0 if the scenario has none.
 	WebhookPort int
 	WebhookKeys webhook.KeyPair
 }
@@ -68,33 +68,33 @@ type Subject interface {
 	Start(ctx context.Context) error
 	// Stop stops every replica. The error is an [*Exit] if one panicked on the way.
 	Stop(ctx context.Context, kill bool) error
-	// Kill kills a replica on behalf of a fault. It is started again on the way to rest.
+	// Kill kills a replica on behalf of a fault. It is started again before it counts as idle.
 	Kill(replica string)
 	Pause() error
 	Resume() error
 	// Failover kills the leader, and returns once another replica leads.
 	Failover(ctx context.Context) error
-	// Settle returns once the subject is at rest, or after limit. The error is an
+	// Settle returns once the controller is idle, or after limit. The error is an
 	// [*Exit] if a replica ended by itself.
-	Settle(ctx context.Context, limit time.Duration) (rested bool, err error)
-	// Idle lets time pass: for limit, or until wake returns true. Its errors are those of Settle.
-	Idle(ctx context.Context, limit time.Duration, wake func() bool) error
-	// Elapsed reads the subject's clock.
+	Settle(ctx context.Context, limit time.Duration) (idle bool, err error)
+	// Sleep lets time pass: for limit, or until wake returns true. Its errors are those of Settle.
+	Sleep(ctx context.Context, limit time.Duration, wake func() bool) error
+	// Elapsed reads the controller's clock.
 	Elapsed() time.Duration
-	// Close stops the subject and removes all that it left.
+	// Close stops the controller and removes all that it left.
 	Close()
 }
 
-// Deployed is a subject that runs in the cluster's pods.
+// Deployed is a controller that runs in the cluster's pods.
 type Deployed interface {
 	Subject
-	// Adapt returns spec with the CRDs and webhooks of the subject's manifests, and without the given objects that those bring.
+	// Adapt returns spec with the CRDs and webhooks of the controller's manifests, and without the given objects that those bring.
 	Adapt(spec scenario.Spec) scenario.Spec
 	// Manifests returns the rest of them.
 	Manifests() scenario.Objects
-	// Install puts those in the cluster, and does not start the subject.
+	// Install puts those in the cluster, and does not start the controller.
 	Install(ctx context.Context) error
-	// Pods selects the subject's pods.
+	// Pods selects the controller's pods.
 	Pods() (namespace string, selector *metav1.LabelSelector)
 	// Restart deletes the pods, or kills their containers, and leaves it to the cluster to replace them.
 	Restart(ctx context.Context, kill bool) error
@@ -102,18 +102,18 @@ type Deployed interface {
 	Rollout(ctx context.Context) error
 	// RestartNodes restarts the cluster's machines. The caller excuses it.
 	RestartNodes(ctx context.Context) error
-	// Excuse announces a fault from outside. From now until the first rest after end, only a panic is an [*Exit].
+	// Excuse announces a fault from outside. From now until it is first idle after end, only a panic is an [*Exit].
 	Excuse() (end func())
 }
 
-// ErrNotReady says that a deployed subject's pods do not come up, or not again after a fault. It is wrapped with the reason.
+// ErrNotReady says that a deployed controller's pods do not come up, or not again after a fault. It is wrapped with the reason.
 var ErrNotReady = errors.New("is held up")
 
-// ErrSilent says that the subject runs but does not talk to the API server.
-var ErrSilent = errors.New("the subject made no request to the API server")
+// ErrSilent says that the controller runs but does not talk to the API server.
+var ErrSilent = errors.New("the controller made no request to the API server")
 
-// ErrNoWebhookServer says that the scenario has webhooks, but the subject does not listen for them.
-var ErrNoWebhookServer = errors.New("the subject serves no webhooks on port")
+// ErrNoWebhookServer says that the scenario has webhooks, but the controller does not listen for them.
+var ErrNoWebhookServer = errors.New("the controller serves no webhooks on port")
 
 // Exit is the end of a replica that the harness did not ask for.
 type Exit struct {
@@ -134,7 +134,7 @@ type Exit struct {
 }
 
 func (e *Exit) Error() string {
-	ended := fmt.Sprintf("the subject ended (%s)", e.State)
+	ended := fmt.Sprintf("the controller ended (%s)", e.State)
 	if e.TurnedAway != "" {
 		ended += " after " + e.TurnedAway
 	}

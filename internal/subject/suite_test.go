@@ -51,7 +51,7 @@ var _ = BeforeSuite(func() {
 	DeferCleanup(c.Close)
 })
 
-// rig is a started subject behind a tap.
+// rig is a started controller behind a tap.
 type rig struct {
 	subject.Subject
 	tap      *tap.Tap
@@ -95,10 +95,10 @@ func (r rig) awaitReady() rig {
 	return r
 }
 
-// exit waits for the subject to end by itself.
+// exit waits for the controller to end by itself.
 func (r rig) exit() *subject.Exit {
 	GinkgoHelper()
-	return asExit(r.Idle(ctx, time.Minute, func() bool { return false }))
+	return asExit(r.Sleep(ctx, time.Minute, func() bool { return false }))
 }
 
 func asExit(err error) *subject.Exit {

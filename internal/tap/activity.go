@@ -13,7 +13,7 @@ import (
 // latencyHalfLife is how fast one slow reply is forgotten.
 const latencyHalfLife = 2 * time.Second
 
-// Status is what the tap knows of whether the subject is at rest. Leases, Events,
+// Status is what the tap knows of whether the controller is idle. Leases, Events,
 // bookmarks and routine (see Stir) make it neither busy nor active.
 type Status struct {
 	// Busy means that a request or a streaming list is under way, that an event

@@ -7,7 +7,7 @@ import (
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
-// awaited is a watch that a fault ended or refused. Its client is not at rest until it has opened it again.
+// awaited is a watch that a fault ended or refused. Its client is not idle until it has opened it again.
 type awaited struct {
 	scope scope
 	// fault keeps the watch from opening for as long as it is in force. It may be nil.

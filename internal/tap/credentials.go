@@ -34,7 +34,7 @@ func (t *Tap) tokenOf(client string) string {
 	return t.tokens[client]
 }
 
-// authenticate takes the tap's own token off a request, which then goes on as the subject's user.
+// authenticate takes the tap's own token off a request, which then goes on as the controller's user.
 // A token that the API server accepts, such as one from a TokenRequest, stays on it and stands for itself.
 func (t *Tap) authenticate(request *http.Request) (client string, ok bool) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")

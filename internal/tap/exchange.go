@@ -20,9 +20,9 @@ type exchange struct {
 	// forward gets the reply from the other side.
 	forward func() (*http.Response, error)
 
-	// busy is whether the exchange keeps the subject from rest.
+	// busy is whether the exchange keeps the controller from being idle.
 	busy bool
-	// code is the status that the subject gets, or 0.
+	// code is the status that the controller gets, or 0.
 	code int
 	// answer is the object in the reply to a write, or the Status of a failure.
 	answer metadata

@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/framer"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 )
 
@@ -31,6 +32,7 @@ func (f frame) isChange() bool {
 }
 
 // framing is how a stream separates events: by a length prefix in protobuf, and by a newline in JSON.
+// apimachinery's frame readers will not do: they drop the separators and refuse bad JSON, and the tap must pass on every byte.
 type framing struct{ protobuf bool }
 
 const prefixBytes = 4
@@ -119,5 +121,7 @@ func (f framing) encode(event apiwatch.EventType, obj apiObject) frame {
 	unknown.Raw, _ = obj.Marshal()
 	envelope, _ := unknown.Marshal()
 	message, _ := (&metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: slices.Concat(protobufMagic, envelope)}}).Marshal()
-	return frame{bytes: append(binary.BigEndian.AppendUint32(nil, uint32(len(message))), message...), event: event}
+	var framed bytes.Buffer
+	_, _ = framer.NewLengthDelimitedFrameWriter(&framed).Write(message)
+	return frame{bytes: framed.Bytes(), event: event}
 }

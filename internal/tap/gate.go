@@ -9,7 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// gate forwards TCP from the API server to the subject's webhooks. TLS passes through unread.
+// gate forwards TCP from the API server to the controller's webhooks. TLS passes through unread.
 type gate struct {
 	tap      *Tap
 	target   string

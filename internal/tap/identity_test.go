@@ -54,7 +54,7 @@ var _ = Describe("a token from a TokenRequest", func() {
 	})
 })
 
-var _ = Describe("a subject that impersonates", Ordered, func() {
+var _ = Describe("a controller that impersonates", Ordered, func() {
 	const account = "system:serviceaccount:default:impersonator"
 	var asItself *rest.Config
 	BeforeAll(func() {

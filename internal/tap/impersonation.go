@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// checkImpersonation returns the refusal of a request that impersonates beyond the subject's rights, or nil.
-// The API server cannot judge that: the tap itself impersonates the subject, so the server sees the administrator ask.
+// checkImpersonation returns the refusal of a request that impersonates beyond the controller's rights, or nil.
+// The API server cannot judge that: the tap itself impersonates the controller, so the server sees the administrator ask.
 func (u *upstream) checkImpersonation(request *http.Request) (*metav1.Status, error) {
 	rights := rightsToImpersonate(request.Header)
 	if u.user == "" || hasOwnToken(request) || len(rights) == 0 {

@@ -28,7 +28,7 @@ func (u *upstream) accepts(ctx context.Context, token string) bool {
 	return code == http.StatusOK || code == http.StatusForbidden
 }
 
-// allows reports whether the subject has a right.
+// allows reports whether the controller has a right.
 func (u *upstream) allows(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
 	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
 	question, err := json.Marshal(review)

@@ -6,17 +6,21 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
-// request is a request of the subject, and what it means.
+// request is a request of the controller, and what it means.
 type request struct {
 	inject.Call
 	client string
@@ -30,47 +34,34 @@ type request struct {
 	dryRun     bool
 }
 
-var verbs = map[string]string{
-	http.MethodPost: "create", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete",
-}
+var requestInfos = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
-// parseRequest follows the API server's own reading of a path.
+// parseRequest reads a request as the API server does. What is about no resource counts as discovery.
 func parseRequest(original *http.Request, kindOf func(schema.GroupResource) (string, bool)) *request {
 	r := &request{http: original.Clone(original.Context()), query: original.URL.Query()}
 	r.Verb, r.Object.Kind, r.Path = "get", chaos.Discovery, original.URL.Path
-	parts := strings.Split(strings.Trim(r.Path, "/"), "/")
-	var version []string
-	switch {
-	case len(parts) > 2 && parts[0] == "api":
-		version, parts, r.resource.Version = parts[:2], parts[2:], parts[1]
-	case len(parts) > 3 && parts[0] == "apis":
-		version, parts, r.resource.Group, r.resource.Version = parts[:3], parts[3:], parts[1], parts[2]
-	default:
+	info, err := requestInfos.NewRequestInfo(original)
+	if err != nil || !info.IsResourceRequest {
 		return r
 	}
-	watchPath := len(parts) > 1 && parts[0] == "watch"
-	if watchPath {
-		parts = parts[1:]
-	}
-	if len(parts) > 2 && parts[0] == "namespaces" && parts[2] != "status" && parts[2] != "finalize" {
-		r.Object.Namespace, parts = parts[1], parts[2:]
-	}
-	parts = append(parts, "", "")
-	r.resource.Resource, r.Object.Name, r.Subresource = parts[0], parts[1], parts[2]
-	r.collection = "/" + strings.Join(version, "/") + "/" + r.resource.Resource
+	r.resource = schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
+	r.collection = path.Join("/", info.APIPrefix, info.APIGroup, info.APIVersion, info.Resource)
 	kind, _ := kindOf(r.resource.GroupResource())
-	r.Object.Group, r.Object.Kind = r.resource.Group, cmp.Or(kind, r.resource.Resource)
-
-	r.Verb = cmp.Or(verbs[original.Method], "get")
-	switch whole := r.Object.Name == ""; {
-	case r.Object.Group == "authentication.k8s.io" || r.Object.Group == "authorization.k8s.io":
+	r.Verb, r.Subresource, r.Object = cmp.Or(info.Verb, "get"), info.Subresource, object.Key{Group: info.APIGroup, Kind: cmp.Or(kind, info.Resource)}
+	// For the sake of RBAC, the server also takes a name from a field selector, and puts a Namespace inside itself.
+	if len(info.Parts) > 1 {
+		r.Object.Name = info.Name
+	}
+	if info.Resource != "namespaces" {
+		r.Object.Namespace = info.Namespace
+	}
+	switch {
+	case info.APIGroup == "authentication.k8s.io" || info.APIGroup == "authorization.k8s.io":
 		r.Verb = "get" // A review is posted, but stores nothing.
-	case r.Verb == "get" && (watchPath || whole && r.flag("watch")):
-		r.Verb, r.StreamsList = "watch", r.flag("sendInitialEvents")
-	case r.Verb == "get" && whole:
-		r.Verb, r.FillsCache = "list", r.query.Get("resourceVersion")+r.query.Get("continue") != ""
-	case r.Verb == "delete" && whole:
-		r.Verb = "deletecollection"
+	case r.Verb == "watch":
+		r.StreamsList = r.flag("sendInitialEvents")
+	case r.Verb == "list":
+		r.FillsCache = r.query.Get("resourceVersion")+r.query.Get("continue") != ""
 	}
 	r.dryRun = r.IsWrite() && r.query.Has("dryRun")
 	return r

@@ -13,22 +13,22 @@ import (
 // repeatsBeforeRoutine is how often a thing counts as activity.
 const repeatsBeforeRoutine = 3
 
-// routine recognises polling and heartbeats, which would otherwise keep a subject from ever resting.
+// routine recognises polling and heartbeats, which would otherwise keep a controller from ever resting.
 type routine struct {
-	lastCode map[habit]int
+	lastCode map[requestShape]int
 	outcomes map[outcome]int
 	edits    map[edit]int
 	// beating holds the objects whose latest write was routine.
 	beating map[object.Key]bool
 }
 
-type habit struct {
+type requestShape struct {
 	scope
 	external, verb, path string
 }
 
 type outcome struct {
-	habit
+	requestShape
 	code int
 }
 
@@ -38,7 +38,7 @@ type edit struct {
 }
 
 func newRoutine() routine {
-	return routine{map[habit]int{}, map[outcome]int{}, map[edit]int{}, map[object.Key]bool{}}
+	return routine{map[requestShape]int{}, map[outcome]int{}, map[edit]int{}, map[object.Key]bool{}}
 }
 
 // Stir says that a step happened, so that nothing is routine any more. Routine is
@@ -50,11 +50,13 @@ func (t *Tap) Stir() {
 	t.routine = newRoutine()
 }
 
-func habitOf(r *request) habit { return habit{r.scope(), r.External, r.Verb + r.Method, r.Path} }
+func shapeOfRequest(r *request) requestShape {
+	return requestShape{r.scope(), r.External, r.Verb + r.Method, r.Path}
+}
 
 // expects reports whether a starting request is routine if it ends as it did last time.
 func (r routine) expects(request *request) bool {
-	h := habitOf(request)
+	h := shapeOfRequest(request)
 	repeated := r.outcomes[outcome{h, r.lastCode[h]}] >= repeatsBeforeRoutine
 	if request.stores() {
 		r.beating[request.Object] = repeated
@@ -64,7 +66,7 @@ func (r routine) expects(request *request) bool {
 
 // count reports whether a finished request was routine.
 func (r routine) count(request *request, code int) bool {
-	h := habitOf(request)
+	h := shapeOfRequest(request)
 	r.lastCode[h] = code
 	r.outcomes[outcome{h, code}]++
 	return r.outcomes[outcome{h, code}] > repeatsBeforeRoutine

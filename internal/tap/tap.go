@@ -1,4 +1,4 @@
-// Package tap is the wire between a subject and the API server. It records what
+// Package tap is the wire between a controller and the API server. It records what
 // passes, injects the armed faults, and knows whether anything is still on its way.
 // With no fault armed it changes no byte of a body.
 package tap
@@ -52,7 +52,7 @@ type Options struct {
 	Created func(key object.Key, uid types.UID)
 	// Kill kills a client, "" if unknown, and returns when it is dead. Optional.
 	Kill func(client string)
-	// Impersonate is the user that the subject acts as. Default: the user of Upstream.
+	// Impersonate is the user that the controller acts as. Default: the user of Upstream.
 	Impersonate string
 }
 

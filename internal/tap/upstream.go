@@ -13,9 +13,9 @@ import (
 // upstream is the way to the API server. client-go shares its connections between taps.
 type upstream struct {
 	url *url.URL
-	// user is whom the tap impersonates for the subject, or "".
+	// user is whom the tap impersonates for the controller, or "".
 	user string
-	// subject acts as the subject, and bearer adds no credentials to those of the request.
+	// controller acts as the controller, and bearer adds no credentials to those of the request.
 	subject, bearer transports
 	// own makes the tap's own reads.
 	own http.RoundTripper
@@ -26,7 +26,7 @@ type transports struct{ single, streams http.RoundTripper }
 
 func newUpstream(config *rest.Config, user string) (*upstream, error) {
 	config = rest.CopyConfig(config)
-	config.DisableCompression = true // The subject's own Accept-Encoding decides.
+	config.DisableCompression = true // The controller's own Accept-Encoding decides.
 	config.UserAgent = ""            // So does its User-Agent, which names its field manager.
 	address, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 
 const reference = "controller/config"
 
-var _ = Describe("A subject on kind", Ordered, ContinueOnFailure, func() {
+var _ = Describe("A controller on kind", Ordered, ContinueOnFailure, func() {
 	var pool *cluster.Pool
 
 	BeforeAll(func() {
@@ -104,7 +104,7 @@ var _ = Describe("A subject on kind", Ordered, ContinueOnFailure, func() {
 		expectPassed(run(ctx, subject.Command{Args: []string{"bin/apikey-controller"}}, deadline, "kind/node-restart"), 1)
 	})
 
-	DescribeTable("says why a subject never started", Label("start"), func(ctx SpecContext, change map[string]any, why string) {
+	DescribeTable("says why a controller never started", Label("start"), func(ctx SpecContext, change map[string]any, why string) {
 		outcome := run(ctx, deploy("fixtures/deploy/specimen", change), deadline, "specimens/hot-loop")
 		Expect(outcome.Runs).To(HaveExactElements(And(
 			HaveField("Outcome", result.Inconclusive),
@@ -116,7 +116,7 @@ var _ = Describe("A subject on kind", Ordered, ContinueOnFailure, func() {
 	)
 })
 
-// deadline counts from the subject's rest, so it need not cover the start of a pod.
+// deadline counts from when the controller is idle, so it need not cover the start of a pod.
 const deadline = 6 * time.Second
 
 var notInName = regexp.MustCompile(`[^a-zA-Z]+`)

@@ -29,7 +29,7 @@ var _ = AfterSuite(func() {
 	proc.Cleanup()
 })
 
-// processServers serves the subjects that run as processes. It starts none until one does.
+// processServers serves the controllers that run as processes. It starts none until one does.
 var processServers = cluster.NewPool(testenv.Provider(), processJobs)
 
 const processJobs = 4

@@ -163,7 +163,7 @@ func (w *Writer) awaitCRDGone(ctx context.Context, crd catalog.Definition) error
 	return w.awaitDiscovery(ctx, crd, nil)
 }
 
-// deleteCRD waits for the CRD to go, unless a finalizer may keep it: that is for the subject to remove.
+// deleteCRD waits for the CRD to go, unless a finalizer may keep it: that is for the controller to remove.
 func (w *Writer) deleteCRD(ctx context.Context, key object.Key, options metav1.DeleteOptions) error {
 	if err := w.Mirror.Sync(ctx); err != nil {
 		return err

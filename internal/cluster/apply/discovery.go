@@ -13,7 +13,7 @@ import (
 )
 
 // awaitDiscovery returns once both forms of discovery show a CRD in exactly
-// the wanted versions. A subject that starts earlier may not look again for long.
+// the wanted versions. A controller that starts earlier may not look again for long.
 func (w *Writer) awaitDiscovery(ctx context.Context, crd catalog.Definition, wanted []catalog.Resource) error {
 	group, plural := crd.GroupKind().Group, object.Field[string](crd.Object, "spec", "names", "plural")
 	return w.Poll(ctx, "discovery to show the change to CRD "+crd.GetName(), func() (bool, error) {

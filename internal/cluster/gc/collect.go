@@ -18,7 +18,7 @@ import (
 const (
 	// refusalRetry spaces out attempts that the server refuses, as it does while a webhook is down.
 	refusalRetry = 250 * time.Millisecond
-	// maxRounds ends a contest with a subject that keeps making garbage. The next call goes on.
+	// maxRounds ends a contest with a controller that keeps making garbage. The next call goes on.
 	maxRounds = 100
 )
 

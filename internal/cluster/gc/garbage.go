@@ -53,7 +53,7 @@ func (c *Collector) dependentWrite(ctx context.Context, obj *unstructured.Unstru
 		propagation = metav1.DeletePropagationForeground
 	}
 	return func(ctx context.Context) error {
-		// The subject may have adopted it meanwhile.
+		// The controller may have adopted it meanwhile.
 		version := &metav1.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())}
 		return c.Delete(ctx, object.KeyOf(obj), metav1.DeleteOptions{PropagationPolicy: &propagation, Preconditions: version})
 	}, nil

@@ -98,7 +98,7 @@ func (m *Mirror) IsRunsCRD(crd *unstructured.Unstructured) bool {
 	return m.Original(object.KeyOf(crd)) == nil && m.roleOf(crd) != theirs
 }
 
-// Created notes that the subject has created an object, which makes it the run's wherever it lies.
+// Created notes that the controller has created an object, which makes it the run's wherever it lies.
 func (m *Mirror) Created(key object.Key, uid types.UID) {
 	if m.ledger.site.IsBare() || catalog.IsUnmirrored(key.GroupKind()) || uid == "" {
 		return

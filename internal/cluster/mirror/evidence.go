@@ -25,7 +25,7 @@ const commandEcho = 2 * time.Second
 type evidence struct {
 	residents    map[string]bool // The field managers in the inventory.
 	partners     map[string]bool // Those that have written to a run's objects.
-	revisions    map[uint64]bool // The writes of this run's steps and tapped subject.
+	revisions    map[uint64]bool // The writes of this run's steps and tapped controller.
 	deployed     bool            // This run has installed something that runs, and whose writes pass no tap.
 	commandUntil time.Time
 	leftovers    map[types.UID]string
@@ -73,7 +73,7 @@ func (l *ledger) noteManagers(key object.Key, obj *unstructured.Unstructured) (f
 	return found
 }
 
-// isDeployedSubjects reports whether an object with no owner is surely the work of a subject that no tap sees. Its
+// isDeployedSubjects reports whether an object with no owner is surely the work of a controller that no tap sees. Its
 // field manager must have written to the run's objects and to nothing in the inventory, and it must name one of the run's.
 func (m *Mirror) isDeployedSubjects(obj *unstructured.Unstructured) bool {
 	l := &m.ledger
@@ -127,7 +127,7 @@ func (l *ledger) noteSuspects() {
 	for uid, key := range l.unclaimed {
 		from := l.origins[uid]
 		if l.site.Borrowed && !from.byComponents && len(from.owners) == 0 && !IsNamespaceDefault(key) && (from.duringCommand || l.deployed && l.partners[from.creator]) {
-			l.leave(uid, key.String()+" was left: a command or the subject may have created it, but so may someone else")
+			l.leave(uid, key.String()+" was left: a command or the controller may have created it, but so may someone else")
 		}
 	}
 }

@@ -37,7 +37,7 @@ type Cleaner struct {
 // New returns the cleaner for what a writer and a controller do.
 func New(through *api.Client, w *apply.Writer) *Cleaner { return &Cleaner{Client: through, writer: w} }
 
-// Reset returns the cluster to its start-up inventory, but leaves the CRDs and any prerequisites. The subject must have stopped.
+// Reset returns the cluster to its start-up inventory, but leaves the CRDs and any prerequisites. The controller must have stopped.
 // On a borrowed cluster it only removes what the run created.
 func (c *Cleaner) Reset(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, resetLimit)
@@ -163,7 +163,7 @@ func (c *Cleaner) deleteAllEvents(ctx context.Context) error {
 }
 
 // disableConversion turns off the conversion webhooks that cleaning would
-// call, or with all every one, since they went with the subject. The CRD then
+// call, or with all every one, since they went with the controller. The CRD then
 // differs, so SetCRDs installs it afresh.
 func (c *Cleaner) disableConversion(ctx context.Context, all bool) error {
 	for key, crd := range c.Mirror.OfKind(catalog.CRDKind) {

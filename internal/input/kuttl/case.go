@@ -124,7 +124,7 @@ func (c *conversion) delete(s *step) error {
 		}
 		c.changed = true
 		c.add(scenario.Step{Delete: &scenario.Delete{Object: &ref, IfPresent: true}, Source: source})
-		// kuttl waits until it is gone. By the time of rest, the subject may have made it again.
+		// kuttl waits until it is gone. By the time that it is idle, the controller may have made it again.
 		gone = append(gone, scenario.Expectation{Object: &ref, Absent: true, CEL: "has(self.metadata.deletionTimestamp)", Source: source})
 		maps.DeleteFunc(c.known, func(_ object.Key, obj *unstructured.Unstructured) bool { return ref.Matches(obj) })
 	}

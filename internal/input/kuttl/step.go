@@ -51,7 +51,7 @@ func (r *reader) readStep(dir string, files []string) (*step, error) {
 		return nil, s.settingsAt.Errorf("kubeconfig and context are not supported: a run has one cluster")
 	}
 	if len(s.assert.Collectors) > 0 {
-		r.warn(itemSource(s.assertAt, "collectors", 0), "collectors are not run: the report has the subject's output and requests")
+		r.warn(itemSource(s.assertAt, "collectors", 0), "collectors are not run: the report has the controller's output and requests")
 	}
 	return s, nil
 }

@@ -22,13 +22,13 @@ type Config struct {
 	Manifests []string
 	// Updates are second versions of objects in Manifests.
 	Updates []string
-	// Given objects are in the cluster before the subject starts.
+	// Given objects are in the cluster before the controller starts.
 	Given []string
-	// Webhooks are the subject's webhook configurations.
+	// Webhooks are the controller's webhook configurations.
 	Webhooks []string
-	// Command starts the subject.
+	// Command starts the controller.
 	Command []string
-	// Env adds to the subject's environment.
+	// Env adds to the controller's environment.
 	Env map[string]string
 	// Workloads is ready or manual. Default: ready.
 	Workloads string

@@ -3,10 +3,16 @@ package project
 import (
 	"reflect"
 	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // Where kubebuilder and operator-sdk put things.
@@ -68,7 +74,7 @@ func (d *draft) checkSamples() {
 	}
 	samples, err := scenariofile.LoadObjects(d.path(samplesPath))
 	if err != nil {
-		d.advise("Mend the samples: %v", err)
+		d.advise("Fix the samples: %v", err)
 	}
 	seen := map[object.Key]bool{}
 	for _, sample := range samples {
@@ -86,32 +92,43 @@ func (d *draft) checkSamples() {
 
 var envName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// findEnv gives the subject the environment that its Deployment would.
+// findEnv gives the controller the environment that its Deployment would.
 func (d *draft) findEnv(p *program) {
 	if p.literals["WATCH_NAMESPACE"] {
 		d.env["WATCH_NAMESPACE"] = "" // operator-sdk's pattern exits if it is unset; empty means all.
 	}
-	documents, _ := yamltree.ReadFile(d.path(managerPath)) // A project need not have one.
-	for _, document := range documents {
-		containers := items(document.Get("spec", "template", "spec", "containers"))
-		for _, container := range containers {
-			if container.Str("name") != "manager" && len(containers) > 1 {
-				continue
-			}
-			for _, variable := range items(container.Get("env")) {
-				d.addEnv(variable)
-			}
-		}
+
+	for _, variable := range d.managerContainer().Env {
+		d.addEnv(variable)
 	}
 }
 
-func (d *draft) addEnv(variable *yamltree.Node) {
-	switch name := variable.Str("name"); {
+// managerContainer is empty if the project has no manifest that shows it.
+func (d *draft) managerContainer() (container corev1.Container) {
+	documents, _ := yamltree.ReadFile(d.path(managerPath))
+	var deployments []*install.Deployment
+	for _, document := range slices.DeleteFunc(documents, func(n *yamltree.Node) bool { return n.Get("spec", "template") == nil }) {
+		manifest := &unstructured.Unstructured{Object: document.Plain().(map[string]any)}
+		deployment, err := install.ReadDeployment(scenario.Object{Unstructured: manifest, Source: scenario.Source{File: document.File, Line: document.Line}})
+		if err != nil {
+			d.advise("Set env yourself: %v", err)
+			return container
+		}
+		deployments = append(deployments, deployment)
+	}
+	if manager, err := install.Controller(deployments); err == nil {
+		container, _ = manager.Container()
+	}
+	return container
+}
+
+func (d *draft) addEnv(variable corev1.EnvVar) {
+	switch name, from := variable.Name, variable.ValueFrom; {
 	case name == "WATCH_NAMESPACE":
 		d.env[name] = "" // The samples need not be in the namespace that it is deployed to.
-	case envName.MatchString(name) && variable.Get("valueFrom") == nil:
-		d.env[name] = variable.Str("value")
-	case envName.MatchString(name) && variable.Str("valueFrom", "fieldRef", "fieldPath") == "metadata.namespace":
+	case envName.MatchString(name) && from == nil:
+		d.env[name] = variable.Value
+	case envName.MatchString(name) && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
 		d.env[name] = "default"
 	default:
 		d.advise("Set %q under env if the controller needs it: %s takes it from the cluster.", name, managerPath)

@@ -13,7 +13,7 @@ const revisionAnnotation = "deployment.kubernetes.io/revision"
 
 // withoutClustersPart drops from a Pod or a workload what a real scheduler, kubelet
 // or workload controller has written. That follows timing and history, and is not the
-// subject's work. Each case goes by a field that only those components set.
+// controller's work. Each case goes by a field that only those components set.
 func withoutClustersPart(key object.Key, obj *unstructured.Unstructured) *unstructured.Unstructured {
 	has := func(path ...string) bool {
 		_, found, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)

@@ -132,7 +132,7 @@ type Finding struct {
 	Triggers []string `json:"triggers,omitempty"`
 	// Message is one paragraph for a person. It begins with the title.
 	Message string `json:"message"`
-	// Hint says how such a bug is usually mended.
+	// Hint says how such a bug is usually fixed.
 	Hint string `json:"hint,omitempty"`
 	// Replay is the path of the replay file, relative to the report.
 	Replay   string `json:"replay" redact:"keep"`
@@ -152,7 +152,7 @@ type Finding struct {
 	Rule string `json:"rule,omitempty" redact:"keep"`
 	// Differences is the diff of the end states.
 	Differences []Difference `json:"differences,omitempty"`
-	// Failing is the trace of a failing run, the subject's output included.
+	// Failing is the trace of a failing run, the controller's output included.
 	Failing []trace.Event `json:"failing,omitempty"`
 	// Passing is the trace of the nearest run that passed, if there is one.
 	Passing []trace.Event `json:"passing,omitempty"`

@@ -40,13 +40,13 @@ func outcome(s Step) State {
 	return to
 }
 
-// lifecycle checks that in every order each step finds the subject in a state that it can act on.
+// lifecycle checks that in every order each step finds the controller in a state that it can act on.
 func (v *validator) lifecycle(steps []Step) {
 	whole := Step{Sequence: steps}
 	v.walk(whole, Running)
 	if end := outcome(whole) &^ Running; end != 0 {
 		defer v.enter(steps[len(steps)-1].Source)()
-		v.require(false, nil, "the steps end with the subject %s, so it cannot converge; add start after stop, and resume after pause", end)
+		v.require(false, nil, "the steps end with the controller %s, so it cannot converge; add start after stop, and resume after pause", end)
 	}
 }
 
@@ -57,7 +57,7 @@ func (v *validator) walk(s Step, now State) {
 		if now&from != 0 {
 			hint = " in some orders; keep the steps that belong together in a sequence"
 		}
-		v.require(false, nil, "%s needs a %s subject, but here it is %s%s", s.action().name, from, now&^from, hint)
+		v.require(false, nil, "%s needs a %s controller, but here it is %s%s", s.action().name, from, now&^from, hint)
 	}
 	for _, item := range s.Sequence {
 		v.walk(item, now)

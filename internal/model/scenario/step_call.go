@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Call is a request to an external system, made behind the subject's back.
+// Call is a request to an external system, made behind the controller's back.
 type Call struct {
 	External string `json:"external"`
 	Method   string `json:"method,omitempty"`

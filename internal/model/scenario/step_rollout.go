@@ -15,7 +15,7 @@ var rolloutAction = action{
 	take:     func(ctx context.Context, r Runner, _ Step) error { return r.Controller.Rollout(ctx) },
 	refuse: func(_ Step, in Setting) error {
 		if !in.Deployed {
-			return errors.New("the step rollout needs a subject that runs as a Deployment (--deploy)")
+			return errors.New("the step rollout needs a controller that runs as a Deployment (--deploy)")
 		}
 		return nil
 	},

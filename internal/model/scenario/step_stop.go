@@ -2,7 +2,7 @@ package scenario
 
 import "context"
 
-// Stop says how the subject is stopped.
+// Stop says how the controller is stopped.
 type Stop struct {
 	Kill bool `json:"kill,omitempty"`
 }

@@ -69,7 +69,7 @@ func (s *Scenario) Validate(places Places) error {
 	v.objectList(spec.Given, "given")
 	for i := range spec.Setup {
 		v.command(&spec.Setup[i])
-		v.require(!spec.Setup[i].Assert, &spec.Setup[i].Assert, "setup comes before the subject starts, so an assert belongs in steps")
+		v.require(!spec.Setup[i].Assert, &spec.Setup[i].Assert, "setup comes before the controller starts, so an assert belongs in steps")
 	}
 	for i := range spec.Externals {
 		v.external(&spec.Externals[i])

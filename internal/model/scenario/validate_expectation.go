@@ -62,7 +62,7 @@ func (v *validator) expectation(e *Expectation) {
 	}
 }
 
-// fields refuses slips that would never match, and so look like the subject's fault.
+// fields refuses slips that would never match, and so look like the controller's fault.
 func (v *validator) fields(e *Expectation) {
 	for key := range e.Fields {
 		v.require(e.Object == nil || !strings.Contains(key, "."), &e.Fields,

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// run checks the steps of one run, from a fresh subject to its end.
+// run checks the steps of one run, from a fresh controller to its end.
 func (v *validator) run(steps []Step, prefix string) {
 	v.faults, v.steps = nil, 0
 	v.stepList(steps, prefix, 0)

@@ -14,24 +14,24 @@ type Type string
 const (
 	// Step is the start of a step. Text describes it; Object is its first object, if any.
 	Step Type = "step"
-	// Request is a request of the subject, recorded when its status is known.
+	// Request is a request of the controller, recorded when its status is known.
 	Request Type = "request"
-	// Watch is a watch event that was passed to the subject. Verb is ADDED, MODIFIED or DELETED.
+	// Watch is a watch event that was passed to the controller. Verb is ADDED, MODIFIED or DELETED.
 	Watch Type = "watch"
 	// Fault is a fault that fired. Text describes it.
 	Fault Type = "fault"
 	// Change is a new version of an object. Verb is created, updated or deleted;
 	// Text gives its conditions when those changed.
 	Change Type = "change"
-	// Lifecycle is a start, stop or exit of the subject, or a phase of judging. Text says which.
+	// Lifecycle is a start, stop or exit of the controller, or a phase of judging. Text says which.
 	Lifecycle Type = "lifecycle"
-	// Output is a line that the subject printed.
+	// Output is a line that the controller printed.
 	Output Type = "output"
 )
 
 // Event is one thing that happened. It never holds an object's content.
 type Event struct {
-	// At is the time since the run began, on the subject's clock.
+	// At is the time since the run began, on the controller's clock.
 	At   time.Duration `json:"at"`
 	Type Type          `json:"type"`
 	// Step is the number of the step under way, from 1. It is 0 before the
@@ -51,9 +51,9 @@ type Event struct {
 	Revision uint64 `json:"revision,omitempty"`
 	// External names the external system that a request went to. Text is then its path.
 	External string `json:"external,omitempty"`
-	// Origin is handler or reconcile for a lookup that the subject's cache answered.
+	// Origin is handler or reconcile for a lookup that the controller's cache answered.
 	Origin string `json:"origin,omitempty"`
-	// By names the reconcile that made a request or a lookup, or that starts, where the subject runs inside the test.
+	// By names the reconcile that made a request or a lookup, or that starts, where the controller runs inside the test.
 	By   string `json:"by,omitempty"`
 	Text string `json:"text,omitempty"`
 	// Message is the server's own explanation of a request that it refused.

@@ -1,4 +1,4 @@
-// Package webhook points admission and conversion webhooks at a subject on this machine.
+// Package webhook points admission and conversion webhooks at a controller on this machine.
 package webhook
 
 import (

@@ -29,7 +29,7 @@ var _ = Describe("A shorthand", func() {
 		Expect(direct.Create(ctx, e.Unstructured, client.FieldValidation("Strict"), client.DryRunAll)).To(Succeed())
 	}
 
-	DescribeTable("aims at the subject's pods, and is valid", func(ctx SpecContext, text, kind, spec string) {
+	DescribeTable("aims at the controller's pods, and is valid", func(ctx SpecContext, text, kind, spec string) {
 		e := must(build(trialOf(text), apiServer))
 		Expect(e.GetKind()).To(Equal(kind))
 		Expect(yaml.Marshal(e.Object["spec"])).To(MatchYAML(`{mode: all, selector: {namespaces: [default], podPhaseSelectors: [Running],

@@ -15,10 +15,10 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-// errHeldUp is for pods that do not go, and for those of others: neither says that the subject does not come back.
+// errHeldUp is for pods that do not go, and for those of others: neither says that the controller does not come back.
 var errHeldUp = errors.New("is held up")
 
-// awaitStart waits until the subject's pods are ready and, if it elects a leader, one leads. That time is not its deadline's.
+// awaitStart waits until the controller's pods are ready and, if it elects a leader, one leads. That time is not its deadline's.
 func (d *deployment) awaitStart(ctx context.Context) error {
 	unreadyAt := time.Now()
 	err := d.await(ctx, d.subject, subject.ErrNotReady, func() (obstacle, error) {

@@ -17,7 +17,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
-// installedPods returns the ready pods of the manifests, whatever their workloads, but for the subject's.
+// installedPods returns the ready pods of the manifests, whatever their workloads, but for the controller's.
 func (d *deployment) installedPods(ctx context.Context) (ready []pod, err error) {
 	list, err := d.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -46,7 +46,7 @@ func (in *installation) isInstalled(p *corev1.Pod) bool {
 		slices.ContainsFunc(in.companions, func(w *workload) bool { return w.Namespace == p.Namespace && w.owns(p) })
 }
 
-// awaitComeback waits until pods that a restart of the nodes has ended can be reached again. That time is not the subject's.
+// awaitComeback waits until pods that a restart of the nodes has ended can be reached again. That time is not the controller's.
 func (d *deployment) awaitComeback(ctx context.Context, ended []pod) error {
 	var lacking error
 	err := wait.PollUntilContextTimeout(ctx, tick, startLimit, true, func(context.Context) (bool, error) {

@@ -83,7 +83,7 @@ var _ = Describe("After a fault", Ordered, func() {
 		Expect(d.awaitComeback(ctx, ended)).To(Succeed())
 	})
 
-	It("a subject that does not come back is not ready, for its pod's reason", func(ctx SpecContext) {
+	It("a controller that does not come back is not ready, for its pod's reason", func(ctx SpecContext) {
 		d.startLimit = 0
 		putPod(ctx, "subject", "kind: ReplicaSet, name: annotated-h", ofDeployment, "c", "waiting: {reason: CrashLoopBackOff}", "10.1.0.2")
 		Expect(d.awaitStart(ctx)).To(And(MatchError(subject.ErrNotReady), MatchError(ContainSubstring("CrashLoopBackOff"))))
@@ -102,7 +102,7 @@ var _ = Describe("After a fault", Ordered, func() {
 		d.pods, d.lookedAt = []pod{runningPod("p", func(p *pod) { p.Namespace = "default" })}, time.Now().Add(time.Hour)
 	}
 
-	It("a subject is not idle while its metrics show a reconcile", func(ctx SpecContext) {
+	It("a controller is not idle while its metrics show a reconcile", func(ctx SpecContext) {
 		readings := []string{"0.6", "21.5", "3.1e+01", "0"}
 		serveMetrics(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintf(w, "workqueue_longest_running_processor_seconds{name=\"a\"} 0\nworkqueue_longest_running_processor_seconds{name=\"b\"} %s\n", readings[0])

@@ -18,7 +18,7 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-// deployment is the subject of one run.
+// deployment is the controller of one run.
 type deployment struct {
 	subject.Setting
 	*launcher
@@ -31,7 +31,7 @@ type deployment struct {
 	installed, up, paused bool
 	// starting says that the pods are yet to be ready since they were last started or disturbed.
 	starting bool
-	// faults counts the outside faults under way. shaken lasts from the first of them until the next rest.
+	// faults counts the outside faults under way. shaken lasts from the first of them until it is next idle.
 	faults int
 	shaken bool
 	// doomed are the containers that a step is ending, and ended those whose end has been dealt with.
@@ -64,7 +64,7 @@ func (d *deployment) Install(ctx context.Context) error {
 	for _, w := range d.workloads() {
 		// It would be scaled, and its pods killed.
 		if _, err := d.client.AppsV1().Deployments(w.Namespace).Get(ctx, w.Name, metav1.GetOptions{}); err == nil {
-			return w.source.Errorf("%s is in the cluster already; the harness deploys its own for each run, and touches no other", w)
+			return w.Source.Errorf("%s is in the cluster already; the harness deploys its own for each run, and touches no other", w)
 		}
 	}
 	// The cluster's Reset removes them.
@@ -90,7 +90,7 @@ func (d *deployment) replicas() int { return cmp.Or(d.Options.Replicas, d.subjec
 
 func (d *deployment) Elapsed() time.Duration { return time.Since(d.began) }
 
-// Close leaves no pod and no Lease, so that the next run's subject and its companions are fresh.
+// Close leaves no pod and no Lease, so that the next run's controller and its companions are fresh.
 func (d *deployment) Close() {
 	defer d.logs.close()
 	if !d.installed {
@@ -117,4 +117,4 @@ func unlessGone(err error) error {
 	return err
 }
 
-var errNoLeader = errors.New("no pod holds a Lease, so there is no leader to fail over from; turn on the subject's leader election")
+var errNoLeader = errors.New("no pod holds a Lease, so there is no leader to fail over from; turn on the controller's leader election")

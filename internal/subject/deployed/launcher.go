@@ -1,4 +1,4 @@
-// Package deployed runs the subject as a Deployment from the user's manifests, under its own RBAC and leader election.
+// Package deployed runs the controller as a Deployment from the user's manifests, under its own RBAC and leader election.
 // No tap stands between it and the API server, so all that is known of it comes from its pods and from what it changes.
 package deployed
 
@@ -16,11 +16,11 @@ import (
 type launcher struct {
 	*installation
 	site cluster.Site
-	// elects says that a pod of the subject has been seen to hold a Lease, in any run.
+	// elects says that a pod of the controller has been seen to hold a Lease, in any run.
 	elects atomic.Bool
-	// mute says that the subject starts without a word, so that it is no use waiting for one.
+	// mute says that the controller starts without a word, so that it is no use waiting for one.
 	mute atomic.Bool
-	// guardsMetrics says that the subject's metrics need TLS or a token. Asking again would only fill its log.
+	// guardsMetrics says that the controller's metrics need TLS or a token. Asking again would only fill its log.
 	guardsMetrics atomic.Bool
 }
 
@@ -39,7 +39,7 @@ func New(manifests scenario.Objects, site cluster.Site) (subject.Launcher, error
 func (l *launcher) Traits() subject.Traits {
 	return subject.Traits{
 		Description: l.subject.String(),
-		// Longer than for a process, because nothing shows that the subject is still at work.
+		// Longer than for a process, because nothing shows that the controller is still at work.
 		Within:   20 * time.Second,
 		Horizon:  33 * time.Second,
 		Untapped: true,
@@ -53,7 +53,7 @@ func (l *launcher) Supports(spec scenario.Spec) error {
 		return l.refuse(scenario.Source{}, "a schedule", noTap)
 	case len(spec.Externals) > 0:
 		return l.refuse(spec.Externals[0].Source, "the external system "+spec.Externals[0].Name,
-			"a pod cannot reach a process on this machine; put the system in the subject's manifests")
+			"a pod cannot reach a process on this machine; put the system in the controller's manifests")
 	case len(spec.Webhooks) > 0 && len(l.webhooks) == 0:
 		return spec.Webhooks[0].Source.Errorf("the scenario has webhooks, but the manifests of %s configure none", l.subject)
 	}

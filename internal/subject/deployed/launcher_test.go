@@ -35,7 +35,7 @@ var (
 )
 
 var _ = Describe("The manifests", func() {
-	DescribeTable("name the subject", func(name string, texts ...string) {
+	DescribeTable("name the controller", func(name string, texts ...string) {
 		launcher, err := New(objects(texts...), full)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(launcher.Traits().Description).To(Equal("Deployment default/" + name))
@@ -50,7 +50,7 @@ var _ = Describe("The manifests", func() {
 		Expect(New(objects(texts...), full)).Error().To(MatchError(ContainSubstring(why)))
 	},
 		Entry("with no Deployment", "hold no Deployment", `{kind: ConfigMap, metadata: {name: a}}`),
-		Entry("with two that could be the subject", "all.yaml:2: any of the Deployments default/plain, default/other", plain, manifest("name: other")),
+		Entry("with two that could be the controller", "all.yaml:2: any of the Deployments default/plain, default/other", plain, manifest("name: other")),
 		Entry("with a selector that takes every pod", "all.yaml:1: Deployment default/a needs a selector",
 			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {}, template: {spec: {containers: [{name: a}]}}}}`),
 		Entry("with a field of the wrong type", "all.yaml:1: cannot read Deployment a", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: two}}`),

@@ -17,7 +17,7 @@ import (
 // afterlife is how long a container may outlive a Pod that was deleted by force: the kubelet gives it two seconds.
 const afterlife = 4 * time.Second
 
-// leases follows the Leases that the subject's pods hold, and frees those of the dead, so that nobody waits them out.
+// leases follows the Leases that the controller's pods hold, and frees those of the dead, so that nobody waits them out.
 type leases struct {
 	client kubernetes.Interface
 	// deadBy gives, for each pod seen so far, the time by which its container is surely dead if the Pod is not seen again.
@@ -74,7 +74,7 @@ func (l *leases) tend(ctx context.Context, pods []pod) error {
 	return nil
 }
 
-// holderOf returns the subject's pod whose host name begins the holder's identity, or "".
+// holderOf returns the controller's pod whose host name begins the holder's identity, or "".
 func (l *leases) holderOf(lease *coordinationv1.Lease) string {
 	if holder := lease.Spec.HolderIdentity; holder != nil {
 		for name := range l.deadBy {

@@ -21,7 +21,7 @@ const (
 	tailLines     = 40
 )
 
-// logs copies what the subject's containers print into the trace.
+// logs copies what the controller's containers print into the trace.
 type logs struct {
 	client   kubernetes.Interface
 	recorder *trace.Recorder

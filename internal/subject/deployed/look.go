@@ -12,7 +12,7 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-// look reads the subject's pods and Leases, follows new containers, and reports one that ended by itself.
+// look reads the controller's pods and Leases, follows new containers, and reports one that ended by itself.
 // It polls, because a watch would sit out its back-off after each restart of the API server.
 func (d *deployment) look(ctx context.Context) error {
 	pods, err := d.subject.pods(ctx, d.client)

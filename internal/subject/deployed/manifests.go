@@ -3,17 +3,14 @@ package deployed
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 )
-
-// subjectAnnotation marks the subject among several Deployments.
-const subjectAnnotation = "reconverge.dev/subject"
 
 // installation is the user's manifests, sorted by what a run does with them.
 type installation struct {
@@ -27,7 +24,7 @@ type installation struct {
 
 func sortManifests(manifests scenario.Objects) (*installation, error) {
 	in := &installation{}
-	var workloads []*workload
+	var deployments []*install.Deployment
 	for i, obj := range manifests {
 		// Of two versions the later counts, as it would with kubectl.
 		if contains(manifests[i+1:], obj) {
@@ -39,50 +36,33 @@ func sortManifests(manifests scenario.Objects) (*installation, error) {
 		case webhook.Calls(obj.Unstructured) && key.Group == "admissionregistration.k8s.io":
 			in.webhooks = append(in.webhooks, obj)
 		case key.IsKind("Deployment.apps"):
-			w, err := newWorkload(obj)
+			d, err := install.ReadDeployment(obj)
 			if err != nil {
 				return nil, err
 			}
-			workloads = append(workloads, w)
+			deployments = append(deployments, d)
 			obj.Unstructured = obj.DeepCopy()
-			_ = unstructured.SetNestedField(obj.Object, int64(0), "spec", "replicas") // newWorkload has read its spec.
+			_ = unstructured.SetNestedField(obj.Object, int64(0), "spec", "replicas") // Its spec has been read.
 			fallthrough
 		default:
 			in.scaffolding = append(in.scaffolding, obj)
 		}
 	}
-	var err error
-	if in.subject, err = chooseSubject(workloads); err != nil {
+	controller, err := install.Controller(deployments)
+	if err != nil {
 		return nil, err
 	}
-	in.companions = slices.DeleteFunc(workloads, func(w *workload) bool { return w == in.subject })
-	return in, nil
-}
-
-// chooseSubject takes the Deployment with the annotation, or else the only one, or else the one with kubebuilder's label.
-func chooseSubject(all []*workload) (*workload, error) {
-	if len(all) == 0 {
-		return nil, scenario.Source{}.Errorf("the subject's manifests hold no Deployment")
-	}
-	candidates := all
-	for _, isMarked := range []func(*workload) bool{
-		func(w *workload) bool { return w.Annotations[subjectAnnotation] == "true" },
-		func(w *workload) bool { return w.Labels["control-plane"] == "controller-manager" },
-	} {
-		if marked := slices.DeleteFunc(slices.Clone(all), func(w *workload) bool { return !isMarked(w) }); len(marked) > 0 {
-			candidates = marked
-			break
+	for _, d := range deployments {
+		switch w, err := newWorkload(d); {
+		case err != nil:
+			return nil, err
+		case d == controller:
+			in.subject = w
+		default:
+			in.companions = append(in.companions, w)
 		}
 	}
-	if len(candidates) == 1 {
-		return candidates[0], nil
-	}
-	var names []string
-	for _, w := range candidates {
-		names = append(names, w.Namespace+"/"+w.Name)
-	}
-	return nil, candidates[1].source.Errorf(`any of the Deployments %s could be the subject; annotate one, and only one, with %s: "true"`,
-		strings.Join(names, ", "), subjectAnnotation)
+	return in, nil
 }
 
 // Adapt implements [subject.Deployed]. Where the scenario and the manifests have the same object, the manifests win.

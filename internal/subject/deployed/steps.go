@@ -134,7 +134,7 @@ func (d *deployment) Excuse() (end func()) {
 	return func() { d.faults, d.starting = d.faults-1, true }
 }
 
-// doomAll notes that the subject's present containers are about to end.
+// doomAll notes that the controller's present containers are about to end.
 func (d *deployment) doomAll(ctx context.Context) error {
 	pods, err := d.subject.pods(ctx, d.client)
 	if err == nil {

@@ -1,25 +1,21 @@
 package deployed
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/install"
 )
 
 // workload is one Deployment of the manifests.
 type workload struct {
-	appsv1.Deployment
-	source   scenario.Source
+	*install.Deployment
 	selector string
 	// container is the one that runs the program. The others are sidecars.
 	container string
@@ -29,32 +25,18 @@ type workload struct {
 	metricsPort string
 }
 
-func newWorkload(obj scenario.Object) (*workload, error) {
-	w := &workload{source: obj.Source}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &w.Deployment); err != nil {
-		return nil, obj.Source.Errorf("cannot read Deployment %s: %w", obj.GetName(), err)
-	}
-	w.Namespace = cmp.Or(w.Namespace, metav1.NamespaceDefault)
-	selector, err := metav1.LabelSelectorAsSelector(w.Spec.Selector)
+func newWorkload(d *install.Deployment) (*workload, error) {
+	selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector)
 	if err != nil {
-		return nil, obj.Source.Errorf("%s has a bad selector: %w", w, err)
+		return nil, d.Source.Errorf("%s has a bad selector: %w", d, err)
 	}
-	containers := w.Spec.Template.Spec.Containers
-	// An empty selector would make every pod of the namespace the subject's.
-	if w.selector = selector.String(); w.selector == "" || len(containers) == 0 {
-		return nil, obj.Source.Errorf("%s needs a selector and a container", w)
+	// An empty selector would make every pod of the namespace the controller's.
+	main, found := d.Container()
+	if selector.String() == "" || !found {
+		return nil, d.Source.Errorf("%s needs a selector and a container", d)
 	}
-	main := containers[0]
-	for _, name := range []string{"manager", w.Spec.Template.Annotations["kubectl.kubernetes.io/default-container"]} {
-		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-			main = containers[i]
-		}
-	}
-	w.container, w.probed, w.metricsPort = main.Name, main.ReadinessProbe != nil, metricsPort(main)
-	return w, nil
+	return &workload{Deployment: d, selector: selector.String(), container: main.Name, probed: main.ReadinessProbe != nil, metricsPort: metricsPort(main)}, nil
 }
-
-func (w *workload) String() string { return "Deployment " + w.Namespace + "/" + w.Name }
 
 func (w *workload) replicas() int {
 	if w.Spec.Replicas == nil {

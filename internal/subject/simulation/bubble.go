@@ -16,28 +16,28 @@ import (
 // between calls and while a request is in flight. A channel or a cancellable
 // context that was made inside must never be touched from outside.
 type bubble struct {
-	calls   chan func()
-	errands chan chan func()
+	calls        chan func()
+	outsideCalls chan chan func()
 	// ended is closed when the bubble's root has returned.
 	ended chan struct{}
 
 	// began is the bubble's time at the start. clock is the time since, as last marked.
 	began           time.Time
 	clock, lastRead atomic.Int64
-	// progress and away tell the watchdog that the bubble moves, or is waiting for an errand.
+	// progress and away tell the watchdog that the bubble moves, or is waiting for a call outside.
 	progress, away atomic.Int64
 }
 
 func newBubble() *bubble {
-	return &bubble{calls: make(chan func()), errands: make(chan chan func()), ended: make(chan struct{})}
+	return &bubble{calls: make(chan func()), outsideCalls: make(chan chan func()), ended: make(chan struct{})}
 }
 
 // run serves calls until their channel is closed.
 func (b *bubble) run() {
-	go b.runErrands()
+	go b.serveOutside()
 	defer close(b.ended)
 	defer func() {
-		// The subject has left goroutines that nothing will wake.
+		// The controller has left goroutines that nothing will wake.
 		if value := recover(); value != nil && !strings.HasPrefix(fmt.Sprint(value), "deadlock: ") {
 			panic(value)
 		}
@@ -54,14 +54,14 @@ func (b *bubble) run() {
 	})
 }
 
-func (b *bubble) runErrands() {
+func (b *bubble) serveOutside() {
 	for {
-		errand := make(chan func())
+		call := make(chan func())
 		select {
-		case b.errands <- errand:
+		case b.outsideCalls <- call:
 			go func() {
-				defer close(errand)
-				(<-errand)()
+				defer close(call)
+				(<-call)()
 			}()
 		case <-b.ended:
 			return
@@ -74,9 +74,9 @@ func (b *bubble) outside(f func()) {
 	b.mark()
 	b.away.Add(1)
 	defer b.away.Add(-1)
-	errand := <-b.errands
-	errand <- f
-	<-errand
+	call := <-b.outsideCalls
+	call <- f
+	<-call
 	b.progress.Add(1)
 }
 

@@ -18,7 +18,7 @@ import (
 
 const forever = time.Duration(math.MaxInt64)
 
-// survey is what can happen next, at a moment when every goroutine of the subject waits.
+// survey is what can happen next, at a moment when every goroutine of the controller waits.
 type survey struct {
 	moves []move
 	// nextTurn is the time until a turn that is not yet due.
@@ -67,7 +67,7 @@ func (v *virtual) make(m move) {
 	}
 }
 
-// sleep ends early when the subject does something.
+// sleep ends early when the controller does something.
 func (v *virtual) sleep(span time.Duration) {
 	select {
 	case <-v.stirred: // That was before the survey.
@@ -114,7 +114,7 @@ var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 
 const crdKind = "CustomResourceDefinition"
 
-// expectCRDs tells the tap of the present CRDs if the subject watches them, because the cluster's mirror does not.
+// expectCRDs tells the tap of the present CRDs if the controller watches them, because the cluster's mirror does not.
 func (v *virtual) expectCRDs(ctx context.Context) error {
 	if !slices.Contains(v.Tap.Status().Watching, schema.GroupKind{Group: crds.Group, Kind: crdKind}) {
 		return nil

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// bubbles holds each virtual subject by the number of its bubble.
+// bubbles holds each virtual controller by the number of its bubble.
 var bubbles sync.Map
 
-// currentSubject returns the virtual subject that the caller is a part of, or nil.
+// currentSubject returns the virtual controller that the caller is a part of, or nil.
 func currentSubject() *virtual {
 	found, _ := bubbles.Load(currentBubble())
 	v, _ := found.(*virtual)
@@ -50,7 +50,7 @@ func init() {
 	}
 }
 
-// claimGlobalLogger sends what a virtual subject logs through ctrl.Log to its trace. It does nothing if the test has set a logger.
+// claimGlobalLogger sends what a virtual controller logs through ctrl.Log to its trace. It does nothing if the test has set a logger.
 var claimGlobalLogger = sync.OnceFunc(func() { log.SetLogger(logr.New(globalSink{})) })
 
 type globalSink struct {

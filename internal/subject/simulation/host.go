@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// clientName is what the tap calls the subject.
+	// clientName is what the tap calls the controller.
 	clientName = "replica-1"
-	// maxEqualEvents is how often the trace takes the same lookup or reconcile between two rests.
+	// maxEqualEvents is how often the trace takes the same lookup or reconcile within one wait.
 	maxEqualEvents = 3
 )
 
@@ -28,7 +28,7 @@ type world interface {
 	outside(f func())
 	// mark lets the recorder read the present time.
 	mark()
-	// stir marks, and says that the subject is not at rest.
+	// stir marks, and says that the controller is not idle.
 	stir()
 }
 
@@ -76,7 +76,7 @@ func (h *host) stop(kill bool, awaitEnd func(*life) error) (err error) {
 func (h *host) kill() *life {
 	l := h.current.Load()
 	if l != nil && l.dead.CompareAndSwap(false, true) {
-		h.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the subject is killed"})
+		h.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the controller is killed"})
 	}
 	return l
 }
@@ -110,10 +110,10 @@ func (*host) Failover(context.Context) error {
 
 func (h *host) note(what string) {
 	h.world.stir()
-	h.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the subject " + what})
+	h.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the controller " + what})
 }
 
-// recordSome keeps a subject that reads in a loop from flooding the trace.
+// recordSome keeps a controller that reads in a loop from flooding the trace.
 func (h *host) recordSome(event trace.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -17,7 +17,7 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-var errDead = errors.New("the subject is no longer running")
+var errDead = errors.New("the controller is no longer running")
 
 // life is one manager, from its start to its end. Goroutines cannot be killed,
 // so a dead one is only cancelled and cut off: nothing that it does is seen.

@@ -25,21 +25,21 @@ const (
 	logsUnrecoveredPanic = "Observed a panic in reconciler: "
 )
 
-// maxLineBytes bounds a line of the subject's output.
+// maxLineBytes bounds a line of the controller's output.
 const maxLineBytes = 8 << 10
 
-// sink puts the subject's log into the trace, and follows its reconciles by it.
+// sink puts the controller's log into the trace, and follows its reconciles by it.
 type sink struct {
 	life   *life
 	format funcr.Formatter
 	// controller and object say whose logger this is.
 	controller, object string
-	// pass is nil outside a reconcile.
-	pass *pass
+	// reconcileLog is nil outside a reconcile.
+	reconcile *reconcileLog
 }
 
-// pass is one reconcile.
-type pass struct {
+// reconcileLog is one reconcile.
+type reconcileLog struct {
 	name       string
 	begin, end sync.Once
 }
@@ -50,7 +50,9 @@ func newLogger(l *life) logr.Logger {
 
 func (*sink) Init(logr.RuntimeInfo) {}
 
-func (s *sink) Enabled(level int) bool { return level == 0 || level == logsStartLevel && s.pass != nil }
+func (s *sink) Enabled(level int) bool {
+	return level == 0 || level == logsStartLevel && s.reconcile != nil
+}
 
 func (s *sink) WithName(name string) logr.LogSink {
 	next := *s
@@ -61,8 +63,8 @@ func (s *sink) WithName(name string) logr.LogSink {
 func (s *sink) WithValues(values ...any) logr.LogSink {
 	next := *s
 	next.format.AddValues(values)
-	if s.pass == nil && len(values) > 0 && values[0] == "reconcileID" {
-		next.pass = &pass{name: s.describe()}
+	if s.reconcile == nil && len(values) > 0 && values[0] == "reconcileID" {
+		next.reconcile = &reconcileLog{name: s.describe()}
 	}
 	return &next
 }
@@ -78,31 +80,31 @@ func (s *sink) Info(level int, message string, values ...any) {
 	switch {
 	case level == 0:
 		s.print(s.format.FormatInfo(level, message, values))
-		if value, ok := strings.CutPrefix(message, logsUnrecoveredPanic); ok && s.pass != nil {
+		if value, ok := strings.CutPrefix(message, logsUnrecoveredPanic); ok && s.reconcile != nil {
 			// The worker is about to panic again, which would end every test.
 			s.life.crash(value)
 			runtime.Goexit()
 		}
 	case message == logsStart:
-		s.pass.begin.Do(s.begin)
+		s.reconcile.begin.Do(s.begin)
 	case message == logsSuccess || strings.HasPrefix(message, logsRequeue):
-		s.pass.end.Do(s.end)
+		s.reconcile.end.Do(s.end)
 	}
 }
 
 func (s *sink) Error(err error, message string, values ...any) {
 	s.print(s.format.FormatError(err, message, values))
-	if s.pass != nil && message == logsFailure {
-		s.pass.end.Do(s.end)
+	if s.reconcile != nil && message == logsFailure {
+		s.reconcile.end.Do(s.end)
 	}
 }
 
 func (s *sink) begin() {
 	l := s.life
-	l.world.admit(l, s.controller, s.pass.name)
+	l.world.admit(l, s.controller, s.reconcile.name)
 	l.reconciling.Add(1)
 	if !l.dead.Load() {
-		l.recordSome(trace.Event{Type: trace.Lifecycle, Verb: trace.Reconcile, By: s.pass.name, Text: s.pass.name + " starts"})
+		l.recordSome(trace.Event{Type: trace.Lifecycle, Verb: trace.Reconcile, By: s.reconcile.name, Text: s.reconcile.name + " starts"})
 	}
 }
 
@@ -125,24 +127,24 @@ func (s *sink) print(prefix, text string) {
 
 func isReconcile(ctx context.Context) bool { return controller.ReconcileIDFromContext(ctx) != "" }
 
-// passIn returns the reconcile that a context belongs to, or nil.
-func passIn(ctx context.Context) *pass {
+// logIn returns the reconcile that a context belongs to, or nil.
+func logIn(ctx context.Context) *reconcileLog {
 	if s, ok := logr.FromContextOrDiscard(ctx).GetSink().(*sink); ok {
-		return s.pass
+		return s.reconcile
 	}
 	return nil
 }
 
 func reconcileIn(ctx context.Context) string {
-	if p := passIn(ctx); p != nil {
+	if p := logIn(ctx); p != nil {
 		return p.name
 	}
 	return ""
 }
 
-// passID tells apart the requests of reconciles that are themselves paced.
-func passID(ctx context.Context) string {
-	if passIn(ctx) == nil {
+// reconcileID tells apart the requests of reconciles that are themselves paced.
+func reconcileID(ctx context.Context) string {
+	if logIn(ctx) == nil {
 		return ""
 	}
 	return string(controller.ReconcileIDFromContext(ctx))

@@ -42,7 +42,7 @@ func (uncalledWebhooks) Start(ctx context.Context) error {
 	return nil
 }
 
-// hosted is the manager that the subject's setup gets.
+// hosted is the manager that the controller's setup gets.
 type hosted struct {
 	manager.Manager
 	life *life
@@ -50,14 +50,14 @@ type hosted struct {
 
 // ExternalURL returns the URL of an external system of the run that mgr belongs to, or "".
 func ExternalURL(mgr manager.Manager, name string) string {
-	// The logger leads back to the run even through a manager that the subject has wrapped.
+	// The logger leads back to the run even through a manager that the controller has wrapped.
 	if s, ok := mgr.GetLogger().GetSink().(*sink); ok {
 		return s.life.Externals[name]
 	}
 	return ""
 }
 
-// Add guards the subject's own runnables against panics. The manager sorts the others by their types, which must stay.
+// Add guards the controller's own runnables against panics. The manager sorts the others by their types, which must stay.
 func (m hosted) Add(runnable manager.Runnable) error {
 	switch runnable.(type) {
 	case *manager.Server, webhook.Server, interface{ GetCache() cache.Cache }:

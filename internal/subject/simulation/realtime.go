@@ -21,7 +21,7 @@ const (
 	startLimit = 30 * time.Second
 )
 
-// realTime is a subject on the real clock, which may use sockets.
+// realTime is a controller on the real clock, which may use sockets.
 type realTime struct {
 	*host
 	began time.Time
@@ -81,10 +81,10 @@ func (r *realTime) Kill(string) {
 func (*realTime) Pause() error  { return errors.New("a manager cannot be paused in real time") }
 func (*realTime) Resume() error { return nil }
 
-// Settle counts silence in ticks, so that a process that was starved does not mistake that for rest.
+// Settle counts silence in ticks, so that a process that was starved does not mistake that for idleness.
 func (r *realTime) Settle(ctx context.Context, limit time.Duration) (bool, error) {
 	r.recordAfresh()
-	if err := r.Idle(ctx, startLimit, r.hasStarted); err != nil {
+	if err := r.Sleep(ctx, startLimit, r.hasStarted); err != nil {
 		return false, err
 	}
 	if l := r.current.Load(); l != nil && l.isElected() && !r.hasStarted() {
@@ -119,8 +119,8 @@ func (r *realTime) hasStarted() bool {
 	return l.serving.Load()
 }
 
-// Idle implements [subject.Subject].
-func (r *realTime) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+// Sleep implements [subject.Subject].
+func (r *realTime) Sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
 	return r.WaitFor(ctx, tick, limit, r.tend, wake)
 }
 

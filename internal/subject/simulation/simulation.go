@@ -1,5 +1,5 @@
 // Package simulation runs a controller-runtime manager inside this process as
-// the subject, against a real API server, in virtual time or in real time.
+// the controller, against a real API server, in virtual time or in real time.
 package simulation
 
 import (
@@ -36,7 +36,7 @@ func (l *Launcher) Traits() subject.Traits {
 	return subject.Traits{Description: "a manager in a Go test, in virtual time", Within: 10 * time.Second, Horizon: 24 * time.Hour, Virtual: true}
 }
 
-// NeedsRealTime reports whether a spec makes the subject use sockets.
+// NeedsRealTime reports whether a spec makes the controller use sockets.
 func NeedsRealTime(spec scenario.Spec) bool {
 	return spec.HasWebhooks() || len(spec.Externals) > 0
 }
@@ -74,7 +74,7 @@ func (l *Launcher) New(setting subject.Setting) (subject.Subject, error) {
 	return newVirtual(l, setting), nil
 }
 
-// Unfit returns the reason why a subject could not live in virtual time, if one could not.
+// Unfit returns the reason why a controller could not live in virtual time, if one could not.
 func (l *Launcher) Unfit() error {
 	if err := l.unfit.Load(); err != nil {
 		return *err
@@ -84,7 +84,7 @@ func (l *Launcher) Unfit() error {
 
 // declareUnfit returns a [*scenario.Error], which ends the campaign.
 func (l *Launcher) declareUnfit(reason, stack string) error {
-	err := scenario.Source{}.Errorf("the subject cannot live in virtual time: %s. Set RealTime to run it on the real clock.\n%s", reason, stack)
+	err := scenario.Source{}.Errorf("the controller cannot live in virtual time: %s. Set RealTime to run it on the real clock.\n%s", reason, stack)
 	l.unfit.CompareAndSwap(nil, &err)
 	return l.Unfit()
 }

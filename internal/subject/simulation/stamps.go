@@ -24,11 +24,11 @@ import (
 // leastLead leaves the stamps of a run with no long wait as they are, so that a copy of one equals its original.
 const leastLead = 10 * time.Second
 
-// stamps puts the times at which the server created and deleted objects on the subject's clock.
+// stamps puts the times at which the server created and deleted objects on the controller's clock.
 // Nothing needs turning back: the server ignores both in an update.
 type stamps struct {
 	mu sync.Mutex
-	// created and deleted have the lead of the subject's clock at those moments.
+	// created and deleted have the lead of the controller's clock at those moments.
 	created, deleted map[types.UID]time.Duration
 }
 

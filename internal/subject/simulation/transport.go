@@ -18,7 +18,7 @@ var discoveryPath = regexp.MustCompile(`^/(api(/[^/]+)?|apis(/[^/]+){0,2})$`)
 // send takes no virtual time, unless a fault delays the request.
 func (v *virtual) send(l *life, request *http.Request) (*http.Response, error) {
 	if !discoveryPath.MatchString(request.URL.Path) {
-		v.admitRequest(l, fmt.Sprintf("%s %s %s", request.Method, request.URL.Path, passID(request.Context())))
+		v.admitRequest(l, fmt.Sprintf("%s %s %s", request.Method, request.URL.Path, reconcileID(request.Context())))
 	}
 	if err := l.refusal(request); err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (f *flight) launch(to http.RoundTripper, original *http.Request, body []byt
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	go func() {
-		f.reply, f.err = to.RoundTrip(request) //nolint:bodyclose // The subject does.
+		f.reply, f.err = to.RoundTrip(request) //nolint:bodyclose // The controller does.
 		close(f.stopped)
 	}()
 	<-f.stopped

@@ -37,7 +37,7 @@ func (p pace) due(name string) time.Duration {
 
 func (p pace) count(name string, now time.Duration) { p[name] = repeats{p[name].count + 1, now} }
 
-// turn is a goroutine of the subject that waits for the driver's leave.
+// turn is a goroutine of the controller that waits for the driver's leave.
 type turn struct {
 	source, name string
 	since        time.Duration
@@ -91,8 +91,8 @@ func (v *virtual) dueTurns() (moves []move, next time.Duration) {
 	return moves, next
 }
 
-// isRestless reports whether the subject has used up its free repeats of anything.
-func (v *virtual) isRestless() bool {
+// isRepeating reports whether the controller has used up its free repeats of anything.
+func (v *virtual) isRepeating() bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, r := range v.pace {

@@ -14,11 +14,11 @@ import (
 const (
 	// moveTime is what a watch event or the start of a reconcile takes. Without it a loop would stop the clock.
 	moveTime = time.Millisecond
-	// quiet is the silence that counts as rest. It covers the first rounds of a back-off, and client-go's polling for a synced cache.
+	// quiet is the silence that counts as idle. It covers the first rounds of a back-off, and client-go's polling for a synced cache.
 	quiet      = 250 * time.Millisecond
 	startQuiet = time.Second
-	// restlessLimit is how long a subject that keeps repeating itself is given to come to rest.
-	restlessLimit = 2 * time.Second
+	// repeatingLimit is how long a controller that keeps repeating itself is given to become idle.
+	repeatingLimit = 2 * time.Second
 	// longestSleep lets the driver notice a cancelled run, and the watchdog see progress.
 	longestSleep  = 10 * time.Minute
 	shutdownGrace = 2 * time.Second
@@ -26,7 +26,7 @@ const (
 	lastGrace = 35 * time.Second
 )
 
-// virtual is a subject in virtual time. Its exported methods are called from
+// virtual is a controller in virtual time. Its exported methods are called from
 // outside the bubble, and pass the work to the driver inside.
 type virtual struct {
 	*host
@@ -65,7 +65,7 @@ func newVirtual(launcher *Launcher, setting subject.Setting) *virtual {
 	return v
 }
 
-// lead is how far the subject's clock is ahead of the server's. It is called from outside the bubble.
+// lead is how far the controller's clock is ahead of the server's. It is called from outside the bubble.
 func (v *virtual) lead() time.Duration {
 	return time.Until(v.began.Add(time.Duration(v.clock.Load())).Round(0))
 }
@@ -117,30 +117,30 @@ func (v *virtual) Pause() error  { v.paused.Store(true); return nil }
 func (v *virtual) Resume() error { v.paused.Store(false); return nil }
 
 // Settle implements [subject.Subject].
-func (v *virtual) Settle(ctx context.Context, limit time.Duration) (rested bool, err error) {
+func (v *virtual) Settle(ctx context.Context, limit time.Duration) (idle bool, err error) {
 	v.recordAfresh()
 	if err := v.expectCRDs(ctx); err != nil {
 		return false, err
 	}
-	var atRest bool
+	var isIdle bool
 	err = v.call(func() error {
 		v.stir()
 		from := time.Now()
 		return v.drive(ctx, limit, func(s survey) (time.Duration, bool) {
-			left, working := v.untilRest(s)
-			atRest = !working && left <= 0
-			if v.isRestless() && !atRest {
-				left = min(left, restlessLimit-time.Since(from))
-				return left, time.Since(from) >= restlessLimit
+			left, working := v.untilIdle(s)
+			isIdle = !working && left <= 0
+			if v.isRepeating() && !isIdle {
+				left = min(left, repeatingLimit-time.Since(from))
+				return left, time.Since(from) >= repeatingLimit
 			}
-			return left, atRest
+			return left, isIdle
 		}, nil)
 	})
-	return err == nil && atRest, err
+	return err == nil && isIdle, err
 }
 
-// untilRest returns how much more silence rest takes, and whether the subject is in the middle of something.
-func (v *virtual) untilRest(s survey) (left time.Duration, working bool) {
+// untilIdle returns how much more silence it takes to be idle, and whether the controller is in the middle of something.
+func (v *virtual) untilIdle(s survey) (left time.Duration, working bool) {
 	l := v.current.Load()
 	if l == nil || v.paused.Load() {
 		return 0, false
@@ -155,8 +155,8 @@ func (v *virtual) untilRest(s survey) (left time.Duration, working bool) {
 	return needed - (time.Since(v.began) - time.Duration(v.lastActivity.Load())), false
 }
 
-// Idle implements [subject.Subject].
-func (v *virtual) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+// Sleep implements [subject.Subject].
+func (v *virtual) Sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
 	return v.call(func() error {
 		// Readings of Elapsed run a little ahead of the clock, and the caller goes by them.
 		ahead := max(0, time.Duration(v.lastRead.Load())-time.Since(v.began))

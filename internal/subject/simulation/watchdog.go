@@ -13,7 +13,7 @@ const (
 	// The numbers of ticks without progress after which a bubble counts as hung:
 	// with a goroutine that waits on a socket, with one that waits on something else, and with one that runs.
 	socketTicks, blockedTicks, runningTicks = 2, 10, 120
-	// callLimit bounds a subject whose timers are so fine that its clock crawls.
+	// callLimit bounds a controller whose timers are so fine that its clock crawls.
 	callLimit = 10 * time.Minute
 
 	maxStacksBytes = 64 << 20

@@ -21,7 +21,7 @@ type Call struct {
 	StreamsList bool
 	// FillsCache marks the list with which an informer starts. It is not a lookup.
 	FillsCache bool
-	// Origin is set only for a lookup that the subject's cache answers.
+	// Origin is set only for a lookup that the controller's cache answers.
 	Origin chaos.Origin
 
 	// External names the external system of a call that has a method and a path in place of the above.

@@ -26,7 +26,7 @@ func Deploy(manifests scenario.Objects, site cluster.Site) (subject.Launcher, er
 	return deployment{launcher, manifests}, err
 }
 
-// replayFlags lead the command line to the same subject. A test may have edited the manifests, so they are written to out.
+// replayFlags lead the command line to the same controller. A test may have edited the manifests, so they are written to out.
 func replayFlags(launcher subject.Launcher, out string) ([]string, error) {
 	flags := []string{"--cluster", "kind"}
 	if image := os.Getenv(nodeImageVariable); image != "" {

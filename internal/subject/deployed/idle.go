@@ -13,11 +13,11 @@ const (
 	tick     = 200 * time.Millisecond
 	idleTick = 25 * time.Millisecond
 
-	// hold is the time without a change that counts as rest.
+	// hold is the time without a change that counts as idle.
 	hold = time.Second
 	// holdAfterStart also gives a new leader the time to fill its caches.
 	holdAfterStart = 2 * time.Second
-	// startUpChatter is how long the output of a subject that has just started keeps it from rest.
+	// startUpChatter is how long the output of a controller that has just started keeps it from being idle.
 	startUpChatter = 5 * time.Second
 	// routineChanges is how often one object may change before that is taken for a heartbeat or a loop, which never end.
 	routineChanges = 8
@@ -39,7 +39,7 @@ const (
 	closeLimit    = time.Minute
 )
 
-// Settle implements [subject.Subject]. Rest is ready pods, a leader, and then a window in which nothing changes and no reconcile is seen to run.
+// Settle implements [subject.Subject]. Idle means ready pods, a leader, and then a window in which nothing changes and no reconcile is seen to run.
 func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, error) {
 	var changed atomic.Bool
 	count := map[object.Key]int{}
@@ -92,8 +92,8 @@ func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, err
 
 func (d *deployment) isExpectedToWork() bool { return d.up && !d.paused && d.faults == 0 }
 
-// Idle implements [subject.Subject].
-func (d *deployment) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+// Sleep implements [subject.Subject].
+func (d *deployment) Sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
 	lookIfDue := func(ctx context.Context) error {
 		if time.Since(d.lookedAt) < tick {
 			return nil

@@ -11,23 +11,23 @@ import (
 	"github.com/reconverge/reconverge/internal/tap"
 )
 
-// Every timeout of a process subject.
+// Every timeout of a process controller.
 const (
 	tick     = 10 * time.Millisecond
 	idleTick = 25 * time.Millisecond
 
-	// baseQuiet is the silence that counts as rest on an idle machine.
+	// baseQuiet is the silence that counts as idle on an idle machine.
 	baseQuiet = 50 * time.Millisecond
 	// quietAfterWatch covers client-go's polling for a synced cache, every 100 ms and twice in a row.
 	quietAfterWatch = 250 * time.Millisecond
 	// quietAfterFailure covers the first rounds of a work queue's back-off.
 	quietAfterFailure = 200 * time.Millisecond
-	// quietBeforeWatches is how long a starting subject is given to open watches that it is expected to.
+	// quietBeforeWatches is how long a starting controller is given to open watches that it is expected to.
 	quietBeforeWatches = 1500 * time.Millisecond
-	// silentWork is how long CPU use alone, with no request, keeps a subject from rest.
+	// silentWork is how long CPU use alone, with no request, keeps a controller from being idle.
 	silentWork = 2 * time.Second
 
-	// contactLimit is how long an idle subject may take to make its first request.
+	// contactLimit is how long an idle controller may take to make its first request.
 	contactLimit = 20 * time.Second
 	// startLimit is how long a busy one may take: it may be compiling.
 	startLimit    = 10 * time.Minute
@@ -35,7 +35,7 @@ const (
 	shutdownGrace = 2 * time.Second
 )
 
-// Settle implements [Subject]. Rest is a window in which the wire is silent and
+// Settle implements [Subject]. Idle means a window in which the wire is silent and
 // the processes neither use nor wait for a CPU, so it stretches with the machine's load.
 func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error) {
 	if err := p.awaitContact(ctx); err != nil {
@@ -61,18 +61,18 @@ func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error)
 			return false
 		}
 		if len(p.running()) > 0 {
-			p.start.done, p.watchedAtRest = true, status.Watching
+			p.start.done, p.watchedWhenIdle = true, status.Watching
 		}
 		return true
 	})
 }
 
-// Idle implements [Subject].
-func (p *process) Idle(ctx context.Context, limit time.Duration, wake func() bool) error {
+// Sleep implements [Subject].
+func (p *process) Sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
 	return p.WaitFor(ctx, idleTick, limit, p.supervise, wake)
 }
 
-// quiet is the silence that counts as rest, given what happened last.
+// quiet is the silence that counts as idle, given what happened last.
 func (p *process) quiet(status tap.Status) time.Duration {
 	if len(p.running()) == 0 || p.paused {
 		return 0
@@ -84,7 +84,7 @@ func (p *process) quiet(status tap.Status) time.Duration {
 	if !p.start.done || status.LastActivity.Sub(status.LastWatchOpened) < quietAfterWatch {
 		quiet = max(quiet, quietAfterWatch)
 	}
-	if !p.start.done && (len(status.Watching) == 0 || len(status.Watching) < len(p.watchedAtRest)) {
+	if !p.start.done && (len(status.Watching) == 0 || len(status.Watching) < len(p.watchedWhenIdle)) {
 		quiet = max(quiet, quietBeforeWatches)
 	}
 	return quiet + 2*min(status.Latency, time.Second)
@@ -101,7 +101,7 @@ func (p *process) newWindow() quietWindow {
 	return quietWindow{from: time.Now(), busy: busy}
 }
 
-// worked reports whether the subject wanted a CPU for more than a tenth of the window, or wants one now.
+// worked reports whether the controller wanted a CPU for more than a tenth of the window, or wants one now.
 func (p *process) worked(window quietWindow) bool {
 	busy, runnable := p.load()
 	return runnable || busy-window.busy > time.Since(window.from)/10
@@ -115,17 +115,17 @@ func (p *process) load() (busy time.Duration, runnable bool) {
 	return busy, runnable
 }
 
-// contacted reports whether a subject that was started has made a request since.
+// contacted reports whether a controller that was started has made a request since.
 func (p *process) contacted(status tap.Status) bool {
 	return len(p.running()) == 0 || p.paused || p.start.done || status.Requests > p.start.requests
 }
 
-// awaitContact waits for a new subject's first request and for its webhook server. That time is not its deadline's.
+// awaitContact waits for a new controller's first request and for its webhook server. That time is not its deadline's.
 func (p *process) awaitContact(ctx context.Context) error {
 	ready := func() bool { return p.contacted(p.Tap.Status()) && p.servesWebhooks() }
 	for !ready() {
 		window := p.newWindow()
-		if err := p.Idle(ctx, contactLimit, ready); err != nil {
+		if err := p.Sleep(ctx, contactLimit, ready); err != nil {
 			return err
 		}
 		if ready() || p.worked(window) && time.Since(p.start.at) < startLimit {
@@ -150,7 +150,7 @@ func (p *process) silence() error {
 	return fmt.Errorf("%w; does it read KUBECONFIG, or need {kubeconfig} in its arguments?\n%s", ErrSilent, output)
 }
 
-// turnedAway says why the subject has got no request through since it started, if it tried.
+// turnedAway says why the controller has got no request through since it started, if it tried.
 func (p *process) turnedAway() string {
 	if p.Tap.Status().Requests > p.start.requests {
 		return ""

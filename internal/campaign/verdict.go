@@ -21,30 +21,30 @@ type verdict struct {
 	goal judge.Goal
 }
 
-// examine carries out a planned run and files its outcome.
-func (c *campaign) examine(ctx context.Context, e *entry) {
-	hunch := &hunch{start: func(symptom string) *repeat { return c.repeatEarly(ctx, e.Run, symptom) }}
-	req := request{planned: !c.isReference(e.Run), Options: run.Options{Waiting: hunch.waiting, JudgesLacks: !e.Derived}}
+// makePlanned carries out a planned run and files its outcome.
+func (c *campaign) makePlanned(ctx context.Context, e *entry) {
+	repeater := &earlyRepeat{start: func(symptom string) *repeat { return c.repeatEarly(ctx, e.Run, symptom) }}
+	req := request{planned: !c.isReference(e.Run), Options: run.Options{Waiting: repeater.waiting, JudgesMissingObjects: !e.Derived}}
 	if e.Patient {
 		req.Pace = run.Patient
 	}
 	req.ChecksSetUp = c.checksSetUp()
-	v, err := c.try(ctx, e.Run, req)
-	early := hunch.end()
+	v, err := c.makeConfirmed(ctx, e.Run, req)
+	early := repeater.end()
 	if err == nil && v.seen.AtSetUp {
 		early.cancel()
 		c.fileSetUp(ctx, e, v)
 		early, req.ChecksSetUp, req.Waiting = nil, false, nil
-		v, err = c.try(ctx, e.Run, req)
+		v, err = c.makeConfirmed(ctx, e.Run, req)
 	}
 	if err == nil {
 		e.outcome.Fired, e.outcome.Seconds = v.seen.Fired, max(v.seen.End.At, v.seen.Settled.At).Seconds()
 		e.setAside, e.completed = v.SetAside, v.seen.AtStep == 0
 	}
 	switch {
-	case err == nil && v.seen.Lacked != nil:
+	case err == nil && v.seen.Missing != nil:
 		early.cancel()
-		c.fileLack(ctx, e, v)
+		c.fileMissingObject(ctx, e, v)
 	case err == nil && len(v.Failures) > 0:
 		c.file(ctx, e, v, early)
 	default:
@@ -63,7 +63,7 @@ func (c *campaign) outcomeOf(planned plan.Run, v verdict, err error) (result.Out
 	case errors.Is(err, errOverBudget):
 		return result.Skipped, err.Error()
 	case planned.Derived && run.NeedsWebhook(err):
-		return result.Skipped, "a step needs a webhook while the subject is down"
+		return result.Skipped, "a step needs a webhook while the controller is down"
 	case planned.Derived && run.BlamesSteps(err):
 		return result.Skipped, "the steps cannot be taken: " + err.Error()
 	case errors.As(err, &badInput):
@@ -74,13 +74,13 @@ func (c *campaign) outcomeOf(planned plan.Run, v verdict, err error) (result.Out
 	}
 	for _, fault := range v.seen.Unfired {
 		if planned.Derived {
-			return result.Skipped, "the subject did not make the request again, so the fault had nothing to strike"
+			return result.Skipped, "the controller did not make the request again, so the fault had nothing to strike"
 		}
 		if !fault.Optional {
 			return result.Inconclusive, fmt.Sprintf("a planned fault never fired: %s", fault)
 		}
 	}
-	c.knowing(planned.Scenario, func(k *knowledge) {
+	c.withKnowledge(planned.Scenario, func(k *knowledge) {
 		if k.passing == nil {
 			k.passing = v.seen.Events
 		}
@@ -88,10 +88,10 @@ func (c *campaign) outcomeOf(planned plan.Run, v verdict, err error) (result.Out
 	return result.Passed, ""
 }
 
-// try executes a run and judges it. Before it lets a failure stand, it rules out
-// what else could explain it: values that vary by themselves, and a subject that was only taking its time.
-func (c *campaign) try(ctx context.Context, planned plan.Run, req request) (verdict, error) {
-	v, err := c.attempt(ctx, planned, req)
+// makeConfirmed executes a run and judges it. Before it lets a failure stand, it rules out
+// what else could explain it: values that vary by themselves, and a controller that was only taking its time.
+func (c *campaign) makeConfirmed(ctx context.Context, planned plan.Run, req request) (verdict, error) {
+	v, err := c.makeOnce(ctx, planned, req)
 	for _, wanted := range []depth{twice, patiently} {
 		if err != nil || !slices.ContainsFunc(v.Failures, c.isUnconfirmed) {
 			break
@@ -106,7 +106,7 @@ func (c *campaign) try(ctx context.Context, planned plan.Run, req request) (verd
 		}
 		if err == nil && c.isPremature(v) {
 			req.Pace, req.planned = run.Patient, false
-			v, err = c.attempt(ctx, planned, req)
+			v, err = c.makeOnce(ctx, planned, req)
 		}
 	}
 	return v, err
@@ -120,20 +120,20 @@ func (c *campaign) isPremature(v verdict) bool {
 	if len(open) == 0 || !v.seen.Completed() || v.seen.Relapsed {
 		return false
 	}
-	waitedForNoise := v.seen.Watched > 0 && len(v.seen.End.Misses) == 0 && !slices.ContainsFunc(v.Failures, restsOnBaseline)
+	waitedForNoise := v.seen.Watched > 0 && len(v.seen.End.Misses) == 0 && !slices.ContainsFunc(v.Failures, needsBaseline)
 	return !v.seen.Waited || waitedForNoise
 }
 
-func restsOnBaseline(f *judge.Failure) bool { return len(f.Compared) > 0 }
+func needsBaseline(f *judge.Failure) bool { return len(f.Compared) > 0 }
 
 // depthBehind says how well the baseline must be known for the failures to stand.
 func (c *campaign) depthBehind(v verdict) depth {
 	var movesLate bool
-	c.knowing(v.run.Scenario, func(k *knowledge) { movesLate = k.movesLate })
+	c.withKnowledge(v.run.Scenario, func(k *knowledge) { movesLate = k.movesLate })
 	needed := once
 	for _, f := range v.Failures {
 		switch {
-		case !restsOnBaseline(f):
+		case !needsBaseline(f):
 		case f.Note, f.IsStuck() && !movesLate:
 			needed = twice
 		default:
@@ -143,8 +143,8 @@ func (c *campaign) depthBehind(v verdict) depth {
 	return needed
 }
 
-// attempt executes a run once, and judges it. If its set-up goes wrong, the verdict is on a run that has no steps.
-func (c *campaign) attempt(ctx context.Context, planned plan.Run, req request) (v verdict, err error) {
+// makeOnce executes a run once, and judges it. If its set-up goes wrong, the verdict is on a run that has no steps.
+func (c *campaign) makeOnce(ctx context.Context, planned plan.Run, req request) (v verdict, err error) {
 	v.run = planned
 	// Expectations are goal enough to start with, so the first attempt need not wait for its baseline.
 	deferred := len(planned.Spec.Expect) > 0 && req.planned && !planned.Derived
@@ -153,7 +153,7 @@ func (c *campaign) attempt(ctx context.Context, planned plan.Run, req request) (
 			return v, err
 		}
 	}
-	if v.seen, err = c.observe(ctx, planned.Scenario, planned.Spec, req); err != nil {
+	if v.seen, err = c.execute(ctx, planned.Scenario, planned.Spec, req); err != nil {
 		return v, err
 	}
 	if v.seen.AtSetUp {
@@ -172,7 +172,7 @@ func (c *campaign) attempt(ctx context.Context, planned plan.Run, req request) (
 
 // depthToStart spares a scenario's first runs from waiting out the deadline for values that vary by themselves.
 func (c *campaign) depthToStart(run plan.Run) (wanted depth) {
-	c.knowing(run.Scenario, func(k *knowledge) {
+	c.withKnowledge(run.Scenario, func(k *knowledge) {
 		if wanted = once; !k.repeated && len(run.Spec.Expect) == 0 {
 			wanted = twice
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/reconverge/reconverge/reports"
 )
 
-// conduct carries out a job, and tells the test last, because Ginkgo's Errorf does not return.
-func (s Suite) conduct(t T, prepare func() (job, error)) Report {
+// test carries out a job, and tells the test last, because Ginkgo's Errorf does not return.
+func (s Suite) test(t T, prepare func() (job, error)) Report {
 	t.Helper()
 	report, err := s.carryOut(t, prepare)
 	if err != nil {

@@ -9,40 +9,40 @@ import (
 	"github.com/reconverge/reconverge/internal/run"
 )
 
-// maxOpenLacks is how many orders may lack an object, with none that has it, before the scenario is blamed.
-const maxOpenLacks = 16
+// maxMissingObjects is how many orders may lack an object, with none that has it, before the scenario is blamed.
+const maxMissingObjects = 16
 
-// lack is a run that ended because a step did not find its object. That is the controller's
+// missingObject is a run that ended because a step did not find its object. That is the controller's
 // fault if it makes the object on another occasion, and otherwise a mistake in the scenario.
-type lack struct {
+type missingObject struct {
 	entry *entry
 	verdict
 }
 
-func (l lack) step() scenario.Step { return l.run.Spec.Steps[l.seen.AtStep-1] }
+func (l missingObject) step() scenario.Step { return l.run.Spec.Steps[l.seen.AtStep-1] }
 
-func (l lack) mistake() error {
-	return run.NoObject(l.step().Source, l.seen.AtStep, *l.seen.Lacked)
+func (l missingObject) mistake() error {
+	return run.NoObject(l.step().Source, l.seen.AtStep, *l.seen.Missing)
 }
 
-func (c *campaign) fileLack(ctx context.Context, e *entry, v verdict) {
-	l := lack{e, v}
+func (c *campaign) fileMissingObject(ctx context.Context, e *entry, v verdict) {
+	l := missingObject{e, v}
 	if len(v.seen.Settled.Misses) == 0 {
 		c.file(ctx, e, l.asExpectation(), nil)
 		return
 	}
 	c.mu.Lock()
-	c.lacks = append(c.lacks, l)
-	hopeless := len(c.lacks) > maxOpenLacks && !c.scenarios[e.Scenario].completed
+	c.missingObjects = append(c.missingObjects, l)
+	hopeless := len(c.missingObjects) > maxMissingObjects && !c.scenarios[e.Scenario].completed
 	c.mu.Unlock()
 	if hopeless {
 		c.abort(l.mistake())
 	}
 }
 
-// settleLacks decides the open lacks, once all orders have been run.
-func (c *campaign) settleLacks(ctx context.Context) {
-	for _, l := range c.lacks {
+// decideMissingObjects decides the open lacks, once all orders have been run.
+func (c *campaign) decideMissingObjects(ctx context.Context) {
+	for _, l := range c.missingObjects {
 		switch {
 		case slices.ContainsFunc(c.planned, l.isRefutedBy):
 			c.file(ctx, l.entry, l.asExpectation(), nil)
@@ -55,7 +55,7 @@ func (c *campaign) settleLacks(ctx context.Context) {
 }
 
 // isRefutedBy reports whether another order found the object, after no step that this one had not taken too.
-func (l lack) isRefutedBy(other *entry) bool {
+func (l missingObject) isRefutedBy(other *entry) bool {
 	isSame := func(a scenario.Step) func(scenario.Step) bool {
 		return func(b scenario.Step) bool { return a.Source == b.Source && a.String() == b.String() }
 	}
@@ -68,9 +68,9 @@ func (l lack) isRefutedBy(other *entry) bool {
 }
 
 // asExpectation has the run expect the object in place of the step, so that it fails without any other order.
-func (l lack) asExpectation() verdict {
+func (l missingObject) asExpectation() verdict {
 	v, source := l.verdict, l.step().Source
-	expect := scenario.Step{Expect: []scenario.Expectation{{Object: l.seen.Lacked, Source: source}}, Source: source}
+	expect := scenario.Step{Expect: []scenario.Expectation{{Object: l.seen.Missing, Source: source}}, Source: source}
 	v.run.Spec.Steps = append(slices.Clone(v.run.Spec.Steps[:l.seen.AtStep-1]), expect)
 	v.run.Spec.Expect, v.run.Spec.Baseline = nil, nil
 	return v

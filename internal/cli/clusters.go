@@ -27,8 +27,8 @@ type Kind interface {
 	Close()
 }
 
-// venue is where the runs take place. Choosing it changes nothing.
-type venue struct {
+// clusters is where the runs take place. Choosing it changes nothing.
+type clusters struct {
 	provider cluster.Provider
 	// prepare installs what the provider needs. Its clusters start with the first run, once the plan is known to be sound.
 	prepare func(context.Context) error
@@ -37,8 +37,8 @@ type venue struct {
 	close    func()
 }
 
-func (c *clusterFlags) venue(ctx context.Context, parts Parts, out string, notice func(string)) (venue, error) {
-	v := venue{prepare: func(context.Context) error { return nil }, conclude: func(context.Context, bool) {}, close: func() {}}
+func (c *clusterFlags) choose(ctx context.Context, parts Parts, out string, notice func(string)) (clusters, error) {
+	v := clusters{prepare: func(context.Context) error { return nil }, conclude: func(context.Context, bool) {}, close: func() {}}
 	switch {
 	case c.kubeconfig != "":
 		provider, err := borrowed.New(c.kubeconfig, c.context)

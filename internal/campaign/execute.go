@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// maxQuiet bounds what is learnt from a subject's pauses: beyond it they are polling, not a pass.
-	maxQuiet = 4 * time.Second
+	// maxQuiet bounds what is learnt from a controller's pauses: beyond it they are polling, not one reconcile.
+	maxQuiet  = 4 * time.Second
+	quietStep = 50 * time.Millisecond
 	// longQuiet is the one beyond which a run spends most of its time waiting.
 	longQuiet = 500 * time.Millisecond
 )
@@ -26,14 +27,14 @@ var (
 	errOverBudget = errors.New("the budget ran out")
 )
 
-// knowledge is what the runs of one scenario have shown of the subject.
+// knowledge is what the runs of one scenario have shown of the controller.
 type knowledge struct {
 	noise state.Noise
 	// repeated says that noise has been learnt from a pair of runs.
 	repeated bool
-	// quiet is the silence that this subject needs to count as at rest.
+	// quiet is the silence that this controller needs to count as idle.
 	quiet time.Duration
-	// movesLate says that the subject has gone on after seeming at rest, so that a quick baseline may be unfinished.
+	// movesLate says that the controller has gone on after seeming idle, so that a quick baseline may be unfinished.
 	movesLate bool
 	// passing is the trace of a run that passed.
 	passing []trace.Event
@@ -41,12 +42,12 @@ type knowledge struct {
 	started bool
 	// completed says that some run has taken all its steps.
 	completed bool
-	// notStarted is set while the subject has only ever failed to start.
+	// notStarted is set while the controller has only ever failed to start.
 	notStarted error
 }
 
-// knowing reads or changes what is known of a scenario.
-func (c *campaign) knowing(name string, use func(*knowledge)) {
+// withKnowledge reads or changes what is known of a scenario.
+func (c *campaign) withKnowledge(name string, use func(*knowledge)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.scenarios[name] == nil {
@@ -56,12 +57,12 @@ func (c *campaign) knowing(name string, use func(*knowledge)) {
 }
 
 func (c *campaign) noise(name string, spec scenario.Spec) (noise state.Noise) {
-	c.knowing(name, func(k *knowledge) { noise = k.noise })
+	c.withKnowledge(name, func(k *knowledge) { noise = k.noise })
 	return noise.Ignoring(spec.Compare.Ignore)
 }
 
 func (c *campaign) quiet(name string) (quiet time.Duration) {
-	c.knowing(name, func(k *knowledge) { quiet = k.quiet })
+	c.withKnowledge(name, func(k *knowledge) { quiet = k.quiet })
 	return quiet
 }
 
@@ -81,33 +82,33 @@ type request struct {
 	planned bool
 }
 
-// observe executes a spec on a server of its own, and learns from it.
-func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
+// execute executes a spec on a server of its own, and learns from it.
+func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
 	if err := run.Supports(c.Launcher, c.Pool.Site(), spec); err != nil {
 		return nil, err
 	}
 	if port := c.Launcher.Traits().WebhookPort; port != 0 && spec.HasWebhooks() && c.gate.narrow() {
-		c.warn(fmt.Sprintf("Runs go one at a time, because every subject serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
+		c.warn(fmt.Sprintf("Runs go one at a time, because every controller serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
 	}
 	for retried := false; ; {
-		seen, alone, err := c.observeOnce(ctx, name, spec, req)
+		seen, alone, err := c.executeOnce(ctx, name, spec, req)
 		var notStarted *run.NotStarted
 		switch {
 		case err == nil:
-			c.knowing(name, func(k *knowledge) { k.learn(seen) })
+			c.withKnowledge(name, func(k *knowledge) { k.learn(seen) })
 		case ctx.Err() != nil, errors.Is(err, errOverBudget), run.BlamesSteps(err):
 		case !errors.As(err, &notStarted):
-			// The harness or the machine has failed, which says nothing of the subject.
+			// The harness or the machine has failed, which says nothing of the controller.
 			if !retried {
 				retried, req.planned = true, false
 				continue
 			}
 		case notStarted.PortInUse && !alone:
 			c.gate.narrow()
-			c.warn("Runs go one at a time, because two subjects wanted the same port. Put {port} in each address that the subject listens on, as in 127.0.0.1:{port}, to run them side by side.")
+			c.warn("Runs go one at a time, because two controllers wanted the same port. Put {port} in each address that the controller listens on, as in 127.0.0.1:{port}, to run them side by side.")
 			continue
 		default:
-			c.knowing(name, func(k *knowledge) {
+			c.withKnowledge(name, func(k *knowledge) {
 				if !k.started {
 					k.notStarted = err
 				}
@@ -117,14 +118,14 @@ func (c *campaign) observe(ctx context.Context, name string, spec scenario.Spec,
 	}
 }
 
-func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.Spec, req request) (seen *judge.Observation, alone bool, err error) {
-	rest, leave, err := c.gate.enter(ctx, !req.planned)
+func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.Spec, req request) (seen *judge.Observation, alone bool, err error) {
+	wait, leave, err := c.gate.enter(ctx, !req.planned)
 	if err != nil {
 		return nil, false, err
 	}
 	defer leave()
 	alone = c.gate.isNarrow()
-	c.knowing(name, func(k *knowledge) { err = k.notStarted })
+	c.withKnowledge(name, func(k *knowledge) { err = k.notStarted })
 	if req.planned && c.overBudget() {
 		err = errOverBudget
 	}
@@ -148,16 +149,16 @@ func (c *campaign) observeOnce(ctx context.Context, name string, spec scenario.S
 	if c.Launcher.Traits().Virtual && options.Pace != run.Hurried {
 		options.Horizon = c.horizon(spec)
 	}
-	c.knowing(name, func(k *knowledge) { options.KnownToStart = k.started })
+	c.withKnowledge(name, func(k *knowledge) { options.KnownToStart = k.started })
 	options.Experiments = c.Experiments
 	options.Secrets = c.secrets.Add
 	c.secrets.learn(spec)
 	if req.planned && options.Pace == run.Normal {
-		c.knowing(name, func(k *knowledge) { options.Steady = &k.steady })
+		c.withKnowledge(name, func(k *knowledge) { options.Steady = &k.steady })
 	}
 	options.Waiting = func(symptom string) {
 		if !c.Launcher.Traits().Virtual {
-			rest()
+			wait()
 		}
 		if req.Waiting != nil {
 			req.Waiting(symptom)
@@ -181,7 +182,7 @@ func (k *knowledge) learn(seen *judge.Observation) {
 	k.completed = k.completed || seen.AtStep == 0
 	k.movesLate = k.movesLate || seen.MovedLate
 	k.noise = seen.Teach(k.noise)
-	if quiet := (seen.Lag * 5 / 4).Round(50 * time.Millisecond); quiet > k.quiet && quiet <= maxQuiet {
+	if quiet := (seen.Lag*5/4 + quietStep - 1).Truncate(quietStep); quiet > k.quiet && quiet <= maxQuiet {
 		// Earlier runs may have differed only because they were cut short in such a pause.
 		k.quiet, k.noise, k.repeated = quiet, k.noise.WithoutSamples(), false
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// trial is one run before the judge.
-type trial struct {
+// judged is one run before the judge.
+type judged struct {
 	*Observation
 	spec scenario.Spec
 	goal Goal
@@ -21,9 +21,9 @@ type trial struct {
 	writes       func() []trace.Event
 }
 
-func newTrial(spec scenario.Spec, seen *Observation, goal Goal) *trial {
+func newJudged(spec scenario.Spec, seen *Observation, goal Goal) *judged {
 	goal.Noise = seen.Teach(goal.Noise)
-	t := &trial{Observation: seen, spec: spec, goal: goal, writes: sync.OnceValue(seen.Writes)}
+	t := &judged{Observation: seen, spec: spec, goal: goal, writes: sync.OnceValue(seen.Writes)}
 	t.wrongAtStart = sync.OnceValue(func() []state.Difference { return t.goal.wrongAtSetUpOf(spec, seen) })
 	return t
 }
@@ -35,16 +35,16 @@ func (g Goal) wrongAtSetUpOf(spec scenario.Spec, seen *Observation) []state.Diff
 	return g.WrongAtStart(spec, seen, seen.SetUp.State)
 }
 
-func (t *trial) health() Health { return t.spec.Compare.Healthy }
+func (t *judged) health() Health { return t.spec.Compare.Healthy }
 
-func (t *trial) rule(name string) ruling { return RuleNamed(name).under(t.spec.Compare) }
+func (t *judged) rule(name string) ruling { return RuleNamed(name).under(t.spec.Compare) }
 
-func (t *trial) isDisturbed() bool { return t.hasStep(scenario.Step.Disturbs) }
+func (t *judged) isDisturbed() bool { return t.hasStep(scenario.Step.Disturbs) }
 
-func (t *trial) hasStep(match func(scenario.Step) bool) bool { return t.lastStep(match) > 0 }
+func (t *judged) hasStep(match func(scenario.Step) bool) bool { return t.lastStep(match) > 0 }
 
 // lastStep returns the number of the last matching step, or 0.
-func (t *trial) lastStep(match func(scenario.Step) bool) (number int) {
+func (t *judged) lastStep(match func(scenario.Step) bool) (number int) {
 	for i, step := range t.spec.Steps {
 		if match(step) {
 			number = i + 1
@@ -54,12 +54,12 @@ func (t *trial) lastStep(match func(scenario.Step) bool) (number int) {
 }
 
 // any reports whether an event before the diagnosing restart matches.
-func (t *trial) any(match func(trace.Event) bool) bool {
+func (t *judged) any(match func(trace.Event) bool) bool {
 	return slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.At <= t.End.At && match(e) })
 }
 
 // baselineTookTheSameSteps reports whether the baseline is only another order of this run.
-func (t *trial) baselineTookTheSameSteps() bool {
+func (t *judged) baselineTookTheSameSteps() bool {
 	type change struct {
 		object object.Key
 		action trace.Action

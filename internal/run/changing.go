@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// restlessChanges is how many changes of one object make it worth seeing whether they go on.
-	restlessChanges = 5
-	// churnLook is how long a run looks to see whether they do.
-	churnLook = 500 * time.Millisecond
+	// manyChanges is how many changes of one object make it worth seeing whether they go on.
+	manyChanges = 5
+	// rewriteWindow is how long a run looks to see whether they do.
+	rewriteWindow = 500 * time.Millisecond
 	// hurriedLook is how long a hurried run watches them if they do.
 	hurriedLook = time.Second
 )
@@ -36,7 +36,7 @@ func (l *loopFinder) placesOf(rec record) []state.Place {
 }
 
 // rewrites returns the changes from a time on that touch what another since then has touched.
-func (l *loopFinder) rewrites(since time.Duration) (all churn) {
+func (l *loopFinder) rewrites(since time.Duration) (all rewrites) {
 	last := map[state.Place]time.Duration{}
 	for _, rec := range l.history.since(since) {
 		gap, again := time.Duration(0), false
@@ -57,14 +57,14 @@ func (l *loopFinder) rewrites(since time.Duration) (all churn) {
 	return all
 }
 
-// stillChanging reports whether a subject that counts as at rest goes on changing an object.
+// stillChanging reports whether a controller that counts as idle goes on changing an object.
 func (l *loopFinder) stillChanging(ctx context.Context, since time.Duration) (bool, error) {
-	if len(l.busiest(since)) < restlessChanges {
+	if len(l.busiest(since)) < manyChanges {
 		return false, nil
 	}
 	from := l.now()
 	moved := func() bool { return len(l.busiest(from)) > 0 }
-	err := l.wait.idle(ctx, churnLook, moved)
+	err := l.wait.sleep(ctx, rewriteWindow, moved)
 	return moved(), err
 }
 
@@ -86,9 +86,9 @@ func (l *loopFinder) busiest(since time.Duration) (most []record) {
 	return most
 }
 
-// examineChurn sorts out what changed while the run waited, from a time on: a hot loop, a heartbeat, or work
+// explainRewrites sorts out what changed while the run waited, from a time on: a hot loop, a heartbeat, or work
 // done late. The changes since an earlier time count as the first of their series.
-func (l *loopFinder) examineChurn(ctx context.Context, since, from time.Duration) error {
+func (l *loopFinder) explainRewrites(ctx context.Context, since, from time.Duration) error {
 	now := l.now()
 	if now-from < hurriedLook {
 		return nil
@@ -128,8 +128,8 @@ func (l *loopFinder) watchForLoop(ctx context.Context, restarted time.Duration) 
 	}
 	l.waiting("")
 	from := l.now()
-	if err := l.wait.idle(ctx, l.Within, func() bool { return l.now()-from > hurriedLook && len(l.rewrites(from)) >= enough }); err != nil {
+	if err := l.wait.sleep(ctx, l.Within, func() bool { return l.now()-from > hurriedLook && len(l.rewrites(from)) >= enough }); err != nil {
 		return err
 	}
-	return l.examineChurn(ctx, restarted, from)
+	return l.explainRewrites(ctx, restarted, from)
 }
