@@ -9,9 +9,9 @@ import (
 	"github.com/reconverge/reconverge/internal/judge/state"
 )
 
-func TestExecute(t *testing.T) {
+func TestRun(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "execute")
+	RunSpecs(t, "run")
 }
 
 var _ = Describe("Steady", func() {
