@@ -36,6 +36,9 @@ func Print(w io.Writer, r *result.Report, dir string) {
 	for _, f := range r.Notes {
 		p.note(f)
 	}
+	for _, f := range r.Accepted {
+		p.line(p.paint(dim, "Accepted: "), headline(f), " ", p.paint(dim, "["+f.ID+"]"))
+	}
 	p.leftOut(groupByMessage(r.LeftOut))
 	p.overview(r)
 	if dir != "" && (r.ExitStatus() != result.ExitPassed || len(r.Notes) > 0) {

@@ -35,7 +35,7 @@ var _ = Describe("What release 151c40a stored", func() {
 	})
 
 	It("accepts, as a configuration, the finding that it names by its old ID", func() {
-		Expect(reconverge(result.ExitPassed, against("blind", "run", "both-orders.yaml")...)).To(ContainSubstring("now has the ID"))
+		Expect(reconverge(result.ExitPassed, against("blind", "run", "both-orders.yaml")...)).To(MatchRegexp(`(?s)now has the ID.*\nAccepted: Secret created late`))
 		Expect(report("reconverge-out").Accepted).To(ConsistOf(HaveField("Reason", "the Secret is always there first")))
 	})
 })

@@ -21,10 +21,22 @@ var (
 	goodType = regexp.MustCompile(`Ready|Available|Success|Succeeded|Healthy|Synced|Reconciled|Accepted|Approved|Valid|Programmed`)
 	badType  = regexp.MustCompile(`^Not[A-Z]|Fail|Error|Degraded|Stalled|Pending|Invalid|Unavailable|Unhealthy|Blocked|Denied|Rejected`)
 	failing  = regexp.MustCompile(`Fail|Error`)
+	// cannotWork is a reason that no waiting will remove.
+	cannotWork = regexp.MustCompile(`Unreachable|Refused|Forbidden|Unauthorized|Invalid|Time(out|dOut)`)
 )
 
 // phaseFields are where operators that have no conditions say how far they are.
 var phaseFields = []string{"phase", "state"}
+
+// String gives the conditions as in "Ready=True of the kind Widget".
+func (h Health) String() string {
+	var texts []string
+	for _, c := range h {
+		text := strings.TrimSuffix(c.Type+"="+cmp.Or(c.Status, "True")+"/"+c.Reason, "/")
+		texts = append(texts, strings.TrimSuffix(text+" of the kind "+c.Kind, " of the kind "))
+	}
+	return strings.Join(texts, " and ")
+}
 
 // IsWorse reports whether more objects are unhealthy in a than in b.
 func (h Health) IsWorse(a, b state.State) bool { return len(h.unhealthyIn(a)) > len(h.unhealthyIn(b)) }
@@ -70,7 +82,7 @@ func isBadNews(c object.Condition) bool {
 // isFailing tells an object that reports a failure from one that only waits.
 func isFailing(obj *unstructured.Unstructured) bool {
 	return failing.MatchString(phaseOf(obj)) || slices.ContainsFunc(object.Conditions(obj), func(c object.Condition) bool {
-		return isBadNews(c) && (failing.MatchString(c.Type+c.Reason) || strings.Contains(c.Type, "Success") && c.Status == "False")
+		return isBadNews(c) && (failing.MatchString(c.Type+c.Reason) || cannotWork.MatchString(c.Reason) || strings.Contains(c.Type, "Success") && c.Status == "False")
 	})
 }
 

@@ -46,7 +46,8 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 		if t.health().isUnhealthy(obj) && (written[key] || len(t.health().namedFor(obj)) > 0) {
 			unhealthy = append(unhealthy, key)
 			review.Warnings = append(review.Warnings, fmt.Sprintf(
-				"%s never becomes healthy in the reference run: it is %s. What the controller does beyond that point was not explored; add what it waits for to the manifests.",
+				"%s never becomes healthy in the reference run: it is %s. What the controller does beyond that point was not explored; add what it waits for to the manifests. "+
+					"To keep this from passing, name the healthy condition in reconverge.yaml.",
 				key, stateOf(end, key)))
 		}
 	}
@@ -77,20 +78,27 @@ func (t *judged) plainFailure(refused []refusal, reconciled, unhealthy []object.
 			return sentences(failingThere, sentences(states...), "The server keeps refusing it: "+r.String())
 		}
 	}
+	isNamed := func(key object.Key) bool { return len(t.health().namedFor(end.Objects[key])) > 0 }
+	if i := slices.IndexFunc(unhealthy, isNamed); i >= 0 {
+		return sentences(failingThere, sentences(states...), fmt.Sprintf("That is not %s, which you named as healthy.", t.health().namedFor(end.Objects[unhealthy[i]])))
+	}
 	for _, named := range t.health() {
-		if !slices.ContainsFunc(end.Keys(), func(key object.Key) bool { return hasCondition(end.Objects[key], named) }) && len(unhealthy) == 0 {
-			return sentences(failingThere, fmt.Sprintf("No object has the condition %s, which you named as healthy.", named.Type))
+		if !slices.ContainsFunc(end.Keys(), func(key object.Key) bool { return hasCondition(end.Objects[key], named) }) {
+			return sentences(failingThere, sentences(states...), fmt.Sprintf("No object has %s, which you named as healthy.", Health{named}))
 		}
 	}
-	isNamed := func(key object.Key) bool { return len(t.health().namedFor(end.Objects[key])) > 0 }
-	if slices.ContainsFunc(unhealthy, isNamed) {
-		return sentences(failingThere, sentences(states...), "That is not the condition that you named as healthy.")
+	// An object that only seems to wait is failing too, if each reconcile ends in an error.
+	logged := t.repeatedError()
+	works := func(key object.Key) bool {
+		return isNamed(key) || !isFailing(end.Objects[key]) && (logged == "" || !slices.Contains(unhealthy, key))
 	}
-	works := func(key object.Key) bool { return isNamed(key) || !isFailing(end.Objects[key]) }
-	if len(reconciled) > 0 && !slices.ContainsFunc(reconciled, works) {
-		return sentences(failingThere, sentences(states...), "Add what it lacks to the manifests or, if that state is right, name its condition under healthy in reconverge.yaml.")
+	if len(reconciled) == 0 || slices.ContainsFunc(reconciled, works) {
+		return ""
 	}
-	return ""
+	if logged != "" {
+		states = append(states, "It keeps logging an error: "+strings.TrimSpace(logged)+".")
+	}
+	return sentences(failingThere, sentences(states...), "Add what it lacks to the manifests or, if that state is right, name its condition under healthy in reconverge.yaml.")
 }
 
 // stateOf gives an object's conditions, and the controller's own words for the first that is bad.

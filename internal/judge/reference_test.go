@@ -1,6 +1,8 @@
 package judge_test
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -38,6 +40,17 @@ var _ = Describe("The review of a reference run", func() {
 		Entry("if the condition that the user named is not reached", func() *judge.Observation {
 			return ended(ready)
 		}, []scenario.KindCondition{{Kind: "App", Type: "Serving"}}, "you named as healthy"),
+		Entry("if that condition is of a kind that is not there", func() *judge.Observation {
+			return ended(waiting)
+		}, []scenario.KindCondition{{Kind: "Ap", Type: "Ready"}}, "No object has Ready=True of the kind Ap,"),
+		Entry("if it cannot reach what it needs", func() *judge.Observation {
+			return ended(app("a", "False", "DatabaseUnreachable"))
+		}, nil, "DatabaseUnreachable"),
+		Entry("if it seems to wait, and every reconcile ends in an error", func() *judge.Observation {
+			seen := ended(app("a", "Unknown", "Reconciling"))
+			seen.Events = append(seen.Events, slices.Repeat([]trace.Event{{At: seen.End.At + 1, Type: trace.Output, Text: "ERROR cannot log in"}}, 6)...)
+			return seen
+		}, nil, "cannot log in"),
 		Entry("if it wrote nothing", func() *judge.Observation {
 			return &judge.Observation{}
 		}, nil, "wrote nothing"),

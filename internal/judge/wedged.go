@@ -83,6 +83,8 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return "Delete what the inputs no longer call for. An owner reference does that only within the owner's namespace."
 	case trigger.family == byInput && first.stall != "" && first.compared:
 		return "Let every reconcile decide afresh. If this state is final by design, name its condition under final in reconverge.yaml."
+	case trigger.family == byInput && first.rank == rankField && first.compared && !t.isInput(first.Object):
+		return "Bring objects that exist up to date on every reconcile, and do not only create them."
 	}
 	return ""
 }
@@ -106,11 +108,11 @@ func (t *judged) editStory() string {
 func (t *judged) describeBaseline() string {
 	switch {
 	case t.isDisturbed():
-		return "The same steps, undisturbed, end otherwise."
+		return "The same steps with no fault or restart end in another state."
 	case t.baselineTookTheSameSteps():
-		return "The same objects in another order end otherwise."
+		return "The same objects in another order end in another state."
 	}
-	return "Another way to the same inputs ends otherwise."
+	return "The baseline, which gets the same final inputs by other steps, ends in another state."
 }
 
 // clockSkew warns of what virtual time cannot show truly: the server stamps objects with the real time.
