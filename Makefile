@@ -2,7 +2,10 @@
 GINKGO := -count=1 -v -timeout=0 -ginkgo.timeout=24h -ginkgo.silence-skips
 UNIT_PACKAGES = $(shell go list ./... | grep -v /scenarios)
 
-.PHONY: build test conformance soak lint generate clean
+CONCURRENT_PACKAGES = ./internal/tap/... ./internal/cluster ./internal/proc ./internal/run ./internal/campaign
+RELEASES = 151c40a
+
+.PHONY: build test race compatible conformance soak lint generate clean
 
 build: ## The harness, the reference controller and the specimens
 	go build -o bin/ ./cmd/... ./fixtures/cmd/...
@@ -10,6 +13,12 @@ build: ## The harness, the reference controller and the specimens
 test: build ## Every test but the conformance suite
 	go test -timeout=30m $(UNIT_PACKAGES)
 	go test ./scenarios/matrix $(GINKGO) -ginkgo.label-filter=sample
+
+race: ## The tests of the concurrent packages, with the race detector
+	go test -race -timeout=30m $(CONCURRENT_PACKAGES)
+
+compatible: ## The exported Go API against each release's
+	for release in $(RELEASES); do hack/apidiff $$release || exit; done
 
 conformance: build ## Every scenario once; reports go to out/conformance
 	go test -p 1 ./scenarios/... $(GINKGO) -ginkgo.label-filter='conformance$(if $(ONLY), && ($(ONLY)))'

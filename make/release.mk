@@ -14,7 +14,7 @@ lint-scripts: ## Needs shellcheck and actionlint on PATH
 	actionlint examples/github-actions.yaml
 
 fuzz: ## The scenario loader and the tap's framing, each for FUZZ_TIME on one worker
-	go test ./harness/scenario -run '^$$' -fuzz '^FuzzLoad$$' -fuzztime $(FUZZ_TIME) -parallel 1
+	go test ./internal/input/scenariofile -run '^$$' -fuzz '^FuzzLoad$$' -fuzztime $(FUZZ_TIME) -parallel 1
 	go test ./internal/tap -run '^$$' -fuzz '^FuzzFraming$$' -fuzztime $(FUZZ_TIME) -parallel 1
 
 soak-program: ## The slow tests of the program: large scenarios, a cold cache, shards of an exploration

@@ -20,7 +20,9 @@ var _ = Describe("The table of faults", func() {
 			d := name.Definition()
 			Expect(d).To(And(HaveField("Words", Not(BeNil())), HaveField("Trigger", Not(BeNil())), HaveField("Check", Not(BeNil()))))
 			Expect(d.Request != nil).NotTo(Equal(d.Arm != nil), "a fault has either a Request or an Arm")
-			Expect(name.Hits() != "").To(Equal(d.Request != nil), "a fault on requests says which it hits")
+			if d.Request != nil {
+				Expect(d.Request.Hits).NotTo(BeEmpty())
+			}
 		})
 	}
 })
