@@ -37,7 +37,7 @@ func Print(w io.Writer, r *result.Report, dir string) {
 		p.note(f)
 	}
 	for _, f := range r.Accepted {
-		p.line(p.paint(dim, "Accepted: "), headline(f), " ", p.paint(dim, "["+f.ID+"]"))
+		p.line(p.paint(dim, "Accepted: "), oneLine(headline(f)), " ", p.paint(dim, "["+f.ID+"]"))
 	}
 	p.leftOut(groupByMessage(r.LeftOut))
 	p.overview(r)

@@ -31,7 +31,7 @@ var _ = Describe("Print", func() {
 		r.Findings, r.Subject = r.Findings[:1], "./manager"
 		Expect(printed(r, "out")).To(Equal(`FINDING lost-trigger Widget/shop/front [lost-trigger-3f9a1c]
   Widget shop/front stays Ready=False/TokenMissing. Secret shop/front-token was created at step 2
-  and no write followed. Secrets are not watched. A restart mends it.
+  and no write followed. Secrets are not watched. A restart fixes it.
   Steps:
     1. apply Widget shop/front
     2. apply Secret shop/front-token

@@ -77,7 +77,7 @@ func (d *deployment) Settle(ctx context.Context, limit time.Duration) (bool, err
 		}
 		// The cluster's own controllers may still owe the run a deletion.
 		var due bool
-		if _, err := d.Wait(ctx, tick, tick, d.look, func(othersBusy bool) bool { due = othersBusy; return true }); err != nil {
+		if _, err := d.Wait(ctx, tick, tick, d.lookIfDue, func(othersBusy bool) bool { due = othersBusy; return true }); err != nil {
 			return false, err
 		}
 		before := lines
@@ -94,11 +94,12 @@ func (d *deployment) isExpectedToWork() bool { return d.up && !d.paused && d.fau
 
 // Sleep implements [subject.Subject].
 func (d *deployment) Sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
-	lookIfDue := func(ctx context.Context) error {
-		if time.Since(d.lookedAt) < tick {
-			return nil
-		}
-		return d.look(ctx)
+	return d.WaitFor(ctx, idleTick, limit, d.lookIfDue, wake)
+}
+
+func (d *deployment) lookIfDue(ctx context.Context) error {
+	if time.Since(d.lookedAt) < tick {
+		return nil
 	}
-	return d.WaitFor(ctx, idleTick, limit, lookIfDue, wake)
+	return d.look(ctx)
 }
