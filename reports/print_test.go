@@ -40,7 +40,7 @@ var _ = Describe("Print", func() {
       the object: want present, got (absent)
     Widget/shop/front
       status.conditions[Ready].reason: want Configured, got TokenMissing
-  Hint: Watch Secrets and map each to the Widgets that name it, or return an error so that the pass
+  Hint: Watch Secrets and map each to the Widgets that name it, or return an error so that the work
         is retried.
   Replay:
     reconverge run out/replays/token-late.yaml -- ./manager
@@ -52,6 +52,7 @@ INCONCLUSIVE 1 run
 Warning: Widget shop/back never became Ready in the reference run.
 Note: wedged ConfigMap/shop/front-config [wedged-0c41d8]
   The controller may leave this field to its users.
+Accepted: Secret/shop/front-token [wedged-9d2e55]
 Left out: 1 run: the budget ran out
 Report: out/report.html
 FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left out; 96% of 27 planned runs made; 1 accepted; 1 note

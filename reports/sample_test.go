@@ -81,7 +81,7 @@ func sampleFindings() (late, loop result.Finding) {
 		ID: "lost-trigger-3f9a1c", Class: result.LostTrigger, Object: widget.Path(), Scenario: "widgets",
 		Message: "Widget shop/front stays Ready=False/TokenMissing. Secret shop/front-token was created at step 2 and no write followed. " +
 			"Secrets are not watched. A restart fixes it.",
-		Hint:   "Watch Secrets and map each to the Widgets that name it, or return an error so that the pass is retried.",
+		Hint:   "Watch Secrets and map each to the Widgets that name it, or return an error so that the work is retried.",
 		Replay: "replays/token-late.yaml", ReplayFile: []byte(sampleReplay),
 		Steps: []string{"apply " + widget.String(), "apply " + token.String()}, Runs: []string{"run-1"}, Recurred: 3, Attempts: 3,
 		Differences: []result.Difference{
