@@ -103,6 +103,14 @@ var _ = Describe("A sweep", func() {
 		Entry("of most clients", false, "500"),
 		Entry("of a client that retries a 5xx itself", true, "408"),
 	)
+	It("plans no failed lookup for an informer's list, which such a fault would spare", func() {
+		list := trace.Event{Type: trace.Request, Verb: "list", Object: object.Key{Kind: "Secret"}, Code: 200, FillsCache: true}
+		base.Seen.Events = []trace.Event{list}
+		Expect(new(plan.Sweeper).Sweep(base, scenario.SweepError)).To(BeEmpty())
+		list.FillsCache = false
+		base.Seen.Events = append(base.Seen.Events, list)
+		Expect(new(plan.Sweeper).Sweep(base, scenario.SweepError)).To(ConsistOf(HaveField("Fault", "500 on list of Secret at a restart")))
+	})
 	It("goes on after a restart of the nodes has ended a pause", func() {
 		base.Spec.Steps = []scenario.Step{{Pause: &scenario.Empty{}}, base.Spec.Steps[0], {RestartNode: &scenario.Empty{}}, base.Spec.Steps[0]}
 		Expect(new(plan.Sweeper).Sweep(base, scenario.SweepDown)).To(ConsistOf(HaveField("Fault", "down during step 4")))

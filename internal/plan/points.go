@@ -28,7 +28,7 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 			continue
 		}
 		match := matchOf(base.Seen, event)
-		place := fmt.Sprint(event.Step, event.Type, match)
+		place := fmt.Sprint(event.Step, event.Type, match, event.FillsCache)
 		counts[place]++
 		if match.Nth = counts[place]; match.Nth > maxRepeats {
 			continue
@@ -91,7 +91,7 @@ func faultsAt(event trace.Event, match chaos.Match, family scenario.Sweep) []cha
 		// Twice, because a client that cannot stream its list falls back to a plain one.
 		kind.Verb, kind.Times = "list", 2
 		return []chaos.Fault{{Type: chaos.Error, Match: kind}}
-	case family == scenario.SweepError && (event.Verb == "get" || event.Verb == "list") && match.Nth == 0:
+	case family == scenario.SweepError && (event.Verb == "get" || event.Verb == "list") && !event.FillsCache && match.Nth == 0:
 		return []chaos.Fault{{Type: chaos.Lookup, Match: match}}
 	case family == scenario.SweepHold && delivered && !atStart:
 		return []chaos.Fault{{Type: chaos.HoldWatch, Match: kind}}

@@ -221,7 +221,7 @@ func (e *exchange) record() {
 		return
 	default:
 		event.Object, event.Verb, event.Subresource = e.Object, e.Verb, e.Subresource
-		event.ClientRetries = e.clientRetries()
+		event.FillsCache, event.ClientRetries = e.FillsCache, e.clientRetries()
 		event.Revision, event.Text = e.answer.revision, cmp.Or(e.answer.reason, e.GenerateName)
 		if e.dryRun && e.answer.reason == "" {
 			event.Text = "dry run"

@@ -47,6 +47,8 @@ var _ = Describe("a client in another language", func() {
 		Expect(get("?watch=true").StatusCode).To(Equal(200))
 		r.arm("type: lookup")
 		Expect(get("").StatusCode).To(Equal(500), "it is watching, so this is a lookup")
+		Expect(r.recorder.Events()).To(ContainElements(
+			And(HaveField("Verb", "list"), HaveField("FillsCache", true)), And(HaveField("Code", 500), HaveField("FillsCache", false))))
 		r.arm("name: gone, type: relist")
 		r.faults.Heal("gone")
 		Expect(get("").StatusCode).To(Equal(200))

@@ -62,6 +62,8 @@ type Event struct {
 	Injected bool `json:"injected,omitempty"`
 	// DryRun says that the request asked for nothing to be stored.
 	DryRun bool `json:"dryRun,omitempty"`
+	// FillsCache says that a list was an informer's, and no lookup.
+	FillsCache bool `json:"fillsCache,omitempty"`
 	// ClientRetries says that the client's library would itself repeat the request after a 429 or 5xx. A 408 gets past it.
 	ClientRetries bool `json:"clientRetries,omitempty"`
 }
