@@ -3,9 +3,11 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -60,7 +62,12 @@ func (t traceIndex) circumstances(event trace.Event, fault chaos.Fault) string {
 	if change := t.changes[event.Revision]; event.IsWrite() && change.Step == event.Step {
 		outcome = change.Verb + change.Text
 	}
-	return fmt.Sprint(trigger.Action, outcome)
+	return fmt.Sprint(trigger.Action, editsOnlyMetadata(trigger), outcome)
+}
+
+// editsOnlyMetadata reports a change of labels or the like. Passing those on takes less of a reconcile than a new spec does.
+func editsOnlyMetadata(input trace.Input) bool {
+	return len(input.Edits) > 0 && !slices.ContainsFunc(input.Edits, func(e object.Edit) bool { return !strings.HasPrefix(e.Field, "metadata.") })
 }
 
 // mayBeInHandler reports whether an event handler may have made a lookup. On the

@@ -94,6 +94,16 @@ var _ = Describe("A sweep", func() {
 		}
 		Expect(sweeper.Sweep(base, scenario.SweepKill)).To(BeEmpty())
 	})
+	It("strikes a write that a new label led to again when new content does", func() {
+		var sweeper plan.Sweeper
+		after := func(field string) []plan.Run {
+			base.Seen.Inputs = []trace.Input{{Step: 1, Action: trace.Changed, Edits: []object.Edit{{Field: field}}}}
+			return sweeper.Sweep(base, scenario.SweepError)
+		}
+		Expect(after("metadata.labels.team")).To(HaveLen(1))
+		Expect(after("data.level")).To(HaveLen(1))
+		Expect(after("data.size")).To(BeEmpty())
+	})
 	DescribeTable("fails a request with a status that reaches the reconciler", func(clientRetries bool, status string) {
 		base.Seen.Events[1].ClientRetries = clientRetries
 		runs := new(plan.Sweeper).Sweep(base, scenario.SweepError)

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -59,7 +60,7 @@ func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping r
 	if err := l.wait.sleep(ctx, window, never); err != nil {
 		return nil, false, err
 	}
-	writes := l.writesSince(from)
+	writes := l.withoutNoOps(l.writesSince(from), recent[0].at)
 	stopped, timed := recent.stoppedKinds(before, heldAt, writes)
 	if len(stopped) > 0 {
 		// Whatever a timer's own events set going is the timer's doing, so those stay held.
@@ -103,6 +104,16 @@ func (l *loopFinder) writesSince(from time.Duration) []trace.Event {
 	return slices.DeleteFunc(slices.Clone(l.recorder.Events()), func(e trace.Event) bool {
 		return e.At < from || !e.IsWrite() || e.DryRun || e.External != "" || e.Object.IsBookkeeping()
 	})
+}
+
+// withoutNoOps drops the accepted writes of objects that have not changed from a time on. A reconcile that applies
+// everything makes them on each retry, where they would pass for a timer's.
+func (l *loopFinder) withoutNoOps(writes []trace.Event, from time.Duration) []trace.Event {
+	changed := map[object.Key]bool{}
+	for _, rec := range l.history.since(from) {
+		changed[rec.Key()] = true
+	}
+	return slices.DeleteFunc(writes, func(e trace.Event) bool { return e.Succeeded() && e.Verb != "create" && !changed[e.Object] })
 }
 
 // stoppedKinds returns the rewrites that had stopped while events were held, and the kinds that a timer went on writing.

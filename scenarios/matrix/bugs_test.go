@@ -30,6 +30,12 @@ var _ = Describe("No bug passes:", Label("conformance", "verdicts"), func() {
 		t.Expect(report.Findings).To(ConsistOf(aFinding(result.HotLoop, "Its own writes", "ConfigMap")))
 	})
 
+	itAhead("a loop is no timer for the applies that change nothing beside it", func(t *trial) {
+		i := showing("mirrors-rewritten")
+		i.habits = "server-side-apply,heartbeat"
+		t.Expect(t.explore(i).Findings).To(ConsistOf(aFinding(result.HotLoop, "Its own writes", "ConfigMap")))
+	})
+
 	itAhead("a restart stamp that a kill loses is wedged", func(t *trial) {
 		t.Expect(t.explore(showing("restart-after-update")).Findings).To(ConsistOf(aFinding(result.Wedged, "Kill after update of ConfigMap", "restartedAt")))
 	})

@@ -76,13 +76,18 @@ func (c testCase) invocation() (i invocation) {
 	i.habits, i.defects = strings.Join(habits, ","), strings.Join(defects, ",")
 	i.adjust = func(options *campaign.Options) {
 		only, bases := options.Only, options.Bases
-		options.Only = func(run plan.Run) bool { return only(run) || c.samples(run) }
+		options.Only = func(run plan.Run) bool { return only(run) || c.samples(run) || c.strikes(run) }
 		options.Bases = func(run plan.Run) bool { return bases(run) || c.samples(run) }
 		if slices.ContainsFunc(c.defects, func(d operator.Defect) bool { return result.Class(d.Class) == result.Slow }) {
 			options.Horizon = 15 * time.Second
 		}
 	}
 	return i
+}
+
+// strikes reports whether a run has the fault that shows a defect. Each point is struck in only one order, which may be a sampled one.
+func (c testCase) strikes(run plan.Run) bool {
+	return slices.ContainsFunc(c.defects, func(d operator.Defect) bool { return d.Run.Fault != "" && matches(d.Run.Fault, run.Fault) })
 }
 
 // samples picks about one run, and a fault or two in it. A case with no failure to examine can afford more.
