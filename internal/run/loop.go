@@ -52,8 +52,7 @@ func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping r
 	l.note("watch events are held back, to see whether the writes stop")
 	thaw := l.tap.Freeze()
 	defer thaw()
-	// The reconcile under way, and the one already queued, take up to a lap each.
-	if err := l.wait.sleep(ctx, max(rewriteWindow, recent.lap()*9/4), never); err != nil {
+	if err := l.wait.sleep(ctx, recent.timeToDrain(), never); err != nil {
 		return nil, false, err
 	}
 	from, window := l.now(), max(time.Second, 2*recent.lap())
@@ -61,6 +60,7 @@ func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping r
 		return nil, false, err
 	}
 	writes := l.withoutNoOps(l.writesSince(from), recent[0].at)
+	changed := l.changesByPlace(from)
 	stopped, timed := recent.stoppedKinds(before, heldAt, writes)
 	if len(stopped) > 0 {
 		// Whatever a timer's own events set going is the timer's doing, so those stay held.
@@ -80,6 +80,11 @@ func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping r
 	if slowed := beside.slowedDown(len(writes), window); !conflicted && len(slowed) > 0 {
 		looping, err = l.resumed(ctx, slowed)
 		return looping, false, err
+	}
+	if suspects := l.elsewhere(beside, changed); !conflicted && len(suspects) > 0 {
+		if looping, err = l.withTimersStalled(ctx, suspects, changed, window); err != nil || len(looping) > 0 {
+			return looping, false, err
+		}
 	}
 	until := l.now()
 	return nil, conflicted, l.wait.sleep(ctx, window, func() bool { return len(l.rewrites(until)) > 0 })

@@ -35,6 +35,9 @@ func (c rewrites) lap() time.Duration {
 	return slices.MaxFunc(c, func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) }).gap
 }
 
+// timeToDrain is how long writes may go on with no new event. The reconcile under way, and the one already queued, take up to a lap each.
+func (c rewrites) timeToDrain() time.Duration { return max(rewriteWindow, c.lap()*9/4) }
+
 // pace is the usual time between two rewrites of one thing.
 func (c rewrites) pace() time.Duration {
 	byGap := slices.SortedFunc(slices.Values(c), func(a, b rewrite) int { return cmp.Compare(a.gap, b.gap) })

@@ -46,6 +46,9 @@ func (e *exchange) run() (*http.Response, error) {
 		return nil, err
 	}
 	defer e.end()
+	if err := e.awaitRelease(); err != nil {
+		return nil, err
+	}
 
 	if outage := e.outage(); outage != nil {
 		return e.refuse(outage, nil, errOutage)

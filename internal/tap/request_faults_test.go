@@ -27,6 +27,20 @@ var _ = Describe("a fault on requests", func() {
 				maps = r.maps(w)
 			})
 
+			It("is not needed to stall writes, which wait until they are released", func() {
+				stop, release := r.StallWrites()
+				defer release()
+				stalled, begun := make(chan error, 1), r.Status().Requests
+				go func() { stalled <- create("first") }()
+				Eventually(func() int { return r.Status().Requests }).Should(BeNumerically(">", begun))
+				Consistently(stalled).ShouldNot(Receive())
+				Expect(stop()).To(Equal(1))
+				Expect(create("second")).To(Succeed())
+				Expect(exists("first")).To(BeFalse())
+				release()
+				Eventually(stalled).Should(Receive(Succeed()))
+			})
+
 			It("answers with a Status that client-go understands and does not retry", func() {
 				for code, is := range map[int]func(error) bool{
 					403: apierrors.IsForbidden, 409: apierrors.IsAlreadyExists, 429: apierrors.IsTooManyRequests,

@@ -76,6 +76,7 @@ type Tap struct {
 	gates    []*gate
 	lasting  []*lasting
 	freezes  []*freeze
+	stall    *stall
 	watches  []*watch
 	awaited  []*awaited
 	history  map[schema.GroupKind][]object.Change

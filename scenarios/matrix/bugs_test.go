@@ -36,6 +36,12 @@ var _ = Describe("No bug passes:", Label("conformance", "verdicts"), func() {
 		t.Expect(t.explore(i).Findings).To(ConsistOf(aFinding(result.HotLoop, "Its own writes", "ConfigMap")))
 	})
 
+	itAhead("a slow loop is found on the object that a heartbeat writes", func(t *trial) {
+		i := showing("status-wakes-it")
+		i.habits = "heartbeat"
+		t.Expect(t.explore(i).Findings).To(ConsistOf(aFinding(result.HotLoop, "Its own writes", "lastSync")))
+	})
+
 	itAhead("a restart stamp that a kill loses is wedged", func(t *trial) {
 		t.Expect(t.explore(showing("restart-after-update")).Findings).To(ConsistOf(aFinding(result.Wedged, "Kill after update of ConfigMap", "restartedAt")))
 	})

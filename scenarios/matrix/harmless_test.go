@@ -29,6 +29,10 @@ var _ = Describe("No alarm is raised by", Label("conformance", "verdicts"), func
 		t.expectPass(invocation{habits: "heartbeat", manifests: "eight-widgets.yaml"})
 	})
 
+	itAhead("a field that only a heartbeat's events keep changing", func(t *trial) {
+		t.expectPass(invocation{habits: "heartbeat", defects: "sync-after-heartbeat", runs: runsOf("status-wakes-it")})
+	})
+
 	itAhead("a timer that stamps six objects in one reconcile", func(t *trial) {
 		t.expectPass(invocation{defects: "mirrors-on-a-timer", manifests: "mirrors.yaml"})
 	})
