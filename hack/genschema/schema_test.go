@@ -80,7 +80,7 @@ var _ = Describe("the published schema", func() {
 		for name, definition := range published.Definitions {
 			for _, form := range append(definition.AnyOf, definition) {
 				for field := range form.Properties {
-					Expect(text).To(MatchRegexp(`\b%s:`, field), "%s.%s", name, field)
+					Expect(regexp.MustCompile(`\b`+field+`:`).MatchString(text)).To(BeTrue(), "No YAML block of scenarios.md or faults.md has %s.%s", name, field)
 				}
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 const commandHelp = `COMMAND starts your controller, once or more per run, with KUBECONFIG set. In its
 arguments {kubeconfig} becomes that path, and each {port} a free loopback port.
+With --webhooks, it must serve them on {webhookPort}, with the files in {webhookCertDir}.
 On a full cluster, --deploy PATH runs it as a Deployment instead.`
 
 func newRun(parts Parts) *cobra.Command {

@@ -62,7 +62,7 @@ func (t *judged) blameCrash(f *Failure, crash Crash) (story string) {
 	fault, struck := t.firstFault()
 	struck = struck && slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Fault && e.Step <= crash.Step })
 	restarted := crash.AtLastRestart ||
-		crash.Step > 0 && crash.Step <= len(t.spec.Steps) && t.spec.Steps[crash.Step-1].Restart != nil
+		crash.Step > 0 && crash.Step <= len(t.spec.Steps) && t.spec.Steps[crash.Step-1].Effect().Restarts
 	switch {
 	case crash.Stopping:
 		f.Trigger = onStop

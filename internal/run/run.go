@@ -114,8 +114,8 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 
 // Supports returns an error that names what in spec cannot be done to the launcher's controllers on the site.
 func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) error {
-	setting := scenario.Setting{Deployed: launcher.Traits().Untapped, HasNodes: site.Full, ReachesNodes: site.Nodes != nil}
-	if err := setting.Supports(spec.Steps); err != nil {
+	platform := scenario.Platform{Deployed: launcher.Traits().Untapped, HasNodes: site.Full, ReachesNodes: site.Nodes != nil}
+	if err := platform.Supports(spec.Steps); err != nil {
 		return err
 	}
 	if err := launcher.Supports(spec); err != nil {

@@ -18,7 +18,7 @@ type action struct {
 	touches  func(Step) Effect
 	take     func(context.Context, Runner, Step) error
 	// refuse, if set, returns an error where the step cannot be taken.
-	refuse func(Step, Setting) error
+	refuse func(Step, Platform) error
 }
 
 // Effect is what a step touches. The zero value touches nothing.
@@ -35,14 +35,16 @@ type Effect struct {
 	Hidden bool
 	// Disturbs says that it begins or ends a fault, or acts on the controller, and leaves the inputs as they are.
 	Disturbs bool
+	// Restarts says that it ends the controller and starts it again.
+	Restarts bool
 	// Trigger is how a finding that follows from such a step names it. It is empty if the step is no cause by itself.
 	Trigger string
 	// From is the states in which the controller must be, and To the one that it is left in.
 	From, To State
 }
 
-// Setting is what decides whether a step can be taken.
-type Setting struct {
+// Platform is what decides whether a step can be taken.
+type Platform struct {
 	// Deployed says that the controller runs in pods.
 	Deployed bool
 	// HasNodes says that the cluster has nodes, and ReachesNodes that the harness can act on their machines.
@@ -99,15 +101,15 @@ func (s Step) Disturbs() bool { return s.Effect().Disturbs }
 // InstallsCRD reports whether the step applies a CRD.
 func (s Step) InstallsCRD() bool { return slices.ContainsFunc(s.Apply, Object.IsCRD) }
 
-// Supports returns an [*Error] for the first of the steps that cannot be taken in the setting.
-func (in Setting) Supports(steps []Step) error {
+// Supports returns an [*Error] for the first of the steps that cannot be taken on the platform.
+func (p Platform) Supports(steps []Step) error {
 	for _, s := range steps {
 		if refuse := s.action().refuse; refuse != nil {
-			if err := refuse(s, in); err != nil {
+			if err := refuse(s, p); err != nil {
 				return &Error{Source: s.Source, Err: err}
 			}
 		}
-		if err := in.Supports(slices.Concat(s.AnyOrder, s.Sequence)); err != nil {
+		if err := p.Supports(slices.Concat(s.AnyOrder, s.Sequence)); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ var experimentAction = action{
 	take: func(ctx context.Context, r Runner, s Step) error {
 		return r.Faults.Experiment(ctx, *s.Experiment, s.Source)
 	},
-	refuse: func(s Step, in Setting) error {
+	refuse: func(s Step, in Platform) error {
 		switch {
 		case !in.HasNodes:
 			return errors.New("an experiment needs a cluster with nodes, in which Chaos Mesh is installed; " +

@@ -18,7 +18,7 @@ var readyAction = action{
 	check:   func(v *validator, s *Step) { v.ref(s.Ready) },
 	touches: does(Effect{Anything: true}),
 	take:    func(ctx context.Context, r Runner, s Step) error { return r.Cluster.MarkReady(ctx, *s.Ready) },
-	refuse: func(_ Step, in Setting) error {
+	refuse: func(_ Step, in Platform) error {
 		if in.HasNodes {
 			return errors.New("the step ready is not available on a cluster with nodes, whose own controllers say when a workload is ready")
 		}

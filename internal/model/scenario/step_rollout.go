@@ -13,7 +13,7 @@ var rolloutAction = action{
 	check:    nothingToCheck,
 	touches:  does(Effect{Disturbs: true, Trigger: "Rollout", From: Running, To: Running}),
 	take:     func(ctx context.Context, r Runner, _ Step) error { return r.Controller.Rollout(ctx) },
-	refuse: func(_ Step, in Setting) error {
+	refuse: func(_ Step, in Platform) error {
 		if !in.Deployed {
 			return errors.New("the step rollout needs a controller that runs as a Deployment (--deploy)")
 		}
