@@ -2,6 +2,8 @@ package campaign
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/reconverge/reconverge/internal/judge"
@@ -95,14 +97,14 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	}
 	best := 0
 	if len(repeats) == 2 && (wanted == patiently || quiet == c.quiet(name)) {
-		best = c.learnFromPair(name, spec, repeats[0], repeats[1])
+		best = c.learnFromPair(name, spec, earlier, repeats[0], repeats[1])
 	}
 	b.offer(wanted, repeats[best], errs[best])
 	return repeats[best], errs[best]
 }
 
 // learnFromPair learns what varies between two runs of the same steps, and says which is the better to hold others to.
-func (c *campaign) learnFromPair(name string, spec scenario.Spec, first, second *judge.Observation) (better int) {
+func (c *campaign) learnFromPair(name string, spec scenario.Spec, earlier, first, second *judge.Observation) (better int) {
 	if !isUsable(first) || !isUsable(second) {
 		if isUsable(second) {
 			return 1
@@ -113,14 +115,29 @@ func (c *campaign) learnFromPair(name string, spec scenario.Spec, first, second 
 	if health.IsWorse(first.Truth(), second.Truth()) {
 		better = 1
 	}
-	if better == 1 || health.IsWorse(second.Truth(), first.Truth()) {
+	raced := better == 1 || health.IsWorse(second.Truth(), first.Truth())
+	if raced {
 		// A race has stopped one of them short, so what it lacks is no noise.
 		matters = func(d state.Difference) bool {
 			return d.Missing() || d.Extra() || d.InConditions() || judge.IsProgress(d)
 		}
 	}
 	c.withKnowledge(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
+	if !raced && isUsable(earlier) {
+		// Were the baseline to change sides in a race, the runs on both sides would pass, each against its own.
+		noise := c.noise(name, spec)
+		if wordsApart(noise, earlier, second) < wordsApart(noise, earlier, first) {
+			return 1
+		}
+	}
 	return better
+}
+
+// wordsApart counts the places at which two runs end with different words. Numbers differ by chance too often.
+func wordsApart(noise state.Noise, a, b *judge.Observation) int {
+	return len(slices.DeleteFunc(noise.Diff(a.Truth(), b.Truth()), func(d state.Difference) bool {
+		return d.Missing() || d.Extra() || strings.ContainsAny(d.Want+d.Got, "0123456789")
+	}))
 }
 
 // isClean reports whether a run converged by itself, and stayed so over a restart but for what every restart rewrites.

@@ -86,8 +86,9 @@ var _ = Describe("No bug passes:", Label("conformance", "verdicts"), func() {
 	})
 
 	itAhead("a value that is one of two words is no noise", func(t *trial) {
+		// Enough runs that the baselines cannot take every losing draw.
 		report := t.explore(invocation{
-			defects: "racy-mode", args: []string{"--draws", filepath.Join(t.out, "draws")}, runs: []operator.Run{{Order: "created in the order .*"}},
+			defects: "racy-mode", args: []string{"--draws", filepath.Join(t.out, "draws")}, runs: []operator.Run{{Order: "created in the order .*|.* late"}},
 		})
 		t.Expect(findingsAndNotes(report)).To(ContainElement(saying("mode", "degraded", "standard")))
 	})
