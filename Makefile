@@ -2,10 +2,10 @@
 GINKGO := -count=1 -v -timeout=0 -ginkgo.timeout=24h -ginkgo.silence-skips
 UNIT_PACKAGES = $(shell go list ./... | grep -v /scenarios)
 
-CONCURRENT_PACKAGES = ./internal/tap/... ./internal/cluster ./internal/proc ./internal/run ./internal/campaign
+CONCURRENT_PACKAGES = ./internal/tap/... ./internal/cluster ./internal/proc ./internal/run
 RELEASES = 151c40a
 
-.PHONY: build test race compatible conformance soak lint generate clean
+.PHONY: build test race race-build compatible conformance soak lint generate clean
 
 build: ## The harness, the reference controller and the specimens
 	go build -o bin/ ./cmd/... ./fixtures/cmd/...
@@ -14,8 +14,13 @@ test: build ## Every test but the conformance suite
 	go test -timeout=30m $(UNIT_PACKAGES)
 	go test ./scenarios/matrix $(GINKGO) -ginkgo.label-filter=sample
 
+# Of the campaign's slow tests, those that explore have the most runs at once.
 race: ## The tests of the concurrent packages, with the race detector
 	go test -race -timeout=30m $(CONCURRENT_PACKAGES)
+	go test -race -timeout=30m ./internal/campaign -ginkgo.focus='A plan that is cut short'
+
+race-build:
+	go test -race -c -o /dev/null $(CONCURRENT_PACKAGES) ./internal/campaign
 
 compatible: ## The exported Go API against each release's
 	for release in $(RELEASES); do hack/apidiff $$release || exit; done

@@ -70,9 +70,6 @@ func (g *gaps) checkSpec(s *scenario.Scenario, options Options) {
 	for _, command := range spec.Setup {
 		g.add(command.Source, "", "a setup command")
 	}
-	if spec.AllowUnknownFields {
-		g.add(placeOf(s, "allowUnknownFields"), "", "allowUnknownFields: a case applies objects with kubectl")
-	}
 	for _, obj := range spec.Webhooks {
 		g.add(obj.Source, "webhooks", "the webhooks of "+obj.GetName())
 	}
