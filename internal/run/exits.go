@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge"
@@ -83,9 +84,9 @@ func (c *controller) noticeRecoveredPanics() {
 		lasting = subject.RecoveredPanics(c.seen.Events[end:])
 	}
 	for _, p := range subject.RecoveredPanics(c.seen.Events) {
-		// A handler may log a panic and then let it end the process.
+		// A handler may log a panic and then let it end the process. The end of a container may be noticed a step later.
 		endedIt := func(crash judge.Crash) bool {
-			return !crash.Recovered && (p.Site != "" && p.Site == crash.Site || p.Site == "" && p.Step == crash.Step)
+			return !crash.Recovered && (p.Site != "" && p.Site == crash.Site || p.Site == "" && (p.Step == crash.Step || strings.HasPrefix(crash.Panic, p.Message)))
 		}
 		if slices.ContainsFunc(c.seen.Crashes, endedIt) {
 			continue
