@@ -41,7 +41,25 @@ func (p *Provider) Restart(ctx context.Context) error {
 	if before.time, err = p.clock(ctx, nodes[0]); err != nil {
 		return err
 	}
-	return awaitReady(ctx, client, before)
+	if err := awaitReady(ctx, client, before); err != nil {
+		return err
+	}
+	return p.watchSecretsAgain()
+}
+
+// watchSecretsAgain replaces an informer that may back off for minutes, and so miss a Secret that comes and goes.
+func (p *Provider) watchSecretsAgain() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.config == nil {
+		return nil
+	}
+	stop, err := p.secrets.watch(p.config)
+	if err == nil {
+		p.stopWatch()
+		p.stopWatch = stop
+	}
+	return err
 }
 
 // clock reads a node's time, which is not ours where the engine runs in a virtual machine.
