@@ -109,8 +109,8 @@ func (e maskedError) Unwrap() error { return e.cause }
 func Replacer(sets ...Values) *strings.Replacer {
 	var values, pairs []string
 	for _, set := range sets {
-		for value := range set {
-			if !isWords(value) {
+		for value, level := range set {
+			if level == credential || !isWords(value) {
 				values = append(values, value)
 			}
 		}
