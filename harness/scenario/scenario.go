@@ -38,8 +38,12 @@ type Spec struct {
 	CRDs Objects `json:"crds,omitempty"`
 	// Webhooks are the controller's validating and mutating webhook configurations.
 	Webhooks Objects `json:"webhooks,omitempty"`
+	// Install is what the project installs in a cluster. The controller gets its arguments, environment, volumes and role from it.
+	Install Objects `json:"install,omitempty"`
 	// Externals are helper processes that outlive the controller's restarts.
 	Externals []External `json:"externals,omitempty"`
+	// Controllers are further programs that work on the cluster beside the one under test.
+	Controllers []Program `json:"controllers,omitempty"`
 	// Given objects are in the cluster before the controller starts.
 	Given Objects `json:"given,omitempty"`
 	// Setup commands run after the given objects are placed, and before the controller starts. They may install CRDs.
@@ -48,9 +52,13 @@ type Spec struct {
 	AllowUnknownFields bool `json:"allowUnknownFields,omitempty"`
 	// Subject says how the controller is run.
 	Subject Subject `json:"subject,omitzero"`
-	// Workloads says whether a stand-in marks Deployments, StatefulSets,
-	// DaemonSets and Jobs ready. Default: manual, that is, only at a ready step.
+	// Workloads says what becomes of Deployments, StatefulSets, DaemonSets and Jobs: real gives them
+	// Pods, and ready only marks them ready. Default: manual, that is, they are marked only at a ready step.
 	Workloads Workloads `json:"workloads,omitempty"`
+	// PodCommands answer what the controller runs in simulated Pods. The first that matches counts. Default: success with no output.
+	PodCommands []PodCommand `json:"podCommands,omitempty"`
+	// PodLogs are the logs of simulated Pods. The first that matches counts. Default: empty.
+	PodLogs []PodLog `json:"podLogs,omitempty"`
 	// Steps happen in order; the controller becomes idle after each.
 	Steps []Step `json:"steps,omitempty"`
 	// Sweep adds one run for each point of the unfaulted run at which these faults can strike.
@@ -76,33 +84,15 @@ type Spec struct {
 	Schedule int64 `json:"schedule,omitempty"`
 }
 
-// Subject says how the controller under test is run.
-type Subject struct {
-	// Replicas is the number of copies, which need leader election. Default: 1.
-	Replicas int `json:"replicas,omitempty"`
-	// ServiceAccount, as namespace/name, limits the controller to that account's RBAC. Default: no limit.
-	ServiceAccount string `json:"serviceAccount,omitempty"`
-	// Quiet is the least silence that counts as idle, for a controller that pauses inside a reconcile.
-	Quiet metav1.Duration `json:"quiet,omitzero"`
-}
-
-// External is a stand-in for a system outside the cluster. It serves HTTP.
-type External struct {
-	// Name identifies it in faults and expectations. The controller gets its URL
-	// in place of {external:NAME} in an argument.
-	Name string `json:"name"`
-	// Command starts it, in the caller's directory; {port} becomes the loopback port to listen on.
-	Command []string `json:"command"`
-	Source  Source   `json:"-"`
-}
-
-// Workloads says when the stand-in for the kubelet and the workload controllers acts.
+// Workloads says what does the work of the kubelet and the workload controllers.
 type Workloads string
 
 // The values of Workloads.
 const (
 	WorkloadsManual Workloads = "manual"
 	WorkloadsReady  Workloads = "ready"
+	// WorkloadsReal runs kube-controller-manager and a simulated node.
+	WorkloadsReal Workloads = "real"
 )
 
 // Sweep is a family of faults, tried at every point where it can strike.

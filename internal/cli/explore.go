@@ -36,7 +36,7 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.Updates, "updates", nil, "apply the second versions of objects in `PATH` once all is idle; repeatable")
 	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the controller starts, and leave them alone; repeatable")
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
-	set.StringVar(&given.Workloads, "workloads", "", "`MODE` ready marks Deployments, StatefulSets, DaemonSets and Jobs ready; manual does not (default ready)")
+	set.StringVar(&given.Workloads, "workloads", "", "`MODE` real gives workloads Pods, ready only marks them ready, and manual does neither (default real, if the controller needs it)")
 	f.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stray, command := splitArgs(cmd, args)
@@ -96,7 +96,6 @@ func loadExploration(config *project.Config, seed int64) (*plan.Exploration, err
 	if err != nil {
 		return nil, err
 	}
-	spec.Workloads = cmp.Or(spec.Workloads, scenario.WorkloadsReady)
 	manifests, err := scenariofile.LoadObjects(config.Manifests...)
 	if err != nil {
 		return nil, err
@@ -110,7 +109,7 @@ func loadExploration(config *project.Config, seed int64) (*plan.Exploration, err
 
 // loadSetup returns what the settings put in place before every run.
 func loadSetup(config *project.Config) (spec scenario.Spec, err error) {
-	spec = scenario.Spec{Workloads: scenario.Workloads(config.Workloads), Compare: config.Extend(scenario.Compare{})}
+	spec = config.Complete(scenario.Spec{Workloads: scenario.Workloads(config.Workloads)})
 	for _, part := range []struct {
 		objects *scenario.Objects
 		paths   []string

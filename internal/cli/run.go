@@ -56,7 +56,7 @@ func newRun(parts Parts) *cobra.Command {
 		}
 		inv := invocation{flags: &f, config: config, command: command}
 		for _, s := range scenarios {
-			s.Spec.Compare = config.Extend(s.Spec.Compare)
+			s.Spec = config.Complete(s.Spec)
 			inv.inputs = append(inv.inputs, s.Source.File)
 		}
 		inv.carry = func(ctx context.Context, options campaign.Options) (*result.Report, error) {

@@ -31,8 +31,9 @@ var ownIdentity = sync.OnceValues(func() (identity, error) {
 	}
 	serving, err := issue(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: "reconverge tap"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		DNSNames:    []string{"localhost"},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv4(10, 0, 0, 1)},
+		// All but the first are the names by which a controller in a sandbox finds the API server.
+		DNSNames:    []string{"localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, &authority)

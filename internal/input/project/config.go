@@ -30,8 +30,10 @@ type Config struct {
 	Command []string
 	// Env adds to the controller's environment.
 	Env map[string]string
-	// Workloads is ready or manual. Default: ready.
+	// Workloads is real, ready or manual. Default: explore chooses between the first two.
 	Workloads string
+	// Surroundings has the fields that are written as in a scenario: subject, externals, controllers, podCommands and podLogs.
+	Surroundings scenario.Spec
 	// Within is the deadline to converge. Zero leaves it to the caller.
 	Within metav1.Duration
 	// Jobs is the number of runs at one time. Zero leaves it to the caller.

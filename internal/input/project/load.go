@@ -32,14 +32,14 @@ func load(path string) (*Config, error) {
 		return nil, documents[1].Errorf("the file must hold one document")
 	}
 	root := documents[0]
-	c := &Config{Workloads: string(scenario.WorkloadsReady)}
+	c := &Config{}
 	if root.Kind == yamltree.Map && root.Str("kind") != "" {
 		// A file of another kind should be told so, and not about its fields.
 		if err := oneOf(&c.Kind, kind)(root.Get("kind"), "kind"); err != nil {
 			return nil, err
 		}
 	}
-	err = fields(map[string]reader{
+	known := map[string]reader{
 		"apiVersion":  oneOf(&c.APIVersion, scenario.APIVersion),
 		"kind":        oneOf(&c.Kind, kind),
 		"crds":        paths(&c.CRDs),
@@ -49,7 +49,7 @@ func load(path string) (*Config, error) {
 		"webhooks":    paths(&c.Webhooks),
 		"command":     c.readCommand,
 		"env":         c.readEnv,
-		"workloads":   oneOf(&c.Workloads, string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
+		"workloads":   oneOf(&c.Workloads, string(scenario.WorkloadsReal), string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
 		"within":      duration(&c.Within.Duration),
 		"jobs":        count(&c.Jobs),
 		"ignore":      each(c.readIgnore),
@@ -58,7 +58,13 @@ func load(path string) (*Config, error) {
 		"final":       conditions(&c.Final),
 		"minCoverage": percent(&c.MinCoverage),
 		"accept":      each(c.readAccepted),
-	})(root, "the configuration")
+	}
+	for _, name := range surroundings {
+		known[name] = func(*yamltree.Node, string) error { return nil }
+	}
+	if err = fields(known)(root, "the configuration"); err == nil {
+		err = c.readSurroundings(root)
+	}
 	if err == nil && (c.APIVersion == "" || c.Kind == "") {
 		err = root.Errorf("the file needs apiVersion: %s and kind: %s", scenario.APIVersion, kind)
 	}
@@ -103,13 +109,20 @@ func (c *Config) readCommand(n *yamltree.Node, name string) error {
 		return err
 	case len(c.Command) == 0 || c.Command[0] == "":
 		return n.Errorf("command must start with the program to run")
-	case strings.Contains(c.Command[0], "/"):
-		// Without a slash the program would be looked for on PATH.
-		if c.Command[0] = besideFile(n, c.Command[0]); !strings.Contains(c.Command[0], "/") {
-			c.Command[0] = "./" + c.Command[0]
-		}
 	}
+	locateProgram(n, c.Command)
 	return nil
+}
+
+// locateProgram makes a command work from the current directory, if its program is a path.
+func locateProgram(n *yamltree.Node, command []string) {
+	if len(command) == 0 || !strings.Contains(command[0], "/") {
+		return
+	}
+	// Without a slash the program would be looked for on PATH.
+	if command[0] = besideFile(n, command[0]); !strings.Contains(command[0], "/") {
+		command[0] = "./" + command[0]
+	}
 }
 
 func (c *Config) readEnv(n *yamltree.Node, name string) error {

@@ -32,6 +32,17 @@ func decode(n *yamltree.Node) (*scenario.Scenario, error) {
 	return s, s.Validate(d.places)
 }
 
+// DecodeSurroundings reads the named fields of a map, which a configuration has in common with a scenario's spec.
+func DecodeSurroundings(n *yamltree.Node, spec *scenario.Spec, names ...string) error {
+	common := *n
+	common.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(f yamltree.Field) bool { return !slices.Contains(names, f.Name) })
+	d := decoder{places: scenario.Places{}}
+	if err := d.fields(&common, reflect.ValueOf(spec).Elem(), "the configuration"); err != nil {
+		return err
+	}
+	return spec.ValidateSurroundings(d.places)
+}
+
 func sourceOf(n *yamltree.Node) scenario.Source { return scenario.Source{File: n.File, Line: n.Line} }
 
 // value fills v, which messages call name.

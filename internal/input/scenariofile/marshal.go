@@ -53,9 +53,9 @@ func (e *encoder) value(v reflect.Value) *yaml.Node {
 		}
 		return e.fields(reflect.ValueOf(typed))
 	case scenario.Spec:
-		// CRDs are long, so they go after what a person reads.
-		rest, crds := typed, scenario.Spec{CRDs: typed.CRDs}
-		rest.CRDs = nil
+		// CRDs and installs are long, so they go after what a person reads.
+		rest, crds := typed, scenario.Spec{CRDs: typed.CRDs, Install: typed.Install}
+		rest.CRDs, rest.Install = nil, nil
 		n := e.fields(reflect.ValueOf(rest))
 		n.Content = append(n.Content, e.fields(reflect.ValueOf(crds)).Content...)
 		return n

@@ -54,6 +54,11 @@ func (d *decoder) shorthand(n *yamltree.Node, v reflect.Value, name string) (don
 			*target = scenario.RuleOff
 			return true, nil
 		}
+	case *scenario.Sandbox:
+		if n.Value == false {
+			*target = scenario.SandboxOff
+			return true, nil
+		}
 	case *scenario.Exec:
 		if n.Kind == yamltree.Map {
 			if err = d.fields(n, v, name); err == nil && target.Dir != "" {

@@ -15,6 +15,7 @@ const (
 	// maxPlannedSteps bounds the steps of all orders together, which are held in memory.
 	maxPlannedSteps = 2_000_000
 	maxReplicas     = 20
+	maxControllers  = 20
 	maxExperiment   = time.Hour
 )
 

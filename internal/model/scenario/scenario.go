@@ -37,12 +37,16 @@ type Metadata struct {
 type Spec struct {
 	CRDs               Objects         `json:"crds,omitempty"`
 	Webhooks           Objects         `json:"webhooks,omitempty"`
+	Install            Objects         `json:"install,omitempty"`
 	Externals          []External      `json:"externals,omitempty"`
+	Controllers        []Program       `json:"controllers,omitempty"`
 	Given              Objects         `json:"given,omitempty"`
 	Setup              []Exec          `json:"setup,omitempty"`
 	AllowUnknownFields bool            `json:"allowUnknownFields,omitempty"`
 	Subject            Subject         `json:"subject,omitzero"`
 	Workloads          Workloads       `json:"workloads,omitempty"`
+	PodCommands        []PodCommand    `json:"podCommands,omitempty"`
+	PodLogs            []PodLog        `json:"podLogs,omitempty"`
 	Steps              []Step          `json:"steps,omitempty"`
 	Sweep              []Sweep         `json:"sweep,omitempty"`
 	Expect             []Expectation   `json:"expect,omitempty"`
@@ -60,27 +64,14 @@ func (s Spec) HasWebhooks() bool {
 	return slices.ContainsFunc(slices.Concat(s.Webhooks, s.CRDs), func(obj Object) bool { return webhook.Calls(obj.Unstructured) })
 }
 
-// Subject says how the controller under test is run.
-type Subject struct {
-	Replicas       int             `json:"replicas,omitempty"`
-	ServiceAccount string          `json:"serviceAccount,omitempty"`
-	Quiet          metav1.Duration `json:"quiet,omitzero"`
-}
-
-// External is a stand-in for a system outside the cluster. It serves HTTP.
-type External struct {
-	Name    string   `json:"name"`
-	Command []string `json:"command"`
-	Source  Source   `json:"-"`
-}
-
-// Workloads says when the stand-in for the kubelet and the workload controllers acts.
+// Workloads says what does the work of the kubelet and the workload controllers.
 type Workloads string
 
 // The values of Workloads.
 const (
 	WorkloadsManual Workloads = "manual"
 	WorkloadsReady  Workloads = "ready"
+	WorkloadsReal   Workloads = "real"
 )
 
 // Sweep is a family of faults, tried at every point where it can strike.

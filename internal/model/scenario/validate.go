@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,8 +28,8 @@ type validator struct {
 	step string
 	err  error
 
-	externals, faults []string
-	objects, steps    int
+	externals, controllers, faults []string
+	objects, steps                 int
 }
 
 // require records a mistake unless ok. field is the address of what is wrong, or nil.
@@ -71,9 +70,9 @@ func (s *Scenario) Validate(places Places) error {
 		v.command(&spec.Setup[i])
 		v.require(!spec.Setup[i].Assert, &spec.Setup[i].Assert, "setup comes before the controller starts, so an assert belongs in steps")
 	}
-	for i := range spec.Externals {
-		v.external(&spec.Externals[i])
-	}
+	v.objectList(spec.Install, "install")
+	v.programs(spec)
+	v.podAnswers(spec)
 	v.settings(spec)
 	v.run(spec.Steps, "step ")
 	v.expectations(spec.Expect)
@@ -89,6 +88,14 @@ func (s *Scenario) Validate(places Places) error {
 	return v.err
 }
 
+// ValidateSurroundings checks only the parts that a configuration can have too: the programs, and what Pods answer.
+func (s *Spec) ValidateSurroundings(places Places) error {
+	v := &validator{spec: s, places: places}
+	v.programs(s)
+	v.podAnswers(s)
+	return v.err
+}
+
 func (v *validator) header(s *Scenario) {
 	inFile := v.places != nil
 	v.require(s.APIVersion == APIVersion || s.APIVersion == "" && !inFile, &s.APIVersion, "apiVersion must be %s, not %q", APIVersion, s.APIVersion)
@@ -99,29 +106,11 @@ func (v *validator) header(s *Scenario) {
 		"metadata.name must be one line of at most 253 bytes")
 }
 
-var (
-	externalName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
-	serviceAccount = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9.-]+$`)
-)
-
-func (v *validator) external(e *External) {
-	defer v.enter(e.Source)()
-	v.require(externalName.MatchString(e.Name), &e.Name, "an external needs a name of letters, digits, - _ and .")
-	v.require(!slices.Contains(v.externals, e.Name), &e.Name, "there are two externals named %q", e.Name)
-	v.require(len(e.Command) > 0 && e.Command[0] != "", &e.Command, "external %q needs a command", e.Name)
-	v.externals = append(v.externals, e.Name)
-}
-
 func (v *validator) settings(spec *Spec) {
-	subject := &spec.Subject
-	v.require(subject.Replicas >= 0 && subject.Replicas <= maxReplicas, &subject.Replicas, "replicas must be from 1 to %d", maxReplicas)
-	v.require(subject.ServiceAccount == "" || serviceAccount.MatchString(subject.ServiceAccount), &subject.ServiceAccount,
-		"serviceAccount must be namespace/name, not %q", subject.ServiceAccount)
-	v.require(subject.Quiet.Duration >= 0, &subject.Quiet, "quiet must not be negative")
 	v.require(spec.Within.Duration >= 0, &spec.Within, "within must not be negative")
 	v.require(spec.MaxOrders >= 0 && spec.MaxOrders <= maxMaxOrders, &spec.MaxOrders, "maxOrders must be from 1 to %d", maxMaxOrders)
 	if spec.Workloads != "" {
-		oneOf(v, &spec.Workloads, "value of workloads", string(WorkloadsManual), string(WorkloadsReady))
+		oneOf(v, &spec.Workloads, "value of workloads", string(WorkloadsManual), string(WorkloadsReady), string(WorkloadsReal))
 	}
 	for i, sweep := range spec.Sweep {
 		oneOf(v, &spec.Sweep[i], "sweep", string(SweepRestart), string(SweepDown), string(SweepKill),

@@ -17,7 +17,15 @@ const (
 	ByWorkloads Actor = "workloads"
 	// ByCluster is garbage collection, and on a cluster with nodes its other components too.
 	ByCluster Actor = "cluster"
+	// ByManager is the kube-controller-manager, and ByNode the simulated node, of a run with real workloads.
+	ByManager Actor = "kube-controller-manager"
+	ByNode    Actor = "node"
 )
+
+// IsBuiltIn reports whether the actor is one of the above, and not a further controller of the user's.
+func (a Actor) IsBuiltIn() bool {
+	return slices.Contains([]Actor{"", BySteps, ByController, ByWorkloads, ByCluster, ByManager, ByNode}, a)
+}
 
 // Attribute returns the events with an actor for each change, which the server does not tell. With no tap,
 // a change that no step made is taken for the controller's.

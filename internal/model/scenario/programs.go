@@ -1,0 +1,116 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// Subject says how the controller under test is run.
+type Subject struct {
+	Replicas       int             `json:"replicas,omitempty"`
+	ServiceAccount string          `json:"serviceAccount,omitempty"`
+	Quiet          metav1.Duration `json:"quiet,omitzero"`
+	Container      string          `json:"container,omitempty"`
+	Sandbox        Sandbox         `json:"sandbox,omitempty"`
+}
+
+// Sandbox says whether programs get a Pod's view of files and network.
+type Sandbox string
+
+// The values of Sandbox.
+const (
+	SandboxClosed Sandbox = "closed"
+	SandboxOpen   Sandbox = "open"
+	SandboxOff    Sandbox = "off"
+)
+
+// External is a stand-in for a system outside the cluster. It serves HTTP.
+type External struct {
+	Name    string   `json:"name"`
+	Command []string `json:"command"`
+	Hosts   []string `json:"hosts,omitempty"`
+	Source  Source   `json:"-"`
+}
+
+// Program is a further controller.
+type Program struct {
+	Name           string            `json:"name"`
+	Command        []string          `json:"command"`
+	Env            map[string]string `json:"env,omitempty"`
+	Container      string            `json:"container,omitempty"`
+	ServiceAccount string            `json:"serviceAccount,omitempty"`
+	Source         Source            `json:"-"`
+}
+
+// Commands returns those of all the programs that stand around the controller. They share their elements with the spec.
+func (s Spec) Commands() (all [][]string) {
+	for _, e := range s.Externals {
+		all = append(all, e.Command)
+	}
+	for _, p := range s.Controllers {
+		all = append(all, p.Command)
+	}
+	for _, c := range s.PodCommands {
+		all = append(all, c.Program)
+	}
+	for _, l := range s.PodLogs {
+		all = append(all, l.Program)
+	}
+	return slices.DeleteFunc(all, func(command []string) bool { return len(command) == 0 })
+}
+
+var (
+	programName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
+	serviceAccount = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9.-]+$`)
+	hostPattern    = regexp.MustCompile(`^[A-Za-z0-9*._-]+(:[0-9]{1,5})?$`)
+)
+
+func (v *validator) programs(spec *Spec) {
+	subject := &spec.Subject
+	v.require(subject.Replicas >= 0 && subject.Replicas <= maxReplicas, &subject.Replicas, "replicas must be from 1 to %d", maxReplicas)
+	v.account(&subject.ServiceAccount)
+	v.require(subject.Quiet.Duration >= 0, &subject.Quiet, "quiet must not be negative")
+	if subject.Sandbox != "" {
+		oneOf(v, &subject.Sandbox, "value of sandbox", string(SandboxClosed), string(SandboxOpen), string(SandboxOff))
+	}
+	for i := range spec.Externals {
+		v.external(&spec.Externals[i])
+	}
+	v.require(len(spec.Controllers) <= maxControllers, &spec.Controllers, "there may be up to %d further controllers", maxControllers)
+	for i := range spec.Controllers {
+		v.controller(&spec.Controllers[i])
+	}
+}
+
+func (v *validator) account(name *string) {
+	v.require(*name == "" || serviceAccount.MatchString(*name), name, "serviceAccount must be namespace/name, not %q", *name)
+}
+
+func (v *validator) external(e *External) {
+	defer v.enter(e.Source)()
+	v.require(programName.MatchString(e.Name), &e.Name, "an external needs a name of letters, digits, - _ and .")
+	v.require(!slices.Contains(v.externals, e.Name), &e.Name, "there are two externals named %q", e.Name)
+	v.require(len(e.Command) > 0 && e.Command[0] != "", &e.Command, "external %q needs a command", e.Name)
+	for i, host := range e.Hosts {
+		v.require(hostPattern.MatchString(host), &e.Hosts[i], "a host is a name or an IPv4 address, in which * stands for any characters, with an optional :PORT; not %q", host)
+	}
+	v.externals = append(v.externals, e.Name)
+}
+
+func (v *validator) controller(p *Program) {
+	defer v.enter(p.Source)()
+	v.require(programName.MatchString(p.Name), &p.Name, "a controller needs a name of letters, digits, - _ and .")
+	v.require(!slices.Contains(v.controllers, p.Name), &p.Name, "there are two controllers named %q", p.Name)
+	v.require(!trace.Actor(p.Name).IsBuiltIn(), &p.Name, "reports use the name %q for something else; choose another", p.Name)
+	v.require(len(p.Command) > 0 && p.Command[0] != "", &p.Command, "controller %q needs a command", p.Name)
+	for name := range p.Env {
+		v.require(name != "" && !strings.Contains(name, "="), &p.Env, "a name in env must not be empty or hold =")
+	}
+	v.account(&p.ServiceAccount)
+	v.controllers = append(v.controllers, p.Name)
+}
