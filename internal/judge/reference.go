@@ -125,7 +125,7 @@ func (t *judged) explainSilence(refused []refusal) string {
 		case e.Verb == "watch":
 			watched = append(watched, e.Object.Kind)
 			overlap = overlap || slices.ContainsFunc(t.Inputs, func(input trace.Input) bool { return input.Object.Kind == e.Object.Kind })
-		case e.Type == trace.Output && e.At <= t.End.At:
+		case e.IsOwnOutput() && e.At <= t.End.At:
 			output = append(output, e.Text)
 		}
 	}

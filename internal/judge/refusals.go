@@ -110,7 +110,7 @@ func (o *Observation) repeatedError() (last string) {
 		case e.Verb == "watch" && started == o.End.At:
 			// What the process before it logged as it stopped does not count.
 			started, count = e.At, 0
-		case e.Type == trace.Output && errorLine.MatchString(e.Text):
+		case e.IsOwnOutput() && errorLine.MatchString(e.Text):
 			last, count = e.Text, count+1
 		}
 	}

@@ -32,10 +32,22 @@ func (a Actor) IsBuiltIn() bool {
 func Attribute(events []Event, inputs []Input, untapped bool) []Event {
 	events, unseen := slices.Clone(events), map[object.Key][]Input{}
 	for _, input := range inputs {
-		unseen[input.Object] = append(unseen[input.Object], input)
+		if input.How == "" {
+			unseen[input.Object] = append(unseen[input.Object], input)
+		}
 	}
 	wrote, deleted := map[uint64]bool{}, map[object.Key]bool{}
+	others, deletedBy := map[uint64]Actor{}, map[object.Key]Actor{}
 	for _, e := range events {
+		if e.IsOthersWrite() && e.Succeeded() && !e.DryRun {
+			if e.Verb == "delete" {
+				deletedBy[e.Object] = e.Actor
+			}
+			// A write that changes nothing answers with the revision of an earlier one.
+			if e.Revision != 0 && !wrote[e.Revision] && others[e.Revision] == "" {
+				others[e.Revision] = e.Actor
+			}
+		}
 		if e.IsWrite() && !e.DryRun {
 			wrote[e.Revision] = true
 			deleted[e.Object] = deleted[e.Object] || e.Verb == "delete" && e.Succeeded()
@@ -48,6 +60,8 @@ func Attribute(events []Event, inputs []Input, untapped bool) []Event {
 		// The first change to an input during its step is the step's own.
 		own := slices.IndexFunc(unseen[e.Object], func(input Input) bool { return input.Step == e.Step && input.At <= e.At })
 		switch {
+		case others[e.Revision] != "" && own < 0:
+			events[i].Actor = others[e.Revision]
 		case own >= 0:
 			events[i].Actor = unseen[e.Object][own].actor()
 			unseen[e.Object] = slices.Delete(unseen[e.Object], own, own+1)
@@ -56,6 +70,8 @@ func Attribute(events []Event, inputs []Input, untapped bool) []Event {
 			events[i].Actor = BySteps
 		case untapped, wrote[e.Revision], e.Verb == "deleted" && deleted[e.Object]:
 			events[i].Actor = ByController
+		case e.Verb == "deleted" && deletedBy[e.Object] != "":
+			events[i].Actor = deletedBy[e.Object]
 		default:
 			events[i].Actor = ByCluster
 		}

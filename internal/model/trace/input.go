@@ -1,18 +1,21 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// Input is one object's change by a step, or by the stand-in for workloads.
+// Input is one object's change by a step, or by what stands in for the kubelet.
 type Input struct {
 	At     time.Duration
 	Step   int
 	Object object.Key
 	Action Action
+	// How words what the simulated node has brought about, as in "went away". The Action is then MarkedReady.
+	How string
 	// Edits are the fields that a change touched.
 	Edits []object.Edit
 }
@@ -29,9 +32,12 @@ const (
 	MarkedReady   Action = "became ready"
 )
 
+// Happened says what became of the object.
+func (i Input) Happened() string { return cmp.Or(i.How, string(i.Action)) }
+
 func (i Input) String() string {
 	if i.Step == 0 {
-		return fmt.Sprintf("%s %s before the first step", i.Object, i.Action)
+		return fmt.Sprintf("%s %s before the first step", i.Object, i.Happened())
 	}
-	return fmt.Sprintf("%s %s at step %d", i.Object, i.Action, i.Step)
+	return fmt.Sprintf("%s %s at step %d", i.Object, i.Happened(), i.Step)
 }

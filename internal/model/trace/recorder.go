@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -16,6 +18,9 @@ const (
 // Recorder collects the events of one run. It is safe for concurrent use.
 type Recorder struct {
 	clock func() time.Duration
+	// into is set in a recorder for another actor.
+	into  *Recorder
+	actor Actor
 
 	mu     sync.Mutex
 	step   int
@@ -28,6 +33,21 @@ type Recorder struct {
 // NewRecorder returns a recorder that stamps events with clock.
 func NewRecorder(clock func() time.Duration) *Recorder {
 	return &Recorder{clock: clock}
+}
+
+// For returns the recorder for another actor than the controller. It passes on to r what matters of that actor, under its name.
+func (r *Recorder) For(actor Actor) *Recorder { return &Recorder{into: r, actor: actor} }
+
+func (r *Recorder) passOn(event Event) {
+	switch event.Actor = r.actor; {
+	case event.Type == Request && (event.IsWrite() || event.Code == http.StatusForbidden):
+		event.Type = OthersRequest
+	case event.Type == Request, event.Type == Watch:
+		return
+	case event.Type == Lifecycle:
+		event.Text = strings.Replace(event.Text, "the controller", string(r.actor), 1)
+	}
+	r.into.Record(event)
 }
 
 // SetStep makes later events belong to the given step.
@@ -46,6 +66,10 @@ func (r *Recorder) Step() int {
 
 // Record adds an event, and fills in its time and step.
 func (r *Recorder) Record(event Event) {
+	if r.into != nil {
+		r.passOn(event)
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	event.At, event.Step = r.clock(), r.step

@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -16,6 +17,10 @@ const (
 	Step Type = "step"
 	// Request is a request of the controller, recorded when its status is known.
 	Request Type = "request"
+	// OthersRequest is a write of another actor, or a request that its role refuses.
+	OthersRequest Type = "others-request"
+	// Connection is a connection out of a sandbox that nothing answered. Text is its host and port.
+	Connection Type = "connection"
 	// Watch is a watch event that was passed to the controller. Verb is ADDED, MODIFIED or DELETED.
 	Watch Type = "watch"
 	// Fault is a fault that fired. Text describes it.
@@ -37,7 +42,7 @@ type Event struct {
 	// Step is the number of the step under way, from 1. It is 0 before the
 	// first, and one more than the last while the run is judged.
 	Step int `json:"step"`
-	// Actor is who made a request or a change.
+	// Actor is who made a request or a change. Other events have one only if they are about another than the controller.
 	Actor  Actor      `json:"actor,omitempty"`
 	Object object.Key `json:"object,omitzero"`
 	// Resource is what a request asked for, as RBAC names it, such as deployments.
@@ -71,14 +76,22 @@ type Event struct {
 // Reconcile is the Verb of a Lifecycle event that marks the start of a reconcile.
 const Reconcile = "reconcile"
 
-// IsWrite reports whether the event is a request that asks for a change.
-func (e Event) IsWrite() bool {
+// IsWrite reports whether the event is a request of the controller that asks for a change.
+func (e Event) IsWrite() bool { return e.Type == Request && e.asksForChange() }
+
+// IsOthersWrite is IsWrite for the other actors.
+func (e Event) IsOthersWrite() bool { return e.Type == OthersRequest && e.asksForChange() }
+
+func (e Event) asksForChange() bool {
 	switch e.Verb {
 	case "create", "update", "patch", "delete", "deletecollection", "POST", "PUT", "PATCH", "DELETE":
-		return e.Type == Request
+		return true
 	}
 	return false
 }
 
-// Succeeded reports whether a request got a 2xx reply.
-func (e Event) Succeeded() bool { return e.Code/100 == 2 }
+// IsOwnOutput reports whether the event is a line that the controller under test printed.
+func (e Event) IsOwnOutput() bool { return e.Type == Output && e.Actor == "" }
+
+// Succeeded reports whether a request got a 2xx reply, or the stream that it asked for.
+func (e Event) Succeeded() bool { return e.Code/100 == 2 || e.Code == http.StatusSwitchingProtocols }
