@@ -35,8 +35,11 @@ type Suite struct {
 	CRDs []string
 
 	// RealTime runs the controller on the real clock, which one that uses sockets
-	// needs. Default: only in scenarios with webhooks or external systems.
+	// needs. Default: only in scenarios with webhooks, external systems or real workloads.
 	RealTime bool
+	// Workloads is what becomes of workloads in an exploration. Real ones need real time, and bring it.
+	// Default: real if the controller makes or reads workloads and runs in real time anyway, and otherwise ready.
+	Workloads scenario.Workloads
 	// Within is the deadline to converge. Default: the scenario's, or 10s.
 	Within time.Duration
 	// Seed chooses samples of orders, and schedules.

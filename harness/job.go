@@ -49,7 +49,7 @@ func (s Suite) running(given []*scenario.Scenario) (j job, err error) {
 }
 
 func (s Suite) exploring(objects scenario.Objects) (job, error) {
-	spec, err := s.complete(model.Spec{Workloads: model.WorkloadsReady})
+	spec, err := s.complete(model.Spec{Workloads: model.Workloads(s.Workloads)})
 	if err != nil {
 		return job{}, err
 	}

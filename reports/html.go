@@ -39,6 +39,7 @@ type page struct {
 	Thinness      string
 	Shortfall     string
 	ShowsCoverage bool
+	Untested      []untested
 	Cards         []*card
 	Grids         []*grid
 	Inconclusive  []runGroup
@@ -68,7 +69,7 @@ type runLog struct {
 
 func renderHTML(r *result.Report, dir string) ([]byte, error) {
 	p := page{
-		Report: r, Verdict: verdict(r), Thinness: thinness(r), Shortfall: shortfall(r), ShowsCoverage: showsCoverage(r),
+		Report: r, Verdict: verdict(r), Thinness: thinness(r), Shortfall: shortfall(r), ShowsCoverage: showsCoverage(r), Untested: untestedOf(r),
 		Inconclusive: groupByMessage(inconclusive(r)), Unjudged: groupByMessage(r.LeftOut),
 	}
 	add := func(sort string, findings []result.Finding, rule func(result.Finding) string) {

@@ -10,6 +10,8 @@ import (
 // mergeOverview adds what a shard reached, tried and set aside.
 func mergeOverview(merged, part *result.Report) {
 	merged.MinCoverage = max(merged.MinCoverage, part.MinCoverage)
+	merged.DefaultCommands = union(merged.DefaultCommands, part.DefaultCommands)
+	merged.RefusedConnections = union(merged.RefusedConnections, part.RefusedConnections)
 	merged.Coverage = addUp(merged.Coverage, part.Coverage,
 		func(c result.Coverage) string { return c.Family }, (*result.Coverage).Add)
 	merged.SetAside = addUp(merged.SetAside, part.SetAside,

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -11,13 +12,31 @@ import (
 // This file says what an invocation reached, set aside and tried, which is what a pass is worth.
 
 const (
-	printedInputs  = 8
-	printedCreated = 8
-	printedRefused = 5
+	printedInputs   = 8
+	printedCreated  = 8
+	printedRefused  = 5
+	printedUntested = 5
 )
+
+// untested is a list of things beyond which the runs did not get.
+type untested struct {
+	Title  string
+	Items  []string
+	Advice string
+}
+
+func untestedOf(r *result.Report) []untested {
+	return slices.DeleteFunc([]untested{
+		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
+		{"Connections refused", r.RefusedConnections, "What follows them is untested; an external with hosts can stand in."},
+	}, func(list untested) bool { return len(list.Items) == 0 })
+}
 
 func (p printer) overview(r *result.Report) {
 	p.reference(r.Reference)
+	for _, list := range untestedOf(r) {
+		p.paragraph(yellow, list.Title+": ", listSome(some(list.Items, printedUntested), len(list.Items))+". "+list.Advice)
+	}
 	p.setAside(r.SetAside)
 	p.coverage(r)
 }

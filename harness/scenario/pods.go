@@ -32,3 +32,32 @@ type PodLog struct {
 	Program []string `json:"program,omitempty"`
 	Source  Source   `json:"-"`
 }
+
+// PodFault strikes a Pod. It needs real workloads.
+type PodFault struct {
+	// Type is what happens to the Pod: delete, evict, unready, restart or pending.
+	Type PodFaultType `json:"type"`
+	// Pod selects Pods, of which the first by name is struck. It needs no kind. Default: any Pod.
+	Pod Ref `json:"pod,omitzero"`
+	// All strikes every Pod that is selected, as pending always does.
+	All bool `json:"all,omitempty"`
+	// Optional lets the run pass although there is no such Pod.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// PodFaultType is what happens to a Pod.
+type PodFaultType string
+
+// The values of PodFaultType.
+const (
+	// PodDeleted deletes it, with its grace period.
+	PodDeleted PodFaultType = "delete"
+	// PodEvicted asks for its eviction, which a PodDisruptionBudget may refuse.
+	PodEvicted PodFaultType = "evict"
+	// PodUnready makes it unready, until a heal or the end of the steps.
+	PodUnready PodFaultType = "unready"
+	// PodRestarted kills its first container, which starts again.
+	PodRestarted PodFaultType = "restart"
+	// PodPending keeps the Pods that are created from now on Pending, until a heal or the end of the steps.
+	PodPending PodFaultType = "pending"
+)

@@ -47,6 +47,8 @@ type Step struct {
 
 	// Fault arms a fault.
 	Fault *chaos.Fault `json:"fault,omitempty"`
+	// PodFault strikes a Pod.
+	PodFault *PodFault `json:"podFault,omitempty"`
 	// Heal ends faults.
 	Heal *Heal `json:"heal,omitempty"`
 	// Experiment has Chaos Mesh carry out an experiment, waits for it to end, and removes it.

@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/reconverge/reconverge/internal/judge"
@@ -136,7 +135,7 @@ func (c *campaign) learnFromPair(name string, spec scenario.Spec, earlier, first
 // wordsApart counts the places at which two runs end with different words. Numbers differ by chance too often.
 func wordsApart(noise state.Noise, a, b *judge.Observation) int {
 	return len(slices.DeleteFunc(noise.Diff(a.Truth(), b.Truth()), func(d state.Difference) bool {
-		return d.Missing() || d.Extra() || strings.ContainsAny(d.Want+d.Got, "0123456789")
+		return d.Missing() || d.Extra() || !state.IsWord(d.Want+d.Got)
 	}))
 }
 

@@ -88,6 +88,7 @@ type campaign struct {
 	symptoms    map[string]bool
 	repeating   int
 	warnings    []string
+	untested    untested
 	// yields says, by family, what the runs that faults are derived from have given.
 	yields     map[string]yield
 	progressMu sync.Mutex

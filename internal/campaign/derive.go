@@ -63,7 +63,7 @@ func (d *deriver) strikeReference(ctx context.Context, reference base) {
 
 // addStage queues runs. The bases of other shards are made too, for their traces alone.
 func (d *deriver) addStage(ctx context.Context, stage plan.Stage) {
-	defer d.plan(ctx, 0, stage.Others)
+	defer d.plan(ctx, 0, d.c.possible(stage.Others))
 	runs := d.unknown(stage.Bases)
 	own := map[string]*entry{}
 	for _, e := range d.c.admit(runs) {
@@ -97,6 +97,7 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 	}
 	if b.seen != nil && run.CoverageFamily() == plan.FamilyChanges {
 		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(d.c.recorded(b))), plan.UnseenFamilies...)
+		d.plan(ctx, 2+position, d.c.possible(plan.DuringRollout(d.c.recorded(b))))
 	}
 	d.advance(ctx, func() { d.bases[position] = &b })
 }

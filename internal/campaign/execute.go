@@ -95,7 +95,7 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 		var notStarted *run.NotStarted
 		switch {
 		case err == nil:
-			c.withKnowledge(name, func(k *knowledge) { k.learn(seen) })
+			c.withKnowledge(name, func(k *knowledge) { k.learn(seen); c.untested.learn(seen) })
 		case ctx.Err() != nil, errors.Is(err, errOverBudget), run.BlamesSteps(err):
 		case !errors.As(err, &notStarted):
 			// The harness or the machine has failed, which says nothing of the controller.

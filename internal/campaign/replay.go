@@ -25,6 +25,11 @@ func (c *campaign) replay(w example, id string) *scenario.Scenario {
 			fault.Optional = true
 			spec.Steps[i].Fault = &fault
 		}
+		if step.PodFault != nil && step.PodFault.Type == scenario.PodPending {
+			fault := *step.PodFault
+			fault.Optional = true
+			spec.Steps[i].PodFault = &fault
+		}
 	}
 	// The class is known, so a replay need not watch its failure for long.
 	spec.Horizon.Duration = spec.Within.Duration

@@ -33,6 +33,7 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 		}
 	}
 	report.Warnings, report.SetAside = c.warnings, c.countSetAside(causes)
+	c.untested.addTo(report)
 	report.Summarize()
 	c.measureCoverage(report)
 	isComplete := mode == plan.ExploreName && !interrupted && c.Only == nil && report.TotalCoverage().Percent() == 100

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -15,6 +16,10 @@ import (
 // Run carries out scenarios. An error is bad input or a machine that cannot run a server; the report is then partial.
 func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (*result.Report, error) {
 	return carryOut(ctx, "run", options, func(ctx context.Context, c *campaign) {
+		scenarios := slices.Clone(scenarios)
+		for i, s := range scenarios {
+			scenarios[i] = c.withFallback(ctx, s)
+		}
 		if c.refuses(scenarios) {
 			return
 		}

@@ -15,6 +15,14 @@ type Site struct {
 	Borrowed bool
 	// Nodes is nil where the harness cannot reach the machines.
 	Nodes Nodes
+	// Manager is nil unless a bare server can be given a controller manager.
+	Manager ManagerProvider
+}
+
+// ManagerProvider is a [Provider] that has a kube-controller-manager to go with its servers.
+type ManagerProvider interface {
+	// ControllerManager returns the program's path, and installs it first if need be.
+	ControllerManager(context.Context) (string, error)
 }
 
 // Nodes acts on the machines of a cluster.
@@ -37,7 +45,8 @@ func SiteOf(provider Provider) Site {
 	if p, ok := provider.(SiteProvider); ok {
 		return p.Site()
 	}
-	return Site{}
+	manager, _ := provider.(ManagerProvider)
+	return Site{Manager: manager}
 }
 
 func (s Site) tenancy() mirror.Tenancy { return mirror.Tenancy{Full: s.Full, Borrowed: s.Borrowed} }

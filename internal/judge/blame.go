@@ -31,14 +31,17 @@ func (t *judged) culprit(wrong object.Key, since time.Duration) (best trace.Inpu
 func (t *judged) suspicion(input trace.Input, wrong object.Key) int {
 	kind := input.Object.GroupKind()
 	reads := slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Request && e.Object.GroupKind() == kind })
+	unwatched := !t.Untapped && !t.watches(kind)
 	switch {
 	case !reads && !t.Untapped && !input.Object.IsCRD():
 		return 0
+	case input.Action == trace.MarkedReady && unwatched:
+		return 2
 	case input.Action == trace.MarkedReady:
 		return 1
 	}
-	score := 2
-	if !t.Untapped && !t.watches(kind) {
+	score := 3
+	if unwatched {
 		score += 4
 	}
 	if input.Object == wrong || state.Mentions(t.End.State.Objects[wrong], input.Object.Name) {
@@ -80,6 +83,9 @@ func (t *judged) lastReconciled(wrong gap) (at time.Duration) {
 func (t *judged) triggerOf(wrong object.Key) Trigger {
 	if fault, struck := t.firstFault(); struck {
 		return t.triggerOfFault(fault)
+	}
+	if trigger, struck := t.triggerOfPodFault(); struck {
+		return trigger
 	}
 	inputs := t.stepInputs()
 	if i := slices.IndexFunc(inputs, func(input trace.Input) bool { return t.wasDownAt(input.Step) }); i >= 0 {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
@@ -68,6 +69,10 @@ func (t *judged) tellHarm(key object.Key, got, want lives) *Failure {
 func (t *judged) countLives(seen *Observation) map[object.Key]lives {
 	counts := map[object.Key]lives{}
 	for _, change := range seen.Lives {
+		// Pods have a check of their own.
+		if seen.End.State.Origin.RealWorkloads && (change.Key().IsCore("Pod") || state.IsByproduct(change.Latest())) {
+			continue
+		}
 		alias := t.goal.Noise.Alias(change.Latest())
 		count := counts[alias]
 		if change.New == nil {

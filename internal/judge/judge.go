@@ -34,11 +34,11 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 	if !seen.brokeDown() {
 		v.Failures = append(v.Failures, t.endedWrong(v.SetAside)...)
 	}
-	if !v.Fails() && seen.Completed() {
-		v.Failures = append(v.Failures, t.didHarm()...)
-	}
-	if !v.Fails() && seen.Completed() {
-		v.Failures = append(v.Failures, t.wasRefused()...)
+	// Each of these looks for what a right end state hides.
+	for _, check := range []func() []*Failure{t.didHarm, t.restartedOtherwise, t.wasRefused} {
+		if !v.Fails() && seen.Completed() {
+			v.Failures = append(v.Failures, check()...)
+		}
 	}
 	for _, f := range v.Failures {
 		if f.Note && len(f.gaps) == 0 {

@@ -40,5 +40,19 @@ func (t *judged) looped() []*Failure {
 	}
 	f.Effect = kinds[0] + " is rewritten without end"
 	f.Story = fmt.Sprintf("%s %s without end%s: %.3g writes a second in all. %s", first, what, others, t.Loop.PerSecond, proof)
+	if fight := t.Loop.Fight; fight != nil {
+		t.tellFight(f, *fight)
+	}
 	return []*Failure{f}
+}
+
+func (t *judged) tellFight(f *Failure, fight Fight) {
+	what := fmt.Sprintf("undo each other's writes to %s of %s", fight.Field, fight.Object)
+	if fight.Field == "" {
+		what = fmt.Sprintf("delete and create %s in turn", fight.Object)
+	}
+	f.Trigger.Text, f.Effect = "Fight with "+string(fight.With), fight.Object.Kind+" is rewritten without end"
+	f.Story = fmt.Sprintf("The controller and %s %s, without end: %.3g writes a second in all. The writes stop while the controller's watch events are held back.",
+		fight.With, what, t.Loop.PerSecond)
+	f.Hint = "Write only the fields that the controller owns: merge labels and annotations into those that are there, or use server-side apply."
 }

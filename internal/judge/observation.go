@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/chaos"
@@ -24,6 +26,11 @@ type Observation struct {
 	Lives   []object.Change
 	Fired   []string
 	Unfired []chaos.Fault
+	// Pods are those of a run with real workloads, up to End, and StruckPods those that a fault has hit.
+	Pods       []PodLife
+	StruckPods []types.UID
+	// DefaultCommands are those that the controller ran in Pods, and that nothing answered.
+	DefaultCommands []string
 
 	// SetUp is the moment before the first step.
 	SetUp Moment
@@ -94,6 +101,15 @@ type Loop struct {
 	Objects   []object.Key
 	Fields    []string
 	PerSecond float64
+	// Fight is nil if the controller is alone in it.
+	Fight *Fight
+}
+
+// Fight is a field that the controller and another actor keep writing in turn. With no field, it is the object's existence.
+type Fight struct {
+	Object object.Key
+	Field  string
+	With   trace.Actor
 }
 
 // Truth is the best evidence of the state that the steps call for: the one after

@@ -33,7 +33,7 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 		obj := end.Objects[key]
 		switch {
 		case !t.isInput(key):
-			if written[key] {
+			if _, kept := object.WorkloadOf(obj); written[key] && !kept {
 				review.Created = append(review.Created, noise.Alias(obj).Path())
 			}
 			continue
@@ -55,6 +55,7 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 	for _, r := range refused {
 		review.Refused = append(review.Refused, r.String())
 	}
+	review.Warnings = append(review.Warnings, seen.stuckPods()...)
 	review.Failing = t.plainFailure(refused, reconciled, unhealthy)
 	return review
 }

@@ -38,13 +38,16 @@ const (
 // rules is every exemption that the judge makes. The first that covers a difference decides.
 var rules = []Rule{
 	{"clock", "Both values are readings of their runs' clocks.", ignored, shows(state.Clock)},
-	{"identity", "The values are the UIDs or generated names of the same objects.", ignored, shows(state.Identity)},
+	{"identity", "The values are the UIDs, generated names, Pod IPs or revision hashes of the same objects.", ignored, shows(state.Identity)},
 	{"revision", "Both values are resourceVersions of their runs.", ignored, comparison.isRevision},
 	{"generation", "Both values are generations of one object.", ignored, comparison.isGeneration},
 	{"list-order", "A list has the same items in another order.", ignored, shows(state.Order)},
 	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
 	{"heartbeat", "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
 	{"random", "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},
+	{"follows-workload", "A Pod or its claim differs because its workload does, and that is judged.", ignored, shows(state.Follows)},
+	{"retained-claim", "Kubernetes keeps the claims of the Pods that a StatefulSet no longer has.", ignored, comparison.isRetainedClaim},
+	{"claim-template", "The size in a StatefulSet's claim template cannot be changed, and its claims have the right one.", ignored, comparison.isOutgrownTemplate},
 	{"history-stamp", "A timestamp records an event that only one of the two runs had.", ignored, comparison.isStampOfHistory},
 	{"final-condition", "An object has a condition that you have declared final, so the order of inputs may decide it.", ignored, comparison.followsFinalDecision},
 	{RuleSteadyRestart, "Eight restarts have left this end state alone, so only every eighth run that ends in it is restarted.", ignored, nil},

@@ -82,7 +82,7 @@ func (c comparison) followsProtection(state.Difference) bool {
 func (c comparison) isReferredTo(key object.Key) bool {
 	return slices.ContainsFunc(c.got.Keys(), func(other object.Key) bool {
 		obj := c.got.Objects[other]
-		return other != key && c.isInput(other) && obj.GetDeletionTimestamp() == nil && state.Mentions(obj, key.Name)
+		return other != key && (c.isInput(other) || key.IsCore("PersistentVolumeClaim") && other.IsCore("Pod")) && obj.GetDeletionTimestamp() == nil && state.Mentions(obj, key.Name)
 	})
 }
 

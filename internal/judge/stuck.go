@@ -41,7 +41,11 @@ func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 	fault, struck := t.firstFault()
 	struck = struck && !t.wasWrongAtStart(wrong)
 	unwatched := found && !t.Untapped && !t.watches(input.Object.GroupKind())
+	podFault, podStruck := t.triggerOfPodFault()
 	switch {
+	case podStruck && !struck && !t.wasWrongAtStart(wrong):
+		f.Trigger, f.cause = podFault, t.causeOf(podFault, gaps)
+		story, f.Hint = t.blamePodFault()
 	// Where the kind is not watched, the change would have been lost without the fault too.
 	case struck && !unwatched:
 		f.Trigger, f.Hint = t.triggerOfFault(fault), t.hintForFault(fault)

@@ -40,6 +40,9 @@ const (
 	rankInput
 	rankStart = iota + len(inputActions)
 	rankChild
+	// rankPodFault is that of a deleted Pod, and the next that of the other faults of Pods.
+	rankPodFault
+	_
 	rankDown
 	rankFault
 )
@@ -70,7 +73,7 @@ func (t *judged) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 	action := map[trace.Action]string{trace.Created: "created", trace.Changed: "changed", trace.StatusChanged: "status changed", trace.Deleted: "deleted"}[input.Action]
 	switch {
 	case input.Action == trace.MarkedReady:
-		return Trigger{Text: kind + " became ready", rank: rankStandIn, family: byInput, kind: kind}
+		return Trigger{Text: kind + " " + input.Happened(), rank: rankStandIn, family: byInput, kind: kind}
 	case input.Action != trace.Created:
 	case earlier(func(other trace.Input) bool { return other.Object == input.Object && other.Action == trace.Deleted }):
 		action = "created again"

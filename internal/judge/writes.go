@@ -26,7 +26,7 @@ func (o *Observation) Writes() []trace.Event {
 
 // Recording returns what a plan needs to know of the run.
 func (o *Observation) Recording(noise state.Noise) *trace.Recording {
-	r := &trace.Recording{Events: o.Events, End: o.End.At, Inputs: o.Inputs, Aliases: map[object.Key]object.Key{}}
+	r := &trace.Recording{Events: o.Events, End: o.End.At, Inputs: o.Inputs, Aliases: map[object.Key]object.Key{}, Pods: o.podTargets(noise), StartsPods: o.startsPods()}
 	isChild, end := map[object.Key]bool{}, o.Truth()
 	for _, write := range o.Writes() {
 		isChild[write.Object] = true
@@ -34,8 +34,16 @@ func (o *Observation) Recording(noise state.Noise) *trace.Recording {
 	for _, input := range o.Inputs {
 		isChild[input.Object] = isChild[input.Object] && input.Action != trace.Created
 	}
+	for _, e := range o.Events {
+		if e.Type == trace.Change && e.Verb == "created" && (e.Actor == trace.ByManager || e.Actor == trace.ByNode || !e.Actor.IsBuiltIn()) {
+			isChild[e.Object] = false
+		}
+	}
 	for _, life := range o.Lives {
 		r.Aliases[life.Key()] = noise.Alias(life.Latest())
+		if _, kept := object.WorkloadOf(life.Latest()); kept {
+			isChild[life.Key()] = false
+		}
 	}
 	for _, key := range end.Keys() {
 		if r.Aliases[key] = noise.Alias(end.Objects[key]); isChild[key] {

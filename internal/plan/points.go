@@ -40,6 +40,10 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 				// The library would absorb a 500, and the reconciler never see it.
 				fault.Status = http.StatusRequestTimeout
 			}
+			if fault.Type == chaos.Error && event.Subresource == "exec" {
+				// A client whose WebSocket is refused falls back on SPDY.
+				fault.Match.Times = 2
+			}
 			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault))})
 		}
 	}

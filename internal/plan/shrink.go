@@ -103,7 +103,7 @@ func isCheck(step scenario.Step) bool { return step.Expect != nil || step.Exec !
 
 func (s *shrinking) dropSteps() {
 	for i, step := range slices.Backward(s.steps()) {
-		needed := step.Disturbs() && step.Heal == nil || step.InstallsCRD() ||
+		needed := step.Disturbs() && step.Heal == nil && step.PodFault == nil || step.InstallsCRD() ||
 			step.Exec != nil && s.keepsCommands || step.Expect == nil && s.isChecked(i+1)
 		if !needed && len(s.steps()) > 1 {
 			s.try(s.run.Spec.Given, s.stepsWithout(i))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 const (
@@ -25,6 +26,9 @@ type loopFinder struct {
 
 // placesOf returns what a change touched. Only a patient run looks again at known heartbeats.
 func (l *loopFinder) placesOf(rec record) []state.Place {
+	if l.wait.pods.isReal() && state.IsByproduct(rec.Latest()) {
+		return nil
+	}
 	var places []state.Place
 	for _, edit := range state.Edits(rec.Change) {
 		place := state.Place{Alias: l.Goal.Noise.Alias(rec.Latest()), Field: edit.Field}
@@ -59,7 +63,11 @@ func (l *loopFinder) rewrites(since time.Duration) (all rewrites) {
 
 // stillChanging reports whether a controller that counts as idle goes on changing an object.
 func (l *loopFinder) stillChanging(ctx context.Context, since time.Duration) (bool, error) {
-	if len(l.busiest(since)) < manyChanges {
+	if l.wait.pods.restless {
+		return true, nil
+	}
+	// Each Pod that comes or goes rightly changes much.
+	if len(l.busiest(max(since, l.wait.pods.advancedAt))) < manyChanges {
 		return false, nil
 	}
 	from := l.now()
@@ -100,7 +108,7 @@ func (l *loopFinder) explainRewrites(ctx context.Context, since, from time.Durat
 			return err
 		}
 		if len(looping) > 0 {
-			l.seen.Loop = looping.loop()
+			l.seen.Loop = looping.loop(trace.Attribute(l.recorder.Events(), l.seen.Inputs, l.seen.Untapped))
 			return l.breakDown()
 		}
 	}

@@ -171,7 +171,7 @@ func (d *diagnoser) takeSettled(ctx context.Context, want target, err error) err
 
 // endsInSight reports whether the end state shows all that a restarted controller could find.
 func (d *diagnoser) endsInSight() bool {
-	return len(d.spec.Externals) == 0 && !d.cluster.Site().Full &&
+	return len(d.spec.Commands()) == 0 && !d.cluster.Site().Full &&
 		!slices.ContainsFunc(d.spec.Steps, func(step scenario.Step) bool { return step.Effect().Hidden }) &&
 		!slices.ContainsFunc(d.seen.Inputs, func(input trace.Input) bool { return input.Object.IsCRD() })
 }

@@ -72,7 +72,7 @@ func (c *commands) noteCommandInputs(began time.Duration, records []record) {
 	}
 	written := map[object.Key]bool{}
 	for _, e := range c.recorder.Events() {
-		if e.At >= began && e.IsWrite() {
+		if e.At >= began && (e.IsWrite() || e.IsOthersWrite()) {
 			written[e.Object] = true
 		}
 	}

@@ -80,10 +80,11 @@ func (c *controller) triedToWrite(since time.Duration) bool {
 // noticeRecoveredPanics adds the panics that controller-runtime or client-go caught and logged.
 func (c *controller) noticeRecoveredPanics() {
 	var lasting []subject.RecoveredPanic
-	if end := slices.IndexFunc(c.seen.Events, func(e trace.Event) bool { return e.At > c.seen.End.At }); end >= 0 {
-		lasting = subject.RecoveredPanics(c.seen.Events[end:])
+	output := slices.DeleteFunc(slices.Clone(c.seen.Events), func(e trace.Event) bool { return !e.IsOwnOutput() })
+	if end := slices.IndexFunc(output, func(e trace.Event) bool { return e.At > c.seen.End.At }); end >= 0 {
+		lasting = subject.RecoveredPanics(output[end:])
 	}
-	for _, p := range subject.RecoveredPanics(c.seen.Events) {
+	for _, p := range subject.RecoveredPanics(output) {
 		// A handler may log a panic and then let it end the process. The end of a container may be noticed a step later.
 		endedIt := func(crash judge.Crash) bool {
 			return !crash.Recovered && (p.Site != "" && p.Site == crash.Site || p.Site == "" && (p.Step == crash.Step || strings.HasPrefix(crash.Panic, p.Message)))

@@ -18,6 +18,7 @@ type disturber struct {
 	*world
 	controller *controller
 	wait       *waiter
+	striker    *podStriker
 }
 
 func (d *disturber) Arm(fault chaos.Fault) { d.faults.Arm(fault) }
@@ -25,7 +26,7 @@ func (d *disturber) Arm(fault chaos.Fault) { d.faults.Arm(fault) }
 func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 	inFault := d.faults.Active()
 	err := d.wait.sleep(ctx, span, never)
-	if inFault && len(d.faults.Fired()) > 0 {
+	if inFault && len(d.faults.Fired()) > 0 || d.striker.isActive() {
 		d.waitedInFault += span
 	}
 	return err
@@ -33,6 +34,11 @@ func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 
 // Heal ends faults, after giving those that must fire the time to.
 func (d *disturber) Heal(ctx context.Context, name string) error {
+	if name == "" {
+		if err := d.striker.heal(ctx); err != nil {
+			return err
+		}
+	}
 	if !d.faults.Active() {
 		d.faults.Heal(name)
 		return nil
@@ -55,7 +61,7 @@ func (d *disturber) Heal(ctx context.Context, name string) error {
 }
 
 func (d *disturber) endFaults(ctx context.Context) error {
-	disturbed := d.faults.Active()
+	disturbed := d.faults.Active() || d.striker.isActive()
 	if err := d.Heal(ctx, ""); err != nil {
 		return err
 	}

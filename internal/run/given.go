@@ -68,6 +68,9 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	if err := i.layPrerequisites(ctx, prerequisites); err != nil {
 		return err
 	}
+	if err := i.pods.start(ctx, i.spec.Subject.ServiceAccount != "" || len(i.spec.Install) > 0); err != nil {
+		return err
+	}
 	needsSubject := i.spec.HasWebhooks()
 	var admitted, undefined scenario.Objects
 	for _, obj := range rest {

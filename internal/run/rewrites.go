@@ -10,6 +10,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // rewrite is a change of something that had been changed before.
@@ -44,7 +45,7 @@ func (c rewrites) pace() time.Duration {
 	return max(time.Microsecond, byGap[len(c)/2].gap)
 }
 
-func (c rewrites) loop() *judge.Loop {
+func (c rewrites) loop(events []trace.Event) *judge.Loop {
 	const maxFields = 3
 	objects, fields := map[object.Key]int{}, map[string]int{}
 	for _, w := range c {
@@ -54,6 +55,10 @@ func (c rewrites) loop() *judge.Loop {
 	if span := c[len(c)-1].at - c[0].at; len(c) > 2 && span > 0 {
 		loop.PerSecond = float64(len(c)-1) / span.Seconds()
 	}
+	if fight := c.fight(events); fight != nil {
+		first := slices.Index(loop.Objects, fight.Object)
+		loop.Objects[0], loop.Objects[first], loop.Fight = fight.Object, loop.Objects[0], fight
+	}
 	for _, w := range c.where(func(w rewrite) bool { return w.Key() == loop.Objects[0] }) {
 		for _, edit := range state.Edits(w.Change) {
 			fields[edit.Field]++
@@ -61,6 +66,31 @@ func (c rewrites) loop() *judge.Loop {
 	}
 	loop.Fields = commonestFirst(fields, strings.Compare)[:min(len(fields), maxFields)]
 	return loop
+}
+
+// fight returns the field that the controller and another actor most often both write, or nil.
+func (c rewrites) fight(events []trace.Event) (worst *judge.Fight) {
+	actors := map[uint64]trace.Actor{}
+	for _, e := range events {
+		if e.Type == trace.Change {
+			actors[e.Revision] = e.Actor
+		}
+	}
+	var most int
+	writes := map[judge.Fight]int{}
+	for _, w := range c {
+		for _, edit := range state.Edits(w.Change) {
+			own := judge.Fight{Object: w.Key(), Field: edit.Field, With: actors[w.Revision]}
+			writes[own]++
+			ours := own
+			ours.With = trace.ByController
+			// A Pod that the controller deletes and its workload makes again has no field.
+			if count := min(writes[own], writes[ours]); own != ours && count > most && (edit.Field != "" || own.With != trace.ByNode) {
+				most, worst = count, &own
+			}
+		}
+	}
+	return worst
 }
 
 func commonestFirst[K comparable](counts map[K]int, compare func(K, K) int) []K {

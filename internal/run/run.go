@@ -63,6 +63,8 @@ var errEnded = errors.New("the run has ended")
 type run struct {
 	*world
 	controller *controller
+	pods       *podRunner
+	striker    *podStriker
 	wait       *waiter
 	loops      *loopFinder
 	observer   *observer
@@ -76,16 +78,17 @@ type run struct {
 
 func newRun(w *world) *run {
 	workloads, kinds := &standIn{w}, &kindCheck{world: w}
-	r := &run{world: w, controller: &controller{world: w}}
-	r.wait = &waiter{w, r.controller, workloads}
+	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}}
+	r.wait = &waiter{w, r.controller, workloads, r.pods}
+	r.striker = &podStriker{world: w, pods: r.pods, wait: r.wait}
 	r.loops = &loopFinder{w, r.wait}
 	r.observer = &observer{w, r.wait}
 	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer}
 	r.commands = &commands{w, r.wait, workloads, kinds}
 	r.checks = &checker{w, r.loops, r.observer, r.diagnoser, r.commands}
 	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks}
-	r.disturber = &disturber{w, r.controller, r.wait}
-	r.installer = &installer{world: w, controller: r.controller, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}
+	r.disturber = &disturber{w, r.controller, r.wait, r.striker}
+	r.installer = &installer{world: w, controller: r.controller, pods: r.pods, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}
 	return r
 }
 
@@ -108,6 +111,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	r.seen.Events = trace.Attribute(r.recorder.Events(), r.seen.Inputs, r.seen.Untapped)
 	r.seen.Lives = r.history.lives(r.seen.End.At)
 	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
+	r.pods.observe()
 	r.controller.noticeRecoveredPanics()
 	return r.seen, nil
 }
@@ -125,9 +129,10 @@ func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) 
 }
 
 func (r *run) takeSteps(ctx context.Context) error {
-	runner := scenario.Runner{Cluster: r.writer, Controller: r.controller, Faults: r.disturber, Outside: r.commands, Checks: r.checks}
+	runner := scenario.Runner{Cluster: r.writer, Controller: r.controller, Faults: r.disturber, Pods: r.striker, Outside: r.commands, Checks: r.checks}
 	for i, step := range r.spec.Steps {
 		r.beginStep(i + 1)
+		r.pods.stir()
 		event := trace.Event{Type: trace.Step, Text: step.String()}
 		if len(step.Apply) > 0 {
 			event.Object = r.KeyOf(step.Apply[0])

@@ -23,6 +23,7 @@ import (
 type installer struct {
 	*world
 	controller *controller
+	pods       *podRunner
 	wait       *waiter
 	kinds      *kindCheck
 	commands   *commands
@@ -38,7 +39,7 @@ type installer struct {
 func (i *installer) setUp(ctx context.Context) error {
 	i.setting = subject.Setting{
 		Cluster: i.cluster, Faults: i.faults, Recorder: i.recorder, Options: i.spec.Subject, Schedule: i.spec.Schedule,
-		Actors: []subject.Actor{i.cluster.GC.Collect},
+		Actors: []subject.Actor{i.cluster.GC.Collect, i.pods.work},
 	}
 	if !i.seen.Untapped {
 		if err := inOrder(ctx, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
@@ -50,6 +51,7 @@ func (i *installer) setUp(ctx context.Context) error {
 }
 
 func (i *installer) close() {
+	i.pods.close()
 	for _, release := range slices.Backward(i.closers) {
 		release()
 	}

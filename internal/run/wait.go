@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -14,8 +15,11 @@ const (
 	revivals = 2
 	// revivalDelay is the pause before each start while the run is only waiting.
 	revivalDelay = 500 * time.Millisecond
-	// readinessRounds bounds a controller that answers each ready workload with a new one.
+	// readinessRounds, with roundsPerPod, bounds a controller that answers each ready workload with a new one.
 	readinessRounds = 50
+	roundsPerPod    = 4
+	// nodePace is how often the node takes its slow steps while a run only lets time pass.
+	nodePace = 250 * time.Millisecond
 )
 
 // waiter lets time pass, and starts again a controller that has ended during a fault.
@@ -23,6 +27,7 @@ type waiter struct {
 	*world
 	controller *controller
 	workloads  *standIn
+	pods       *podRunner
 }
 
 func (w *waiter) startAndSettle(ctx context.Context) error {
@@ -34,7 +39,7 @@ func (w *waiter) startAndSettle(ctx context.Context) error {
 
 // settle waits until the controller is idle, or gives up: one that never is, is for the last checks to judge.
 func (w *waiter) settle(ctx context.Context) error {
-	for revived, readied := 0, 0; readied < readinessRounds; {
+	for revived, readied := 0, 0; readied < readinessRounds+roundsPerPod*len(w.cluster.Mirror.OfKind(catalog.PodKind)); {
 		if w.controller.status == exited && revived < revivals {
 			revived++
 			if err := w.controller.Start(ctx); err != nil {
@@ -51,16 +56,21 @@ func (w *waiter) settle(ctx context.Context) error {
 		if w.controller.status == running || w.controller.status == paused {
 			w.controller.hasBeenIdle, w.controller.startingSince = true, nil
 		}
-		if !w.workloads.marksReady() {
-			return nil
-		}
 		// Readiness comes only once it is idle, so that no other event can hide a missing watch.
-		if marked, err := w.workloads.markReady(ctx, scenario.Ref{}); err != nil || !marked {
+		if advanced, err := w.advance(ctx); err != nil || !advanced {
 			return err
 		}
 		readied++
 	}
+	w.pods.restless = true
 	return nil
+}
+
+func (w *waiter) advance(ctx context.Context) (bool, error) {
+	if w.workloads.marksReady() {
+		return w.workloads.markReady(ctx, scenario.Ref{})
+	}
+	return w.pods.advance(ctx)
 }
 
 // sleep lets time pass, for limit or until wake returns true.
@@ -70,8 +80,18 @@ func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() boo
 		if hadExited {
 			span = min(span, revivalDelay)
 		}
+		if w.pods.isSimulated() {
+			span = min(span, nodePace)
+		}
+		known := w.history.length()
 		if err := w.controller.account(w.controller.subject.Sleep(ctx, span, wake)); err != nil {
 			return err
+		}
+		// A loop that goes through Pods would stand still without the node.
+		if w.history.length() == known && !wake() {
+			if _, err := w.pods.advance(ctx); err != nil {
+				return err
+			}
 		}
 		if hadExited {
 			if err := w.controller.Start(ctx); err != nil {

@@ -45,6 +45,7 @@ func newWorld(on *cluster.Cluster, spec scenario.Spec, options Options) *world {
 	}
 	w.recorder = trace.NewRecorder(w.now)
 	w.faults, w.history = inject.New(w.recorder), newHistory(w.recorder, w.now)
+	w.history.origin.RealWorkloads = spec.Workloads == scenario.WorkloadsReal
 	return w
 }
 

@@ -67,6 +67,13 @@ func (t *Tap) Status() Status {
 	return status
 }
 
+// HasRequested reports whether any request so far was for a kind.
+func (t *Tap) HasRequested(kind schema.GroupKind) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.requested[kind]
+}
+
 func (a *activity) latencyNow(now time.Time) time.Duration {
 	return time.Duration(float64(a.latency) * math.Exp2(-float64(now.Sub(a.latencyAt))/float64(latencyHalfLife)))
 }
@@ -87,6 +94,7 @@ func (e *exchange) begin() error {
 		return errClosed
 	}
 	t.activity.requests++
+	t.requested[e.Object.GroupKind()] = true
 	if e.IsWrite() {
 		t.writes.Add(1)
 	}

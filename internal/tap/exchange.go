@@ -149,7 +149,7 @@ func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
 // note takes from a reply what the trace needs.
 func (e *exchange) note(reply *http.Response) {
 	succeeded := reply.StatusCode < http.StatusBadRequest
-	if e.External != "" || succeeded && (!e.IsWrite() || e.Verb == "deletecollection") {
+	if e.External != "" || succeeded && (!e.IsWrite() || e.Verb == "deletecollection" || e.isOpenEnded()) {
 		return
 	}
 	e.answer = readReply(reply)
@@ -225,7 +225,7 @@ func (e *exchange) record() {
 	default:
 		event.Object, event.Verb, event.Subresource = e.Object, e.Verb, e.Subresource
 		event.FillsCache, event.ClientRetries = e.FillsCache, e.clientRetries()
-		event.Revision, event.Text = e.answer.revision, cmp.Or(e.answer.reason, e.GenerateName)
+		event.Revision, event.Text = e.answer.revision, cmp.Or(e.command, e.answer.reason, e.GenerateName)
 		if e.dryRun && e.answer.reason == "" {
 			event.Text = "dry run"
 		}

@@ -32,6 +32,8 @@ type request struct {
 	// collection is the path that lists the resource.
 	collection string
 	dryRun     bool
+	// command is what a pods/exec runs.
+	command string
 }
 
 var requestInfos = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
@@ -58,6 +60,9 @@ func parseRequest(original *http.Request, kindOf func(schema.GroupResource) (str
 	switch {
 	case info.APIGroup == "authentication.k8s.io" || info.APIGroup == "authorization.k8s.io":
 		r.Verb = "get" // A review is posted, but stores nothing.
+	case r.Object.IsCore("Pod") && r.Subresource == "exec":
+		// It is a POST over SPDY and a GET over WebSocket, and the same act.
+		r.Verb, r.command = "create", strings.Join(r.query["command"], " ")
 	case r.Verb == "watch":
 		r.StreamsList = r.flag("sendInitialEvents")
 	case r.Verb == "list":

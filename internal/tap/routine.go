@@ -15,6 +15,7 @@ const repeatsBeforeRoutine = 3
 
 // routine recognises polling and heartbeats, which would otherwise keep a controller from ever resting.
 type routine struct {
+	repeats  int
 	lastCode map[requestShape]int
 	outcomes map[outcome]int
 	edits    map[edit]int
@@ -37,8 +38,8 @@ type edit struct {
 	fields string
 }
 
-func newRoutine() routine {
-	return routine{map[requestShape]int{}, map[outcome]int{}, map[edit]int{}, map[object.Key]bool{}}
+func newRoutine(repeats int) routine {
+	return routine{repeats, map[requestShape]int{}, map[outcome]int{}, map[edit]int{}, map[object.Key]bool{}}
 }
 
 // Stir says that a step happened, so that nothing is routine any more. Routine is
@@ -47,17 +48,17 @@ func newRoutine() routine {
 func (t *Tap) Stir() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.routine = newRoutine()
+	t.routine = newRoutine(t.routine.repeats)
 }
 
 func shapeOfRequest(r *request) requestShape {
-	return requestShape{r.scope(), r.External, r.Verb + r.Method, r.Path}
+	return requestShape{r.scope(), r.External, r.Verb + r.Method, r.Path + r.command}
 }
 
 // expects reports whether a starting request is routine if it ends as it did last time.
 func (r routine) expects(request *request) bool {
 	h := shapeOfRequest(request)
-	repeated := r.outcomes[outcome{h, r.lastCode[h]}] >= repeatsBeforeRoutine
+	repeated := r.outcomes[outcome{h, r.lastCode[h]}] >= r.repeats
 	if request.stores() {
 		r.beating[request.Object] = repeated
 	}
@@ -69,13 +70,13 @@ func (r routine) count(request *request, code int) bool {
 	h := shapeOfRequest(request)
 	r.lastCode[h] = code
 	r.outcomes[outcome{h, code}]++
-	return r.outcomes[outcome{h, code}] > repeatsBeforeRoutine
+	return r.outcomes[outcome{h, code}] > r.repeats
 }
 
 // countEdit reports whether the same fields of the object have changed often before.
 func (r routine) countEdit(e edit) bool {
 	r.edits[e]++
-	return r.edits[e] > repeatsBeforeRoutine
+	return r.edits[e] > r.repeats
 }
 
 func editOf(change object.Change) edit {

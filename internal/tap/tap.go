@@ -4,6 +4,7 @@
 package tap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,8 @@ type Options struct {
 	Kill func(client string)
 	// Impersonate is the user that the controller acts as. Default: the user of Upstream.
 	Impersonate string
+	// Repeats is how often a thing counts as activity before it is routine. Default: 3.
+	Repeats int
 }
 
 // Tap serves one run. It is safe for concurrent use.
@@ -69,21 +72,22 @@ type Tap struct {
 	serverTokens sync.Map
 
 	// mu guards all that follows, and the mutable part of each watch.
-	mu       sync.Mutex
-	closed   bool
-	tokens   map[string]string
-	servers  []*server
-	gates    []*gate
-	lasting  []*lasting
-	freezes  []*freeze
-	stall    *stall
-	watches  []*watch
-	awaited  []*awaited
-	history  map[schema.GroupKind][]object.Change
-	expired  map[schema.GroupKind]uint64
-	routine  routine
-	activity activity
-	writes   sync.WaitGroup
+	mu        sync.Mutex
+	closed    bool
+	tokens    map[string]string
+	servers   []*server
+	gates     []*gate
+	lasting   []*lasting
+	freezes   []*freeze
+	stall     *stall
+	watches   []*watch
+	awaited   []*awaited
+	history   map[schema.GroupKind][]object.Change
+	expired   map[schema.GroupKind]uint64
+	requested map[schema.GroupKind]bool
+	routine   routine
+	activity  activity
+	writes    sync.WaitGroup
 
 	cacheLists   cacheLists
 	leases       map[object.Key]*lease
@@ -109,11 +113,12 @@ func New(options Options) (*Tap, error) {
 		return nil, fmt.Errorf("connect the tap to the API server: %w", err)
 	}
 	t := &Tap{
-		options: options, upstream: upstream, routine: newRoutine(),
+		options: options, upstream: upstream, routine: newRoutine(cmp.Or(options.Repeats, repeatsBeforeRoutine)),
 		tokens:  map[string]string{},
 		history: map[schema.GroupKind][]object.Change{},
 		expired: map[schema.GroupKind]uint64{},
 
+		requested:  map[schema.GroupKind]bool{},
 		cacheLists: cacheLists{map[scope]string{}, map[listShape]bool{}},
 		leases:     map[object.Key]*lease{}, leaseWriters: map[string]bool{},
 		recordedReasons: map[string]bool{},

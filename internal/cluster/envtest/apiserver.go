@@ -38,6 +38,9 @@ var apiServerFlags = []string{
 	"--service-account-key-file=" + signingKeyFile,
 	"--service-account-signing-key-file=" + signingKeyFile,
 	"--disable-admission-plugins=ServiceAccount",
+	"--kubelet-client-certificate=" + certFile,
+	"--kubelet-client-key=" + keyFile,
+	"--kubelet-preferred-address-types=InternalDNS",
 
 	"--watch-cache=false",
 	"--enable-priority-and-fairness=false",

@@ -36,7 +36,7 @@ func Assets(ctx context.Context, log func(string)) (dir string, err error) {
 	sources := []source{downloadSource(releaseIndex)}
 	if micromamba, err := exec.LookPath("micromamba"); err == nil {
 		// conda-forge lacks the server for some platforms.
-		sources = slices.Insert(sources, 0, condaSource(micromamba))
+		sources = slices.Insert(sources, 0, condaSource(micromamba, condaVersion, apiServerName))
 	}
 	return firstCached(ctx, log, sources...)
 }
@@ -110,11 +110,11 @@ func cached(ctx context.Context, log func(string), from source) (string, error) 
 	return bin, os.WriteFile(filepath.Join(prefix, markerName), nil, 0o644)
 }
 
-func condaSource(micromamba string) source {
+func condaSource(micromamba, version, program string) source {
 	install := func(ctx context.Context, prefix string) error {
 		command := []string{
 			micromamba, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
-			"kubernetes-server=" + condaVersion, "kubernetes-client=" + condaVersion,
+			"kubernetes-server=" + version, "kubernetes-client=" + version,
 		}
 		p, err := proc.Start(proc.Spec{Command: command, Env: os.Environ()})
 		if err != nil {
@@ -131,5 +131,5 @@ func condaSource(micromamba string) source {
 		}
 		return nil
 	}
-	return source{"conda-" + condaVersion, "Kubernetes " + condaVersion + " from conda-forge", apiServerName, install}
+	return source{"conda-" + version, "Kubernetes " + version + " from conda-forge", program, install}
 }

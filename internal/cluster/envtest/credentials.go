@@ -45,7 +45,7 @@ func writeCredentials(dir string) (*rest.Config, error) {
 	return &rest.Config{BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: cert}, QPS: -1}, nil
 }
 
-// servingCertificate is self-signed, and valid at any time that a simulated clock may show.
+// servingCertificate is self-signed, and valid at any time that a simulated clock may show. The simulated node knows the server by it too.
 func servingCertificate() (certPEM, keyPEM []byte, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -58,7 +58,7 @@ func servingCertificate() (certPEM, keyPEM []byte, err error) {
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		DNSNames:    []string{"localhost"},
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 
 		IsCA: true, BasicConstraintsValid: true,
 	}

@@ -37,6 +37,11 @@ type Provider struct {
 	mu      sync.Mutex // Orders servers.Add before Close.
 	// embedded counts the etcds in this process.
 	embedded atomic.Int64
+	manager  struct {
+		sync.Mutex
+		path string
+		err  error
+	}
 }
 
 // New returns a provider. It does nothing until Start.

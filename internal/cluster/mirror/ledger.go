@@ -43,6 +43,8 @@ type ledger struct {
 	unclaimed map[types.UID]object.Key // Came during this run, and may yet prove to be the run's.
 	lent      []types.UID              // The cluster's own, but written to by a step of this run.
 	system    map[string]bool          // The namespaces in which the cluster runs its own software.
+	// showsWorkloads makes the Pods, claims and the like of this run its own.
+	showsWorkloads bool
 	evidence
 }
 
@@ -108,6 +110,8 @@ func (m *Mirror) roleFor(key object.Key, obj *unstructured.Unstructured) role {
 	switch {
 	case owners == scaffold:
 		return scaffold
+	case l.showsWorkloads && key.NeedsNode() && !l.planned[key] && (inRun || !l.site.Borrowed && key.Namespace != "" && !l.system[key.Namespace]):
+		return made
 	case l.site.Full && !l.planned[key] && (from.byComponents || isClustersOwn(key, obj)) || isServersOwn(key, obj):
 		if inRun {
 			return byproduct
@@ -164,6 +168,13 @@ func (m *Mirror) openLedger() {
 	}
 }
 
+// ShowWorkloads makes state, for this run, of what a full cluster makes of the run's workloads.
+func (m *Mirror) ShowWorkloads() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.ledger.showsWorkloads = true
+}
+
 // CloseRun forgets what held only for the run that has been cleaned away.
 func (m *Mirror) CloseRun() {
 	m.mu.Lock()
@@ -180,7 +191,7 @@ func (m *Mirror) CloseRun() {
 		}
 	}
 	l.noteSuspects()
-	l.lent, l.deployed = nil, false
+	l.lent, l.deployed, l.showsWorkloads = nil, false, false
 	clear(l.planned)
 	clear(l.unclaimed)
 	clear(l.revisions)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -65,6 +67,7 @@ func Unexplained(differences []Difference) []Difference {
 
 func (c comparison) differences() []Difference {
 	var differences []Difference
+	c = c.pairPods()
 	for _, alias := range union(c.want.entries, c.got.entries, object.Key.Compare) {
 		w, g := c.want.entries[alias], c.got.entries[alias]
 		add := func(d Difference) {
@@ -88,13 +91,22 @@ func (c comparison) differences() []Difference {
 		case !maps.Equal(w.fields, g.fields):
 			for _, path := range union(w.fields, g.fields, strings.Compare) {
 				d := Difference{Place: Place{Field: path}, Want: w.fields.shown(path), Got: g.fields.shown(path)}
+				if isSameText(w.fields[path], g.fields[path]) {
+					continue
+				}
 				if d.Want != d.Got && (!isOrder(path) || isReordering(d)) || w.fields[path].raw != g.fields[path].raw && !isOrder(path) {
 					add(d)
 				}
 			}
 		}
 	}
+	c.markFollowers(differences)
 	return differences
+}
+
+// isSameText reports whether two values differ only in that one state has the Pod which both name, and the other has not.
+func isSameText(a, b value) bool {
+	return a.raw != "" && a.raw == b.raw && strings.Count(a.named, "<") == strings.Count(b.named, "<") && !strings.Contains(a.named+b.named, "<former ")
 }
 
 // isReordering tells another order of the same items from a list with other items, which differ by themselves.
@@ -118,7 +130,7 @@ func (n Noise) CompareMoments(before, after State) []Difference {
 	}
 	for _, alias := range union(c.want.entries, c.got.entries, object.Key.Compare) {
 		old, current := c.want.entries[alias].obj, c.got.entries[alias].obj
-		if old == nil || current == nil || old.GetUID() == current.GetUID() {
+		if old == nil || current == nil || old.GetUID() == current.GetUID() || alias.IsCore("Pod") && isStill(current, before) {
 			continue
 		}
 		d := Difference{Place: Place{unnumbered(alias), UID}, Object: object.KeyOf(current), Want: string(old.GetUID()), Got: string(current.GetUID())}
@@ -130,7 +142,14 @@ func (n Noise) CompareMoments(before, after State) []Difference {
 		}
 		differences = append(differences, d)
 	}
+	c.markFollowers(differences)
 	return differences
+}
+
+// isStill reports whether an object is in a state, perhaps under another number.
+func isStill(obj *unstructured.Unstructured, in State) bool {
+	other := in.Objects[object.KeyOf(obj)]
+	return other != nil && other.GetUID() == obj.GetUID()
 }
 
 // Changes lists the changes between two moments of one run that show no sign of being noise.

@@ -14,7 +14,7 @@ type Evidence uint
 const (
 	// Clock: the values are times that lie equally far from their runs' clocks.
 	Clock Evidence = 1 << iota
-	// Identity: the values differ only in the UIDs or generated names of the same objects.
+	// Identity: the values differ only in the UIDs, generated names, Pod IPs or revision hashes of the same objects.
 	Identity
 	// Revision: they differ only in resourceVersions of their runs.
 	Revision
@@ -32,6 +32,8 @@ const (
 	Race
 	// Heartbeat: the field keeps changing within a run.
 	Heartbeat
+	// Follows: it is in a Pod or its claim, and the workload that made them differs too.
+	Follows
 	// Ignored: the user has said to leave it out.
 	Ignored
 )

@@ -80,9 +80,7 @@ func (f flattener) add(path string, content any) {
 	switch content := content.(type) {
 	case nil:
 	case map[string]any:
-		for name, member := range content {
-			f.add(path+"."+f.normalize(name).timeless, member)
-		}
+		f.addMap(path, content)
 	case []any:
 		f.addList(path, content)
 	case string:
@@ -101,6 +99,27 @@ func (f flattener) add(path string, content any) {
 func isOwnGeneration(path string) bool {
 	return path == "status.observedGeneration" ||
 		strings.HasPrefix(path, "status.conditions[") && strings.HasSuffix(path, "].observedGeneration")
+}
+
+// addMap takes the members whose keys are alike, as are the names of a workload's Pods, for the items of a list.
+func (f flattener) addMap(path string, members map[string]any) {
+	var alike map[string][]any
+	for name, member := range members {
+		if steady := f.normalize(name).timeless; steady == name {
+			f.add(path+"."+name, member)
+		} else if alike == nil {
+			alike = map[string][]any{steady: {member}}
+		} else {
+			alike[steady] = append(alike[steady], member)
+		}
+	}
+	for name, items := range alike {
+		if len(items) == 1 {
+			f.add(path+"."+name, items[0])
+		} else {
+			f.addByContent(path+"."+name, items)
+		}
+	}
 }
 
 func (f flattener) addList(path string, items []any) {

@@ -3,7 +3,6 @@ package state
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -99,8 +98,7 @@ func (n Noise) learntOf(d Difference, got Origin) (e Evidence) {
 	}
 	samples := n.varied[d.Place]
 	wasAbsent := slices.ContainsFunc(samples, func(s sample) bool { return s.value == "" })
-	// Counters and coarse clocks come back by chance, so only words count.
-	cameBack := !strings.ContainsAny(d.Got, "0123456789") &&
+	cameBack := IsWord(d.Got) &&
 		slices.ContainsFunc(samples, func(s sample) bool { return s.value == d.Got && !s.run.Equal(got.Began) })
 	switch {
 	case len(samples) == 0, inPresence && !wasAbsent:

@@ -16,6 +16,8 @@ import (
 type State struct {
 	Objects map[object.Key]*unstructured.Unstructured
 	Origin  Origin
+	// originals are the objects as the server has them, with real workloads.
+	originals []*unstructured.Unstructured
 }
 
 // Origin is what a run knows of where the values in its objects come from.
@@ -30,13 +32,22 @@ type Origin struct {
 	OlderRevisions []string
 	// Deleted are the last versions of the objects that are gone, whose UIDs may linger.
 	Deleted []*unstructured.Unstructured
+	// RealWorkloads says that Kubernetes' own controllers were at work.
+	RealWorkloads bool
 }
 
 // Of returns the state that the objects make up, but for Leases, Events, and what a cluster makes of workloads.
 func Of(objects []*unstructured.Unstructured, origin Origin) State {
 	s := State{Objects: make(map[object.Key]*unstructured.Unstructured, len(objects)), Origin: origin}
+	if origin.RealWorkloads {
+		s.originals = objects
+	}
 	for _, obj := range objects {
-		if key := object.KeyOf(obj); !key.IsBookkeeping() {
+		switch key := object.KeyOf(obj); {
+		case key.IsBookkeeping(), origin.RealWorkloads && IsByproduct(obj):
+		case origin.RealWorkloads:
+			s.Objects[key] = withoutManagersPart(key, obj)
+		default:
 			s.Objects[key] = withoutClustersPart(key, obj)
 		}
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ import (
 type view struct {
 	Origin
 	entries map[object.Key]entry
+	objects map[object.Key]*unstructured.Unstructured
 }
 
 type entry struct {
@@ -29,9 +31,13 @@ func (n Noise) view(s State) view {
 	for _, key := range s.Keys() {
 		obj := s.Objects[key]
 		alias := n.Alias(obj)
+		if workload, kept := object.WorkloadOf(obj); kept && key.IsCore("Pod") && s.Objects[workload] != nil {
+			// Only the workload shows whether its own name was generated.
+			alias.Name = n.Alias(s.Objects[workload]).Name + "-*"
+		}
 		byAlias[alias] = append(byAlias[alias], entry{obj, n.withKeysAliased(alias, flatten(obj, normalize))})
 	}
-	v := view{s.Origin, map[object.Key]entry{}}
+	v := view{s.Origin, map[object.Key]entry{}, s.Objects}
 	for alias, entries := range byAlias {
 		if len(entries) == 1 {
 			v.entries[alias] = entries[0]
@@ -54,11 +60,18 @@ func (n Noise) view(s State) view {
 
 // Alias returns the key of obj with the random part of its name, if any, replaced by *.
 func (n Noise) Alias(obj *unstructured.Unstructured) object.Key {
+	if alias, kept := n.podAlias(obj); kept {
+		return alias
+	}
 	key := object.KeyOf(obj)
 	if prefix := obj.GetGenerateName(); prefix != "" {
 		key.Name = prefix + "*"
 		return key
 	}
+	return n.aliasOfKey(key)
+}
+
+func (n Noise) aliasOfKey(key object.Key) object.Key {
 	for _, pattern := range n.names {
 		if pattern.covers(key) {
 			return pattern.alias
@@ -88,7 +101,7 @@ func (n Noise) withKeysAliased(alias object.Key, all fields) fields {
 var uidPattern = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 func (n Noise) normalizer(s State) func(string) value {
-	var names []string
+	var names [][]string
 	uids := map[string]string{}
 	for _, obj := range s.Origin.Deleted {
 		uids[string(obj.GetUID())] = fmt.Sprintf("<former UID of %s>", n.Alias(obj))
@@ -97,21 +110,24 @@ func (n Noise) normalizer(s State) func(string) value {
 		obj := s.Objects[key]
 		alias := n.Alias(obj)
 		if alias != key {
-			names = append(names, key.Name, alias.Name)
+			names = append(names, []string{key.Name, alias.Name})
 		}
 		uids[string(obj.GetUID())] = fmt.Sprintf("<UID of %s>", alias)
 	}
-	aliases := strings.NewReplacer(names...)
-	nameOf := func(uid string) string {
-		if name, known := uids[uid]; known {
-			return name
-		}
-		return uid
+	// Of db-1 and db-10, the longer must be tried first.
+	slices.SortStableFunc(names, func(a, b []string) int { return len(b[0]) - len(a[0]) })
+	revisions, ips := n.podNames(s)
+	aliases := strings.NewReplacer(append(slices.Concat(names...), revisions...)...)
+	nameIn := func(names map[string]string) func(string) string {
+		return func(text string) string { return cmp.Or(names[text], text) }
 	}
 	return func(raw string) value {
 		named := aliases.Replace(raw)
 		if strings.Count(named, "-") >= 4 {
-			named = uidPattern.ReplaceAllStringFunc(named, nameOf)
+			named = uidPattern.ReplaceAllStringFunc(named, nameIn(uids))
+		}
+		if len(ips) > 0 && len(named) >= len("1.1.1.1") {
+			named = address.ReplaceAllStringFunc(named, nameIn(ips))
 		}
 		return value{raw, named, s.Origin.withoutTimes(named)}
 	}

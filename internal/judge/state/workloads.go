@@ -30,6 +30,10 @@ func withoutClustersPart(key object.Key, obj *unstructured.Unstructured) *unstru
 	case kind != "Pod":
 		return obj
 	}
+	return without(obj, drop)
+}
+
+func without(obj *unstructured.Unstructured, drop [][]string) *unstructured.Unstructured {
 	obj = obj.DeepCopy()
 	for _, path := range drop {
 		unstructured.RemoveNestedField(obj.Object, path...)

@@ -38,6 +38,10 @@ type Report struct {
 	MinCoverage float64 `json:"minCoverage,omitempty"`
 	// SetAside counts what each rule kept from being a finding.
 	SetAside []SetAside `json:"setAside,omitempty"`
+	// DefaultCommands are those that the controller ran in simulated Pods, and that succeeded with no output for want of an answer.
+	DefaultCommands []string `json:"defaultCommands,omitempty" redact:"short"`
+	// RefusedConnections are the hosts and ports that it tried to reach from its sandbox, and that nothing stood in for.
+	RefusedConnections []string `json:"refusedConnections,omitempty"`
 	// Findings fail the invocation. The surest come first.
 	Findings []Finding `json:"findings"`
 	// Notes are differences that may well be by design. They do not fail it.

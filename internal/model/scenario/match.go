@@ -47,3 +47,8 @@ func (r Ref) MatchesName(group, kind, namespace, name string) bool {
 func groupOf(apiVersion string) string {
 	return schema.FromAPIVersionAndKind(apiVersion, "").Group
 }
+
+func (r Ref) needsNode() bool {
+	kind := schema.ParseGroupKind(r.Kind)
+	return object.Key{Group: cmp.Or(kind.Group, groupOf(r.APIVersion)), Kind: kind.Kind}.NeedsNode()
+}

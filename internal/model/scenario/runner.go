@@ -13,6 +13,7 @@ type Runner struct {
 	Cluster    Cluster
 	Controller Controller
 	Faults     Faults
+	Pods       Pods
 	Outside    Outside
 	Checks     Checks
 }
@@ -50,6 +51,11 @@ type Faults interface {
 	Wait(context.Context, time.Duration) error
 	RestartNodes(context.Context) error
 	Experiment(context.Context, Experiment, Source) error
+}
+
+// Pods strikes the Pods of workloads. [Faults.Heal] ends what lasts.
+type Pods interface {
+	Strike(context.Context, PodFault, Source) error
 }
 
 // Outside reaches what lies outside the cluster.

@@ -26,6 +26,7 @@ type Step struct {
 	Rollout     *Empty           `json:"rollout,omitempty"`
 	RestartNode *Empty           `json:"restartNode,omitempty"`
 	Fault       *chaos.Fault     `json:"fault,omitempty"`
+	PodFault    *PodFault        `json:"podFault,omitempty"`
 	Heal        *Heal            `json:"heal,omitempty"`
 	Experiment  *Experiment      `json:"experiment,omitempty"`
 	AnyOrder    []Step           `json:"anyOrder,omitempty"`
@@ -57,6 +58,7 @@ func init() {
 		rolloutAction,
 		restartNodeAction,
 		faultAction,
+		podFaultAction,
 		healAction,
 		readyAction,
 		experimentAction,

@@ -15,7 +15,10 @@ var readyAction = action{
 		ref.Kind = cmp.Or(ref.Kind, "workloads")
 		return "mark " + ref.String() + " ready"
 	},
-	check:   func(v *validator, s *Step) { v.ref(s.Ready) },
+	check: func(v *validator, s *Step) {
+		v.ref(s.Ready)
+		v.require(v.spec.Workloads != WorkloadsReal, nil, "with workloads: real, Pods become ready by themselves; to delay that, use a podFault of the type pending")
+	},
 	touches: does(Effect{Anything: true}),
 	take:    func(ctx context.Context, r Runner, s Step) error { return r.Cluster.MarkReady(ctx, *s.Ready) },
 	refuse: func(_ Step, in Platform) error {

@@ -21,6 +21,18 @@ type Recording struct {
 	Children []*unstructured.Unstructured
 	// Aliases has, for each object with a random name, its key with * for the random part.
 	Aliases map[object.Key]object.Key
+	// Pods has a running one for each workload and role, and StartsPods says that the steps have brought any into being.
+	Pods       []Pod
+	StartsPods bool
+}
+
+// Pod selects the same Pod, or one in the same role, in another run.
+type Pod struct {
+	// Key may have * in its name. Alias covers all the Pods of its workload.
+	Key, Alias object.Key
+	Labels     map[string]string
+	// IsRemade says that something is to replace it if it goes.
+	IsRemade bool
 }
 
 // Alias returns a key that means the same object in another run.

@@ -36,9 +36,9 @@ func (l *Launcher) Traits() subject.Traits {
 	return subject.Traits{Description: "a manager in a Go test, in virtual time", Within: 10 * time.Second, Horizon: 24 * time.Hour, Virtual: true}
 }
 
-// NeedsRealTime reports whether a spec makes the controller use sockets.
+// NeedsRealTime reports whether a spec makes the controller use sockets, or has it work beside other programs.
 func NeedsRealTime(spec scenario.Spec) bool {
-	return spec.HasWebhooks() || len(spec.Externals) > 0
+	return spec.HasWebhooks() || len(spec.Externals) > 0 || spec.Workloads == scenario.WorkloadsReal
 }
 
 // Supports implements [subject.Launcher].
@@ -50,7 +50,7 @@ func (l *Launcher) Supports(spec scenario.Spec) error {
 	case spec.Subject.Replicas > 1:
 		return errors.New(noElection)
 	case !l.RealTime && NeedsRealTime(spec):
-		return errors.New("webhooks and external systems use sockets, which need real time")
+		return errors.New("webhooks and external systems use sockets, which need real time, and so do real workloads")
 	case l.RealTime && spec.Schedule != 0:
 		return errors.New("a schedule cannot be imposed in real time")
 	}

@@ -72,6 +72,12 @@ func newEntry(event trace.Event, steady func(object.Key) object.Key) *Entry {
 			target = e.Target
 		}
 		target += "/" + event.Subresource
+	case trace.OthersRequest:
+		e.describeRequest(event)
+		// Kubernetes' own writes are many, and their number and order vary.
+		e.Action, e.meaningful, e.Detail = string(event.Actor)+": "+e.Action, false, event.Actor.IsBuiltIn()
+	case trace.Connection:
+		e.Sort, e.Action, e.Target, e.Outcome, e.Failed, e.meaningful = Read, "connect to", event.Text, "refused", true, false
 	case trace.Change:
 		e.Sort, e.Outcome = Change, event.Text
 		if event.Verb != "updated" || event.Text == "" {
@@ -79,6 +85,10 @@ func newEntry(event trace.Event, steady func(object.Key) object.Key) *Entry {
 		}
 		// The write or step behind a plain update has its own entry.
 		e.Detail = event.Verb == "updated" && event.Text == ""
+		if event.Actor == trace.ByManager || event.Actor == trace.ByNode {
+			// Of all that Kubernetes does, a Pod's coming and going tells the most.
+			e.meaningful, e.Detail = false, !event.Object.IsCore("Pod") || event.Verb == "updated"
+		}
 	case trace.Watch:
 		e.Sort, e.Action, e.Detail = Watch, "was sent "+event.Verb, true
 	default:
@@ -94,7 +104,7 @@ func newEntry(event trace.Event, steady func(object.Key) object.Key) *Entry {
 
 func (e *Entry) describeRequest(event trace.Event) {
 	e.Sort, e.Action = Read, event.Verb
-	if event.IsWrite() {
+	if event.IsWrite() || event.IsOthersWrite() {
 		e.Sort = Write
 	}
 	if event.Subresource != "" {
@@ -115,6 +125,9 @@ func (e *Entry) describeRequest(event trace.Event) {
 		e.Outcome = "no reply"
 	case e.Failed:
 		e.Outcome = strconv.Itoa(event.Code)
+	}
+	if event.Subresource == "exec" {
+		e.Outcome = strings.TrimSpace(event.Text + " " + e.Outcome)
 	}
 	if event.Origin != "" {
 		e.Outcome = strings.TrimSpace(e.Outcome + " from the cache, in a " + event.Origin)

@@ -1,0 +1,81 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
+)
+
+const withoutPods = "Workloads are only marked ready, so what the controller does with Pods, claims and rollouts, and any fight with Kubernetes' own controllers, was not tested: "
+
+var errVirtualTime = errors.New("real workloads need real time; set RealTime")
+
+// whyNoPods returns what keeps the runs from having real workloads, or nil.
+func (c *campaign) whyNoPods(ctx context.Context) error {
+	switch site := c.Pool.Site(); {
+	case c.Launcher.Traits().Virtual:
+		return errVirtualTime
+	case site.Full:
+		return nil
+	case site.Manager == nil:
+		return errors.New("there is no kube-controller-manager")
+	default:
+		_, err := site.Manager.ControllerManager(ctx)
+		return err
+	}
+}
+
+// realOrReady returns the best workloads that the runs can have, and warns if those are not real.
+func (c *campaign) realOrReady(ctx context.Context) scenario.Workloads {
+	err := c.whyNoPods(ctx)
+	if err == nil {
+		return scenario.WorkloadsReal
+	}
+	c.warn(withoutPods + err.Error() + ".")
+	return scenario.WorkloadsReady
+}
+
+// withFallback lets a scenario do without real workloads where there can be none, unless it is about them.
+func (c *campaign) withFallback(ctx context.Context, s *scenario.Scenario) *scenario.Scenario {
+	if s.Spec.Workloads != scenario.WorkloadsReal || s.Spec.NamesPods() {
+		return s
+	}
+	other := *s
+	other.Spec.Workloads = c.realOrReady(ctx)
+	return &other
+}
+
+// chooseWorkloads decides what the user has left open. It begins with the reference run that a controller
+// with no workloads needs anyway, so that such a one pays nothing.
+func (c *campaign) chooseWorkloads(ctx context.Context, exploration *plan.Exploration) *plan.Exploration {
+	switch exploration.Reference().Spec.Workloads {
+	case "":
+	case scenario.WorkloadsReal:
+		return exploration.With(c.realOrReady(ctx))
+	default:
+		return exploration
+	}
+	c.exploration = exploration.With(scenario.WorkloadsReady)
+	reference := c.exploration.Reference()
+	seen, _ := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
+	if seen == nil || !plan.UsesWorkloads(seen.Events) || c.realOrReady(ctx) != scenario.WorkloadsReal {
+		return c.exploration
+	}
+	// What the controller did for want of Pods says nothing of it.
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unplanned = nil
+	c.scenarios[reference.Scenario] = &knowledge{started: true}
+	return exploration.With(scenario.WorkloadsReal)
+}
+
+// possible drops the runs whose steps this cluster cannot take.
+func (c *campaign) possible(runs []plan.Run) []plan.Run {
+	return slices.DeleteFunc(runs, func(r plan.Run) bool {
+		return r.Family == plan.FamilyPods && run.Supports(c.Launcher, c.Pool.Site(), r.Spec) != nil
+	})
+}

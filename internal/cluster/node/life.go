@@ -1,0 +1,72 @@
+package node
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The exit statuses of a container that SIGTERM or SIGKILL has ended.
+const (
+	stoppedStatus = 143
+	killedStatus  = 137
+)
+
+// life is what the node knows of a Pod that is bound to it.
+type life struct {
+	boundAt metav1.Time
+	// lacks is why it cannot start.
+	lacks      *corev1.ContainerStateWaiting
+	ip         string
+	containers map[string]*container
+	// ready says that its containers have had the time to become so, and failsProbes that a fault keeps them from it.
+	ready, failsProbes bool
+	// readyFor is how many seconds ago it is said to have become ready, so that no run waits out minReadySeconds.
+	readyFor int64
+	ended    *corev1.ContainerStateTerminated
+}
+
+type container struct {
+	image     string
+	startedAt metav1.Time
+	restarts  int32
+	last      *corev1.ContainerStateTerminated
+}
+
+// now is as exact as the server stores it.
+func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
+
+func (l *life) isStarted() bool { return l.ip != "" }
+
+func (l *life) start(pod *corev1.Pod, ip string) {
+	if l.ip, l.containers = ip, map[string]*container{}; pod.Spec.HostNetwork {
+		l.ip = hostIP
+	}
+	for _, c := range containersOf(pod) {
+		l.containers[c.Name] = &container{image: c.Image, startedAt: now()}
+	}
+}
+
+// followImages restarts the containers whose image has been changed in place.
+func (l *life) followImages(pod *corev1.Pod) {
+	for _, spec := range pod.Spec.Containers {
+		if c := l.containers[spec.Name]; c != nil && c.image != spec.Image && l.ended == nil {
+			c.image = spec.Image
+			l.restart(c, 0)
+		}
+	}
+}
+
+func (l *life) restart(c *container, exitStatus int32) {
+	c.last = termination(c.startedAt, exitStatus)
+	c.startedAt, c.restarts, l.ready = now(), c.restarts+1, false
+}
+
+func (l *life) end(exitStatus int32) { l.ended, l.ready = termination(l.boundAt, exitStatus), false }
+
+func termination(startedAt metav1.Time, exitStatus int32) *corev1.ContainerStateTerminated {
+	state := &corev1.ContainerStateTerminated{ExitCode: exitStatus, Reason: "Completed", StartedAt: startedAt, FinishedAt: now()}
+	if exitStatus != 0 {
+		state.Reason = "Error"
+	}
+	return state
+}

@@ -1,0 +1,102 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// status returns what a kubelet would report. It keeps the conditions that others have set.
+func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
+	s := pod.Status.DeepCopy()
+	s.HostIP, s.HostIPs, s.StartTime = hostIP, []corev1.HostIP{{IP: hostIP}}, &l.boundAt
+	if l.isStarted() {
+		s.Phase, s.PodIP, s.PodIPs = corev1.PodRunning, l.ip, []corev1.PodIP{{IP: l.ip}}
+	}
+	unready := "ContainersNotReady"
+	switch {
+	case l.ended == nil:
+	case l.ended.ExitCode == 0:
+		s.Phase, unready = corev1.PodSucceeded, "PodCompleted"
+	default:
+		s.Phase, unready = corev1.PodFailed, "PodFailed"
+	}
+	s.InitContainerStatuses, s.ContainerStatuses = nil, nil
+	for _, c := range pod.Spec.InitContainers {
+		s.InitContainerStatuses = append(s.InitContainerStatuses, l.containerStatus(pod, c, c.RestartPolicy == nil))
+	}
+	for _, c := range pod.Spec.Containers {
+		s.ContainerStatuses = append(s.ContainerStatuses, l.containerStatus(pod, c, false))
+	}
+
+	ready := condition(corev1.PodReady, l.ready, unready)
+	if l.ready && !passesGates(pod) {
+		ready = condition(corev1.PodReady, false, "ReadinessGatesNotReady")
+	} else if l.ready {
+		ready.LastTransitionTime = metav1.NewTime(now().Add(-time.Duration(l.readyFor+min(l.readyFor, 1)) * time.Second))
+	}
+	for _, c := range []corev1.PodCondition{
+		condition(corev1.PodReadyToStartContainers, l.isStarted() && l.ended == nil, ""),
+		condition(corev1.PodInitialized, l.isStarted() || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized"),
+		ready, condition(corev1.ContainersReady, l.ready, unready), condition(corev1.PodScheduled, true, ""),
+	} {
+		setCondition(s, c)
+	}
+	return s
+}
+
+func (l *life) containerStatus(pod *corev1.Pod, spec corev1.Container, runsOnce bool) corev1.ContainerStatus {
+	s := corev1.ContainerStatus{Name: spec.Name, Image: spec.Image, Started: new(false)}
+	c := l.containers[spec.Name]
+	if c != nil {
+		s.ImageID, s.ContainerID = "simulated://"+c.image, fmt.Sprintf("simulated://%s-%s-%d", pod.UID, spec.Name, c.restarts)
+		s.RestartCount, s.LastTerminationState.Terminated = c.restarts, c.last
+	}
+	switch {
+	case c != nil && runsOnce:
+		s.Ready, s.State.Terminated = true, &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: c.startedAt, FinishedAt: c.startedAt}
+	case l.ended != nil:
+		s.State.Terminated = l.ended
+	case c != nil:
+		s.Ready, s.Started, s.State.Running = l.ready, new(true), &corev1.ContainerStateRunning{StartedAt: c.startedAt}
+	case l.lacks != nil:
+		s.State.Waiting = l.lacks
+	default:
+		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: creating}
+	}
+	return s
+}
+
+func passesGates(pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == gate.ConditionType && c.Status == corev1.ConditionTrue
+		})
+	})
+}
+
+func condition(kind corev1.PodConditionType, holds bool, whyNot string) corev1.PodCondition {
+	if holds {
+		return corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue}
+	}
+	return corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: whyNot}
+}
+
+// setCondition keeps the time of one whose status stays.
+func setCondition(status *corev1.PodStatus, c corev1.PodCondition) {
+	if c.LastTransitionTime.IsZero() {
+		c.LastTransitionTime = now()
+	}
+	i := slices.IndexFunc(status.Conditions, func(old corev1.PodCondition) bool { return old.Type == c.Type })
+	if i < 0 {
+		status.Conditions = append(status.Conditions, c)
+		return
+	}
+	if old := status.Conditions[i]; old.Status == c.Status {
+		c.LastTransitionTime, c.ObservedGeneration = old.LastTransitionTime, old.ObservedGeneration
+	}
+	status.Conditions[i] = c
+}

@@ -1,0 +1,108 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// PodFault strikes a Pod.
+type PodFault struct {
+	Type     PodFaultType `json:"type"`
+	Pod      Ref          `json:"pod,omitzero"`
+	All      bool         `json:"all,omitempty"`
+	Optional bool         `json:"optional,omitempty"`
+}
+
+// PodFaultType is what happens to a Pod.
+type PodFaultType string
+
+// The values of PodFaultType.
+const (
+	PodDeleted   PodFaultType = "delete"
+	PodEvicted   PodFaultType = "evict"
+	PodUnready   PodFaultType = "unready"
+	PodRestarted PodFaultType = "restart"
+	PodPending   PodFaultType = "pending"
+)
+
+// podFaults has the words for each type, which follow the Pod's name.
+var podFaults = map[PodFaultType]string{
+	PodDeleted:   "deleted",
+	PodEvicted:   "evicted",
+	PodUnready:   "unready for a while",
+	PodRestarted: "restarted in place",
+	PodPending:   "Pending for a while",
+}
+
+// Words says what has become of the Pod, as in "evicted".
+func (t PodFaultType) Words() string { return podFaults[t] }
+
+// Removes reports whether the fault ends the Pod that it strikes.
+func (t PodFaultType) Removes() bool { return t == PodDeleted || t == PodEvicted }
+
+// Pods returns the reference to the Pods from which it picks.
+func (f PodFault) Pods() Ref {
+	ref := f.Pod
+	ref.Kind = "Pod."
+	return ref
+}
+
+func (f PodFault) String() string {
+	ref := f.Pod
+	if ref.Kind = "Pod"; f.All {
+		return "every " + ref.String() + " " + f.Type.Words()
+	}
+	return ref.String() + " " + f.Type.Words()
+}
+
+var podFaultAction = action{
+	name:     "podFault",
+	is:       func(s Step) bool { return s.PodFault != nil },
+	describe: func(s Step) string { return "fault: " + s.PodFault.String() },
+	check: func(v *validator, s *Step) {
+		var types []string
+		for _, t := range slices.Sorted(maps.Keys(podFaults)) {
+			types = append(types, string(t))
+		}
+		f := s.PodFault
+		oneOf(v, &f.Type, "type of podFault", types...)
+		v.ref(&f.Pod)
+		v.require(f.Pod.Kind == "" || f.Pod.Kind == "Pod", &f.Pod.Kind, "a podFault strikes a Pod, and no %s; select its Pods by name, such as web-*, or by labels", f.Pod.Kind)
+		v.require(v.spec.Workloads == WorkloadsReal, nil, "a podFault needs workloads: real")
+	},
+	touches: func(s Step) Effect { return Effect{Disturbs: true, Trigger: "Pod " + s.PodFault.Type.Words()} },
+	take:    func(ctx context.Context, r Runner, s Step) error { return r.Pods.Strike(ctx, *s.PodFault, s.Source) },
+	refuse: func(s Step, in Platform) error {
+		switch t := s.PodFault.Type; {
+		case !in.HasNodes, t.Removes():
+			return nil
+		case t != PodRestarted:
+			return fmt.Errorf("the podFault %s needs the simulated node; a real kubelet and scheduler decide that themselves", t)
+		case !in.ReachesNodes:
+			return errors.New("the podFault restart needs the simulated node, or a kind cluster")
+		}
+		return nil
+	},
+}
+
+// NamesPods reports whether a spec is about objects that only real workloads bring, so that no stand-in will do for it.
+func (s Spec) NamesPods() bool {
+	refs := slices.Clone(s.Compare.Only)
+	for _, e := range slices.Concat(s.Expect, s.Never) {
+		if e.Object != nil {
+			refs = append(refs, *e.Object)
+		}
+	}
+	var walk func(steps []Step) bool
+	walk = func(steps []Step) bool {
+		return slices.ContainsFunc(steps, func(step Step) bool {
+			effect := step.Effect()
+			refs = slices.Concat(refs, effect.Refs, effect.Reads)
+			return step.PodFault != nil || walk(slices.Concat(step.AnyOrder, step.Sequence))
+		})
+	}
+	return walk(s.Steps) || slices.ContainsFunc(refs, Ref.needsNode)
+}

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// FamilyPods is that of the runs in which something happens to a Pod.
+const FamilyPods = "pods"
+
+// maxPodTargets is how many Pods of different workloads or roles are struck.
+const maxPodTargets = 6
+
+// PodFaults returns the runs in which a fault strikes one Pod of a settled cluster.
+func (e *Exploration) PodFaults(reference *trace.Recording) (runs []Run) {
+	settled := e.run("everything before the start", e.all())
+	for _, target := range reference.Pods[:min(len(reference.Pods), maxPodTargets)] {
+		pod := scenario.Ref{Namespace: target.Key.Namespace, Name: target.Key.Name, Labels: target.Labels}
+		strike := func(t scenario.PodFaultType) scenario.Step {
+			return scenario.Step{PodFault: &scenario.PodFault{Type: t, Pod: pod}}
+		}
+		add := func(t scenario.PodFaultType, suffix string, steps ...scenario.Step) {
+			run := Derive(settled, FamilyPods, strike(t).PodFault.String()+suffix, steps)
+			run.target = "Pod " + string(t) + suffix
+			runs = append(runs, run)
+		}
+		if target.IsRemade {
+			deletion := strike(scenario.PodDeleted)
+			hold := scenario.Step{PodFault: &scenario.PodFault{Type: scenario.PodPending, Pod: scenario.Ref{Namespace: pod.Namespace, Name: target.Alias.Name}}}
+			add(scenario.PodDeleted, "", deletion)
+			add(scenario.PodEvicted, "", strike(scenario.PodEvicted))
+			add(scenario.PodRestarted, "", strike(scenario.PodRestarted))
+			add(scenario.PodPending, "", hold, deletion)
+			add(scenario.PodDeleted, " while down", WhileDown([]scenario.Step{deletion}, 0, 1)...)
+		}
+		add(scenario.PodUnready, "", strike(scenario.PodUnready))
+	}
+	return runs
+}
+
+// DuringRollout returns the runs in which the controller is killed while the first of a base's new Pods is Pending.
+// It comes back either before that Pod starts, or once Kubernetes has gone on without it.
+func DuringRollout(base Base) []Run {
+	if !base.Seen.StartsPods {
+		return nil
+	}
+	held := insert(base.Spec.Steps, 0, scenario.Step{PodFault: &scenario.PodFault{Type: scenario.PodPending, Optional: true}})
+	kill := &scenario.Stop{Kill: true}
+	runs := []Run{
+		Derive(base.Run, FamilyPods, "restart during the rollout", slices.Concat(held, []scenario.Step{{Restart: kill}})),
+		Derive(base.Run, FamilyPods, "down for the rest of the rollout", slices.Concat(held, []scenario.Step{{Stop: kill}, {Heal: &scenario.Heal{}}, {Start: &scenario.Empty{}}})),
+	}
+	for i := range runs {
+		runs[i].target = runs[i].Fault
+	}
+	return runs
+}
+
+// UsesWorkloads reports whether the controller has asked for workloads, or for what only they bring.
+func UsesWorkloads(events []trace.Event) bool {
+	return slices.ContainsFunc(events, func(e trace.Event) bool {
+		return e.Type == trace.Request && (e.Object.IsWorkload() || isForPods(e.Object))
+	})
+}
+
+// isForPods leaves out volumes and Endpoints, which a controller may as well keep by hand.
+func isForPods(key object.Key) bool {
+	return key.NeedsNode() && key.Kind != "PersistentVolume" && !strings.HasPrefix(key.Kind, "Endpoint")
+}
+
+// With returns the exploration with other workloads.
+func (e *Exploration) With(workloads scenario.Workloads) *Exploration {
+	other := *e
+	other.spec.Workloads = workloads
+	return &other
+}

@@ -1,0 +1,124 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconverge/reconverge/internal/cluster/node"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/subject/manager"
+)
+
+const managerTick = 10 * time.Millisecond
+
+// podRunner gives workloads their Pods: on a bare server, by the real controller manager and a simulated node.
+type podRunner struct {
+	*world
+	// Both are nil until it has started, and where the cluster has its own or the run wants none.
+	node    *node.Node
+	manager *manager.Manager
+	// advancedAt is when the node last took a step that takes time.
+	advancedAt time.Duration
+	// restless says that it never ran out of such steps.
+	restless bool
+}
+
+func (p *podRunner) isReal() bool      { return p.spec.Workloads == scenario.WorkloadsReal }
+func (p *podRunner) isSimulated() bool { return p.isReal() && !p.cluster.Site().Full }
+
+// start does not wait for the controller manager, which starts beside the controller, unless that depends on it for its rights.
+func (p *podRunner) start(ctx context.Context, hasRole bool) error {
+	if !p.isSimulated() {
+		if p.isReal() {
+			p.cluster.Mirror.ShowWorkloads()
+		}
+		return nil
+	}
+	if p.cluster.Site().Manager == nil {
+		return errors.New("real workloads need a kube-controller-manager, and this cluster has none")
+	}
+	program, err := p.cluster.Site().Manager.ControllerManager(ctx)
+	if err != nil {
+		return stepError{fmt.Errorf("real workloads need a kube-controller-manager: %w", err)}
+	}
+	if p.manager, err = manager.Start(program, p.cluster, p.recorder, p.wantsSlices); err != nil {
+		return err
+	}
+	answers := node.Answers{Commands: p.spec.PodCommands, Logs: p.spec.PodLogs, Env: subject.Environment(os.DevNull)}
+	if p.node, err = node.Start(ctx, p.cluster, p.recorder, answers); err != nil || !hasRole {
+		return err
+	}
+	waiting := subject.Setting{Actors: []subject.Actor{p.work}}
+	_, err = waiting.Wait(ctx, managerTick, time.Hour, func(context.Context) error { return nil }, func(busy bool) bool { return !busy })
+	return err
+}
+
+func (p *podRunner) wantsSlices() bool {
+	return p.tap.HasRequested(schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"})
+}
+
+func (p *podRunner) close() {
+	if p.manager != nil {
+		p.manager.Close()
+	}
+	if p.node != nil {
+		p.node.Close()
+	}
+}
+
+// work is the node and the controller manager as one actor.
+func (p *podRunner) work(ctx context.Context) (bool, error) {
+	if p.node == nil {
+		return false, nil
+	}
+	return subject.Setting{Actors: []subject.Actor{p.node.Work, p.manager.Work}}.Work(ctx)
+}
+
+func (p *podRunner) stir() {
+	if p.manager != nil {
+		p.manager.Stir()
+	}
+}
+
+// advance lets the node take its slow steps, and reports whether there were any. Each is an input of the
+// controller, and so is what the workload makes of it.
+func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
+	if p.node == nil {
+		return false, nil
+	}
+	at := p.now()
+	made, err := p.node.Advance(ctx)
+	for _, progress := range made {
+		input := trace.Input{At: at, Step: p.step, Object: object.KeyOf(progress.Object), Action: trace.MarkedReady, How: progress.How}
+		p.seen.Inputs = append(p.seen.Inputs, input)
+		if workload, kept := object.WorkloadOf(progress.Object); kept && !object.IsTerminating(progress.Object) {
+			input.Object, input.How = workload, string(trace.MarkedReady)
+			p.seen.Inputs = append(p.seen.Inputs, input)
+		}
+	}
+	if len(made) > 0 {
+		p.advancedAt = p.now()
+		p.tap.Stir()
+		p.stir()
+	}
+	return len(made) > 0, err
+}
+
+// observe adds what became of the Pods to the observation.
+func (p *podRunner) observe() {
+	if !p.isReal() {
+		return
+	}
+	p.seen.Pods = podLives(p.history.since(0), p.seen)
+	if p.node != nil {
+		p.seen.DefaultCommands = p.node.Defaulted()
+	}
+}

@@ -1,0 +1,74 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconverge/reconverge/internal/cluster/workload"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+const (
+	startLimit = 2 * time.Minute
+	// repeats is how often a request may come within a step before it is taken for a part of a fight, which must not keep a run from going on.
+	repeats = 30
+	// patience ends the wait for work that is due and not done, and for CPU use that leads to no request.
+	patience = 3 * time.Second
+)
+
+// Work is the manager as an actor: it reports whether that is busy. It is an error if it has ended.
+func (m *Manager) Work(context.Context) (busy bool, err error) {
+	if m.child.Finished() {
+		return false, fmt.Errorf("%s ended (%s), which is no fault of the controller. Its last output:\n%s", trace.ByManager, m.child.State(), m.child.Tail())
+	}
+	if m.started = m.started || m.hasStarted(); !m.started {
+		if time.Since(m.began) > startLimit {
+			return false, fmt.Errorf("%s did not get to work in %s. Its last output:\n%s", trace.ByManager, startLimit, m.child.Tail())
+		}
+		return true, nil
+	}
+	status := m.tap.Status()
+	active := status.Busy || status.LastActivity.After(m.lastActivity)
+	m.lastActivity = status.LastActivity
+	allowed := patience + 20*status.Latency
+	return m.hasBacklog(allowed) || active || time.Since(status.LastActivity) < allowed && m.child.Load().Runnable, nil
+}
+
+// Stir says that there is new work, however like the old it is.
+func (m *Manager) Stir() {
+	m.tap.Stir()
+	m.backlog, m.changes = nil, 0
+}
+
+// hasStarted goes by the first things that it does. The backlog covers the controllers that start later.
+func (m *Manager) hasStarted() bool {
+	view := m.cluster.Mirror.Get(object.Key{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole", Name: "view"})
+	return m.cluster.Mirror.Get(object.Key{Kind: "ServiceAccount", Namespace: "default", Name: "default"}) != nil &&
+		(view == nil || view.Object["aggregationRule"] == nil || len(object.Items(view.Object, "rules")) > 0)
+}
+
+func (m *Manager) hasBacklog(allowed time.Duration) bool {
+	mirror := m.cluster.Mirror
+	if count := mirror.ChangeCount(); count != m.changes {
+		backlog, due := workload.Backlog{Objects: mirror.Snapshot(), Get: mirror.Get, Slices: m.wantsSlices()}, map[types.UID]time.Time{}
+		for _, obj := range backlog.Objects {
+			if !backlog.Has(obj) {
+				continue
+			}
+			if due[obj.GetUID()] = m.backlog[obj.GetUID()]; due[obj.GetUID()].IsZero() {
+				due[obj.GetUID()] = time.Now()
+			}
+		}
+		m.backlog, m.changes = due, count
+	}
+	for _, since := range m.backlog {
+		if time.Since(since) < allowed {
+			return true
+		}
+	}
+	return false
+}
