@@ -22,7 +22,7 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 	first := parts[0]
 	merged := &result.Report{
 		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, ReplayFlags: first.ReplayFlags,
-		Seed: first.Seed, StartedAt: first.StartedAt,
+		Seed: first.Seed, StartedAt: first.StartedAt, UnusedRights: slices.Clone(first.UnusedRights),
 	}
 	var runs, leftOut []result.Run
 	var ended time.Time

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,8 +29,22 @@ type untested struct {
 func untestedOf(r *result.Report) []untested {
 	return slices.DeleteFunc([]untested{
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
+		{"Rights that no run used", byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
 		{"Connections refused", r.RefusedConnections, "What follows them is untested; an external with hosts can stand in."},
 	}, func(list untested) bool { return len(list.Items) == 0 })
+}
+
+// byResource puts the verbs of each resource together: "pods (get, list)".
+func byResource(rights []string) (lines []string) {
+	verbs := map[string][]string{}
+	for _, right := range rights {
+		verb, resource, _ := strings.Cut(right, " ")
+		verbs[resource] = append(verbs[resource], verb)
+	}
+	for _, resource := range slices.Sorted(maps.Keys(verbs)) {
+		lines = append(lines, resource+" ("+strings.Join(verbs[resource], ", ")+")")
+	}
+	return lines
 }
 
 func (p printer) overview(r *result.Report) {

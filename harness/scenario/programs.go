@@ -56,3 +56,21 @@ type Program struct {
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 	Source         Source `json:"-"`
 }
+
+// OtherController acts on one of the further controllers. One that is down at the end of the steps is started then.
+type OtherController struct {
+	// Name is its name under controllers.
+	Name string `json:"name"`
+	// Action is stop, start or restart. A controller whose first step is start does not run before that.
+	Action ProgramAction `json:"action"`
+}
+
+// ProgramAction is what is done to a further controller.
+type ProgramAction string
+
+// The values of ProgramAction.
+const (
+	StopProgram    ProgramAction = "stop"
+	StartProgram   ProgramAction = "start"
+	RestartProgram ProgramAction = "restart"
+)

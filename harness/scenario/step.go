@@ -44,6 +44,8 @@ type Step struct {
 	Rollout *Empty `json:"rollout,omitempty"`
 	// RestartNode restarts the nodes of a kind cluster, and with them the API server and every pod.
 	RestartNode *Empty `json:"restartNode,omitempty"`
+	// OtherController stops, starts or restarts a further controller.
+	OtherController *OtherController `json:"otherController,omitempty"`
 
 	// Fault arms a fault.
 	Fault *chaos.Fault `json:"fault,omitempty"`

@@ -81,7 +81,7 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	for i := range count {
 		running.Go(func() {
 			repeats[i], errs[i] = c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}})
-			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil) {
+			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil || repeats[i].Waiver != nil) {
 				planned := plan.Run{Scenario: name, Spec: spec}
 				c.noteUnplanned(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
 			}

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -97,7 +98,7 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 	}
 	if b.seen != nil && run.CoverageFamily() == plan.FamilyChanges {
 		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(d.c.recorded(b))), plan.UnseenFamilies...)
-		d.plan(ctx, 2+position, d.c.possible(plan.DuringRollout(d.c.recorded(b))))
+		d.plan(ctx, 2+position, slices.Concat(d.c.possible(plan.DuringRollout(d.c.recorded(b))), plan.WhileOthersDown(b.Run)))
 	}
 	d.advance(ctx, func() { d.bases[position] = &b })
 }

@@ -92,7 +92,7 @@ func (c *campaign) withdrawPass() {
 	for _, e := range c.planned {
 		if c.isReference(e.Run) && e.outcome.Outcome == result.Passed {
 			e.outcome.Outcome = result.Inconclusive
-			e.outcome.Message = "the manifests crash the controller or send it into a loop, so nothing more could be explored, accepted or not"
+			e.outcome.Message = "the manifests crash the controller, send it into a loop or need more than its role grants, so nothing more could be explored, accepted or not"
 		}
 	}
 }

@@ -56,13 +56,13 @@ func (c *campaign) note(e *entry, v verdict, failures []*judge.Failure) {
 	}
 }
 
-// noteUnplanned keeps a crash or a loop of a run outside the plan, in case no planned run shows it.
+// noteUnplanned keeps a crash, a loop or a missing right of a run outside the plan, in case no planned run shows it.
 func (c *campaign) noteUnplanned(v verdict) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, f := range v.Failures {
 		isKnown := func(known example) bool { return f.IsCoveredBy(known.failure.ID()) }
-		if (f.Class == result.Crash || f.Class == result.HotLoop) && !f.Note && !slices.ContainsFunc(c.unplanned, isKnown) {
+		if slices.Contains([]result.Class{result.Crash, result.HotLoop, result.Forbidden}, f.Class) && !f.Note && !slices.ContainsFunc(c.unplanned, isKnown) {
 			c.unplanned = append(c.unplanned, example{v, f})
 		}
 	}

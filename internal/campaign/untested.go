@@ -7,18 +7,23 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/rights"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // maxUntested bounds each list, since a command may hold something new in every run.
 const maxUntested = 100
 
-// untested gathers, from all runs, where the controller got no true answer. The campaign's lock guards it.
-type untested struct{ commands, connections map[string]bool }
+// untested gathers, from all runs, where the controller got no true answer, and which of its rights it never needed. The campaign's lock guards it.
+type untested struct {
+	commands, connections map[string]bool
+	granted, used         []rights.Right
+}
 
 var simulatedPodIP = regexp.MustCompile(`\b198\.18\.\d+\.\d+`)
 
 func (u *untested) learn(seen *judge.Observation) {
+	u.granted, u.used = rights.Sorted(slices.Concat(u.granted, seen.GrantedRights)), rights.Sorted(slices.Concat(u.used, seen.UsedRights))
 	for _, command := range seen.DefaultCommands {
 		remember(&u.commands, command)
 	}
@@ -40,4 +45,7 @@ func remember(set *map[string]bool, text string) {
 
 func (u *untested) addTo(report *result.Report) {
 	report.DefaultCommands, report.RefusedConnections = slices.Sorted(maps.Keys(u.commands)), slices.Sorted(maps.Keys(u.connections))
+	for _, right := range rights.Unused(u.granted, u.used) {
+		report.UnusedRights = append(report.UnusedRights, right.String())
+	}
 }

@@ -52,7 +52,11 @@ func (t *judged) tellCrash(crash Crash) *Failure {
 	if crash.Recovered {
 		what = "recovered from a " + crash.Panic
 	}
-	f.Story = sentences("The controller "+what+".", t.blameCrash(f, crash), t.faultStory())
+	who := "The controller"
+	if crash.By != "" {
+		who, f.Effect, f.names[0] = crash.By, strings.Replace(f.Effect, "the controller", crash.By, 1), crash.By+" "+f.names[0]
+	}
+	f.Story = sentences(who+" "+what+".", t.blameCrash(f, crash), t.faultStory())
 	return f
 }
 

@@ -13,7 +13,7 @@ import (
 
 // An ID is CLASS-TRIGGER-CCCCDDDDDD, where C is a hash of the cause and D one of the differences. Users store
 // IDs, so neither the words that go into them nor what an ID covers may change.
-var idPattern = regexp.MustCompile(`^(note-)?(lost-trigger|wedged|slow|hot-loop|crash|violation)-(.+)-([0-9a-f]{4})([0-9a-f]{6})$`)
+var idPattern = regexp.MustCompile(`^(note-)?(lost-trigger|wedged|slow|hot-loop|crash|violation|forbidden)-(.+)-([0-9a-f]{4})([0-9a-f]{6})$`)
 
 // IsID tells an ID from a former one, and from any other name.
 func IsID(text string) bool { return idPattern.MatchString(text) }

@@ -27,7 +27,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 		goal.Baseline = nil
 	}
 	t, v := newJudged(spec, seen, goal), Verdict{SetAside: map[string]int{}}
-	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped())
+	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped(), t.forbade())
 	if seen.NotRestarted {
 		v.SetAside[RuleSteadyRestart]++
 	}
@@ -112,7 +112,7 @@ func (t *judged) missedAnInput() bool {
 
 // stillWrong returns the failures that no restart fixes.
 func (t *judged) stillWrong(at Moment, setAside map[string]int, toldElsewhere ...gap) []*Failure {
-	c, verdict := t.withBaseline(at.State), notFixed
+	c, verdict := t.withBaseline(at.State), t.verdictOfRestarts()
 	if len(c.differences) > 0 && len(at.Misses) == 0 && t.baselineTookTheSameSteps() && t.health().IsWorse(c.want, c.got) {
 		c, verdict = c.reversed(), notFixed+" That is after the baseline's steps; the steps below end well with the same inputs."
 	}

@@ -40,6 +40,9 @@ func (t *judged) looped() []*Failure {
 	}
 	f.Effect = kinds[0] + " is rewritten without end"
 	f.Story = fmt.Sprintf("%s %s without end%s: %.3g writes a second in all. %s", first, what, others, t.Loop.PerSecond, proof)
+	if by := t.Loop.By; !by.IsBuiltIn() {
+		f.Story = sentences(strings.Replace(f.Story, "the controller's", string(by)+"'s", 1), "The writes are those of "+string(by)+".")
+	}
 	if fight := t.Loop.Fight; fight != nil {
 		t.tellFight(f, *fight)
 	}

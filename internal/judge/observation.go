@@ -11,6 +11,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/rights"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -59,6 +60,17 @@ type Observation struct {
 	// EveryRestart is what a second restart changed again.
 	EveryRestart []state.Difference
 
+	// FixedByRestartOf names the further controller whose restart put right what the controller's own did not.
+	FixedByRestartOf string
+	// Writers has who last wrote each field, by the objects' real keys, where there are further controllers.
+	Writers map[state.Place]trace.Actor
+
+	// Users are whom the controllers with a role act as. Waiver is nil unless the roles were waived.
+	Users  []string
+	Waiver *Waiver
+	// GrantedRights are those of the controller's role. MissingForOwners are those that only stricter clusters would miss.
+	GrantedRights, UsedRights, MissingForOwners []rights.Right
+
 	Crashes []Crash
 	Loop    *Loop
 	Breach  *expect.Miss
@@ -80,6 +92,8 @@ type Moment struct {
 
 // Crash is a panic, or an exit that no fault accounts for.
 type Crash struct {
+	// By names the further controller that it happened to, if any.
+	By                         string
 	Step                       int
 	State, Panic, Site, Output string
 	// Recovered says that the process caught its panic and went on.
@@ -101,6 +115,8 @@ type Loop struct {
 	Objects   []object.Key
 	Fields    []string
 	PerSecond float64
+	// By is who writes most of it.
+	By trace.Actor
 	// Fight is nil if the controller is alone in it.
 	Fight *Fight
 }
@@ -132,7 +148,7 @@ func (o *Observation) restartHarmed() bool {
 func (o *Observation) Completed() bool { return !o.brokeDown() && o.AtStep == 0 }
 
 func (o *Observation) brokeDown() bool {
-	return o.Loop != nil || slices.ContainsFunc(o.Crashes, func(c Crash) bool { return c.Lasting })
+	return o.Loop != nil || o.isForbidden() || slices.ContainsFunc(o.Crashes, func(c Crash) bool { return c.Lasting })
 }
 
 // Teach adds to noise the places that this run showed to change by themselves.

@@ -55,6 +55,9 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 	for _, r := range refused {
 		review.Refused = append(review.Refused, r.String())
 	}
+	for _, d := range seen.denials(seen.Events) {
+		review.Refused = append(review.Refused, refusal{Event: d.Event}.String())
+	}
 	review.Warnings = append(review.Warnings, seen.stuckPods()...)
 	review.Failing = t.plainFailure(refused, reconciled, unhealthy)
 	return review

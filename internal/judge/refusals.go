@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/rights"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -46,6 +47,10 @@ func (r refusal) isAnswer() bool {
 func (o *Observation) refusals() []refusal {
 	var lasting []refusal
 	for _, e := range o.Events {
+		// What a role refuses has a verdict of its own.
+		if denial, denied := rights.Denied(e.Message); denied && slices.Contains(o.Users, denial.User) {
+			continue
+		}
 		if e.Type != trace.Request || e.Injected || e.DryRun || e.Object.IsBookkeeping() || e.Origin != "" {
 			continue
 		}

@@ -27,12 +27,14 @@ const (
 // The rules that are applied by name.
 const (
 	// RuleSteadyRestart lets runs share their restarts.
-	RuleSteadyRestart = "steady-restart"
-	ruleRace          = "race"
-	ruleLateCRD       = "late-crd"
-	ruleCachedLookup  = "cached-lookup"
-	ruleStartUpPanic  = "start-up-panic"
-	ruleRefusedWrite  = "refused-write"
+	RuleSteadyRestart   = "steady-restart"
+	ruleRace            = "race"
+	ruleLateCRD         = "late-crd"
+	ruleCachedLookup    = "cached-lookup"
+	ruleStartUpPanic    = "start-up-panic"
+	ruleRefusedWrite    = "refused-write"
+	ruleShruggedOff     = "shrugged-off"
+	ruleOwnerPermission = "owner-permission"
 )
 
 // rules is every exemption that the judge makes. The first that covers a difference decides.
@@ -65,6 +67,8 @@ var rules = []Rule{
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},
 	{ruleRefusedWrite, "The end state is right, so the write may be needless.", noted, nil},
+	{ruleShruggedOff, "The controller goes on without the right and is healthy, so what it would do with it may be optional.", noted, nil},
+	{ruleOwnerPermission, "Only clusters with OwnerReferencesPermissionEnforcement ask for this right.", noted, nil},
 }
 
 // RuleNames lists the rules in the order in which they are tried.

@@ -30,7 +30,7 @@ func (t *judged) stuck(gaps []gap) *Failure {
 	case gaps[0].stall != "" && t.health().isUnhealthy(t.Settled.State.Objects[gaps[0].Object]):
 		outcome = sentences(t.notWithin(), fmt.Sprintf("A restart moves it on to %s.", progressOf(t.Settled.State.Objects[gaps[0].Object])))
 	}
-	f.Story = sentences(symptoms(gaps), blame, t.faultStory(), outcome)
+	f.Story = sentences(symptoms(gaps), blame, t.faultStory(), outcome, t.nameWriter(gaps))
 	return f
 }
 

@@ -57,6 +57,7 @@ var (
 	onRestart = Trigger{Text: "Restart", rank: rankDown, family: byRestart}
 	onStop    = Trigger{Text: "Stop", rank: rankDown, family: byRestart}
 	ownWrites = Trigger{Text: "Its own writes"}
+	ownRole   = Trigger{Text: "Its role"}
 )
 
 func (t Trigger) slug() string { return slugOf(strings.Replace(t.Text, whileDown, " while down", 1)) }

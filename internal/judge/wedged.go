@@ -30,7 +30,10 @@ func (t *judged) wedged(verdict string) func([]gap) *Failure {
 		if slices.ContainsFunc(gaps, func(g gap) bool { return g.compared }) {
 			baseline = t.describeBaseline()
 		}
-		f.Story = sentences(symptoms(gaps), where, t.editStory(), t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, baseline, t.clockSkew())
+		f.Story = sentences(symptoms(gaps), where, t.editStory(), t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, baseline, t.clockSkew(), t.nameWriter(gaps))
+		if t.FixedByRestartOf != "" {
+			f.Class, f.Hint = result.LostTrigger, "It is "+t.FixedByRestartOf+" that has to be woken, by a watch or a requeue."
+		}
 		return f
 	}
 }

@@ -16,7 +16,7 @@ type Stage struct {
 
 // Arrivals returns the runs that vary how the objects arrive, given a recording of the reference run.
 func (e *Exploration) Arrivals(reference *trace.Recording, schedules int) Stage {
-	return Stage{e.Late(reference), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules))}
+	return Stage{e.Late(reference), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules), e.OtherControllers())}
 }
 
 // Later returns the runs that need a recording of all that the controller does, however late.

@@ -14,7 +14,7 @@ const sustained = 4
 // withTimersStalled returns the suspects that go on while no timer can write. Where a timer and a loop write the
 // same kind, holding the timer's events would hold the loop's too, so the timer is stopped in its next write instead.
 func (l *loopFinder) withTimersStalled(ctx context.Context, suspects rewrites, timed map[state.Place][]time.Duration, window time.Duration) (rewrites, error) {
-	thaw := l.tap.Freeze()
+	thaw := l.freeze()
 	defer thaw()
 	if err := l.wait.sleep(ctx, suspects.timeToDrain(), never); err != nil {
 		return nil, err

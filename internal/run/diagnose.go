@@ -27,6 +27,7 @@ type diagnoser struct {
 	wait       *waiter
 	loops      *loopFinder
 	observer   *observer
+	roles      *roleTester
 }
 
 // diagnose runs the experiments that class a failure: more time, then a restart.
@@ -47,9 +48,22 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 	if d.seen.Relapsed || !d.controller.isActive() {
 		return nil
 	}
-	if met {
-		return d.restartUnlessSteady(ctx, want)
+	waives := d.roles.isWorthTrying(met)
+	switch {
+	case met && waives:
+		err = d.restartWhenIdle(ctx, want)
+	case met:
+		err = d.restartUnlessSteady(ctx, want)
+	default:
+		err = d.watchAndRestart(ctx, want, from)
 	}
+	if err != nil || !waives {
+		return err
+	}
+	return d.roles.tryOnState(ctx, want, met)
+}
+
+func (d *diagnoser) watchAndRestart(ctx context.Context, want target, from time.Duration) error {
 	if horizon := d.horizon(from); d.now() < horizon {
 		if late, err := d.observer.await(ctx, want, horizon); err != nil || late {
 			d.seen.Late = d.now() - from
@@ -57,7 +71,31 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 		}
 	}
 	d.seen.Watched = d.now() - from
-	return d.restartStuck(ctx, want)
+	if err := d.restartStuck(ctx, want); err != nil {
+		return err
+	}
+	return d.restartOthers(ctx, want)
+}
+
+// restartOthers finds out which further controller is the one that is stuck, if any is.
+func (d *diagnoser) restartOthers(ctx context.Context, want target) error {
+	for _, o := range d.others {
+		if _, shortfall, err := d.observer.look(ctx, want); err != nil || shortfall == "" {
+			return err
+		}
+		d.note("restart of " + o.name + ", to see whether that fixes it")
+		if err := d.wait.others.restart(ctx, o); err != nil {
+			return err
+		}
+		if err := d.wait.settle(ctx); err != nil {
+			return err
+		}
+		if met, err := d.observer.await(ctx, want, d.now()+afterRestart); err != nil || met {
+			d.seen.FixedByRestartOf = o.name
+			return err
+		}
+	}
+	return nil
 }
 
 // horizon is when to stop watching. A time to come that the controller has recorded may be that of its next retry.

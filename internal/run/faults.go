@@ -66,8 +66,8 @@ func (d *disturber) endFaults(ctx context.Context) error {
 		return err
 	}
 	d.beginStep(len(d.spec.Steps) + 1)
-	if !disturbed {
-		return nil
+	if started, err := d.wait.others.start(ctx, true); err != nil || !disturbed && !started {
+		return err
 	}
 	d.note("all faults have ended")
 	return d.wait.settle(ctx)

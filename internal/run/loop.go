@@ -50,7 +50,7 @@ func (l *loopFinder) wakesItself(ctx context.Context, recent rewrites) (rewrites
 func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping rewrites, conflicted bool, err error) {
 	heldAt, before := l.now(), l.writesSince(0)
 	l.note("watch events are held back, to see whether the writes stop")
-	thaw := l.tap.Freeze()
+	thaw := l.freeze()
 	defer thaw()
 	if err := l.wait.sleep(ctx, recent.timeToDrain(), never); err != nil {
 		return nil, false, err
@@ -66,7 +66,7 @@ func (l *loopFinder) holdEvents(ctx context.Context, recent rewrites) (looping r
 		// Whatever a timer's own events set going is the timer's doing, so those stay held.
 		thawTimed := func() {}
 		if len(timed) > 0 {
-			thawTimed = l.tap.Freeze(timed...)
+			thawTimed = l.freeze(timed...)
 		}
 		thaw()
 		looping, err = l.resumed(ctx, stopped)
@@ -107,7 +107,9 @@ func (l *loopFinder) resumed(ctx context.Context, stopped rewrites) (rewrites, e
 
 func (l *loopFinder) writesSince(from time.Duration) []trace.Event {
 	return slices.DeleteFunc(slices.Clone(l.recorder.Events()), func(e trace.Event) bool {
-		return e.At < from || !e.IsWrite() || e.DryRun || e.External != "" || e.Object.IsBookkeeping()
+		// Kubernetes' own conflicts owe nothing to a held cache.
+		byOthers := e.IsOthersWrite() && (e.Succeeded() || !e.Actor.IsBuiltIn())
+		return e.At < from || !e.IsWrite() && !byOthers || e.DryRun || e.External != "" || e.Object.IsBookkeeping()
 	})
 }
 

@@ -106,7 +106,7 @@ func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
 	}
 	if len(made) > 0 {
 		p.advancedAt = p.now()
-		p.tap.Stir()
+		p.stirTaps()
 		p.stir()
 	}
 	return len(made) > 0, err

@@ -55,7 +55,17 @@ func (c rewrites) loop(events []trace.Event) *judge.Loop {
 	if span := c[len(c)-1].at - c[0].at; len(c) > 2 && span > 0 {
 		loop.PerSecond = float64(len(c)-1) / span.Seconds()
 	}
-	if fight := c.fight(events); fight != nil {
+	actors, writes := map[uint64]trace.Actor{}, map[trace.Actor]int{}
+	for _, e := range events {
+		if e.Type == trace.Change {
+			actors[e.Revision] = e.Actor
+		}
+	}
+	for _, w := range c {
+		writes[actors[w.Revision]]++
+	}
+	loop.By = commonestFirst(writes, cmp.Compare)[0]
+	if fight := c.fight(actors); fight != nil {
 		first := slices.Index(loop.Objects, fight.Object)
 		loop.Objects[0], loop.Objects[first], loop.Fight = fight.Object, loop.Objects[0], fight
 	}
@@ -69,13 +79,7 @@ func (c rewrites) loop(events []trace.Event) *judge.Loop {
 }
 
 // fight returns the field that the controller and another actor most often both write, or nil.
-func (c rewrites) fight(events []trace.Event) (worst *judge.Fight) {
-	actors := map[uint64]trace.Actor{}
-	for _, e := range events {
-		if e.Type == trace.Change {
-			actors[e.Revision] = e.Actor
-		}
-	}
+func (c rewrites) fight(actors map[uint64]trace.Actor) (worst *judge.Fight) {
 	var most int
 	writes := map[judge.Fight]int{}
 	for _, w := range c {
@@ -84,13 +88,17 @@ func (c rewrites) fight(events []trace.Event) (worst *judge.Fight) {
 			writes[own]++
 			ours := own
 			ours.With = trace.ByController
-			// A Pod that the controller deletes and its workload makes again has no field.
-			if count := min(writes[own], writes[ours]); own != ours && count > most && (edit.Field != "" || own.With != trace.ByNode) {
+			if count := min(writes[own], writes[ours]); own != ours && count > most && isRival(own.With, edit) {
 				most, worst = count, &own
 			}
 		}
 	}
 	return worst
+}
+
+// isRival excludes those who only finish the deletions that the controller has asked for.
+func isRival(actor trace.Actor, edit object.Edit) bool {
+	return actor == trace.ByManager || !actor.IsBuiltIn() || edit.Field != "" && actor != trace.BySteps
 }
 
 func commonestFirst[K comparable](counts map[K]int, compare func(K, K) int) []K {

@@ -68,22 +68,26 @@ type run struct {
 	wait       *waiter
 	loops      *loopFinder
 	observer   *observer
+	roles      *roleTester
 	diagnoser  *diagnoser
 	commands   *commands
 	checks     *checker
 	writer     *writer
 	disturber  *disturber
 	installer  *installer
+	// failedStep is the step that could not be taken, if any.
+	failedStep *scenario.Step
 }
 
 func newRun(w *world) *run {
 	workloads, kinds := &standIn{w}, &kindCheck{world: w}
 	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}}
-	r.wait = &waiter{w, r.controller, workloads, r.pods}
+	r.wait = &waiter{w, r.controller, workloads, r.pods, &otherControllers{w}}
 	r.striker = &podStriker{world: w, pods: r.pods, wait: r.wait}
 	r.loops = &loopFinder{w, r.wait}
 	r.observer = &observer{w, r.wait}
-	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer}
+	r.roles = &roleTester{w, r.controller, r.wait, r.observer}
+	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer, r.roles}
 	r.commands = &commands{w, r.wait, workloads, kinds}
 	r.checks = &checker{w, r.loops, r.observer, r.diagnoser, r.commands}
 	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks}
@@ -101,6 +105,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	r := newRun(newWorld(on, spec, options))
 	defer r.installer.close()
 	err := inOrder(ctx, r.installer.setUp, r.checks.checkSetUp, r.takeSteps, r.conclude)
+	err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
 	if r.Secrets != nil {
 		r.Secrets(r.history.knownSecrets())
 	}
@@ -112,6 +117,8 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	r.seen.Lives = r.history.lives(r.seen.End.At)
 	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
 	r.pods.observe()
+	r.wait.others.observe()
+	r.observeRights()
 	r.controller.noticeRecoveredPanics()
 	return r.seen, nil
 }
@@ -128,8 +135,21 @@ func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) 
 	return nil
 }
 
+func (r *run) runner() scenario.Runner {
+	return scenario.Runner{
+		Cluster: r.writer, Controller: r.controller, Others: r.wait.others, Faults: r.disturber, Pods: r.striker, Outside: r.commands, Checks: r.checks,
+	}
+}
+
+// retakeStep takes once more the write that the server has refused, if that is how the run ended.
+func (r *run) retakeStep(ctx context.Context) error {
+	if r.failedStep == nil || r.failedStep.Disturbs() {
+		return nil
+	}
+	return r.failedStep.Take(ctx, r.runner())
+}
+
 func (r *run) takeSteps(ctx context.Context) error {
-	runner := scenario.Runner{Cluster: r.writer, Controller: r.controller, Faults: r.disturber, Pods: r.striker, Outside: r.commands, Checks: r.checks}
 	for i, step := range r.spec.Steps {
 		r.beginStep(i + 1)
 		r.pods.stir()
@@ -139,7 +159,8 @@ func (r *run) takeSteps(ctx context.Context) error {
 		}
 		r.recorder.Record(event)
 		began := r.now()
-		if err := step.Take(ctx, runner); err != nil {
+		if err := step.Take(ctx, r.runner()); err != nil {
+			r.failedStep = &step
 			return err
 		}
 		if err := r.wait.settle(ctx); err != nil {

@@ -28,9 +28,13 @@ type waiter struct {
 	controller *controller
 	workloads  *standIn
 	pods       *podRunner
+	others     *otherControllers
 }
 
 func (w *waiter) startAndSettle(ctx context.Context) error {
+	if _, err := w.others.start(ctx, false); err != nil {
+		return err
+	}
 	if err := w.controller.Start(ctx); err != nil {
 		return err
 	}
@@ -66,7 +70,11 @@ func (w *waiter) settle(ctx context.Context) error {
 	return nil
 }
 
+// advance gives their turn to those who wait for the controller to be idle, and reports whether they have changed anything.
 func (w *waiter) advance(ctx context.Context) (bool, error) {
+	if changed, err := w.others.settle(ctx, max(w.Within, idleLimit)); err != nil || changed {
+		return changed, err
+	}
 	if w.workloads.marksReady() {
 		return w.workloads.markReady(ctx, scenario.Ref{})
 	}

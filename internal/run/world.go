@@ -25,6 +25,7 @@ type world struct {
 	faults   *inject.Set
 	// tap is nil if seen.Untapped.
 	tap       *tap.Tap
+	others    []*other
 	externals map[string]*external.System
 	// redirect points the webhooks in a manifest at the controller.
 	redirect func(*unstructured.Unstructured) *unstructured.Unstructured
@@ -56,8 +57,13 @@ func (w *world) note(text string) { w.recorder.Record(trace.Event{Type: trace.Li
 func (w *world) beginStep(number int) {
 	w.step = number
 	w.recorder.SetStep(number)
-	if !w.seen.Untapped {
-		w.tap.Stir()
+	w.stirTaps()
+}
+
+// stirTaps says that there is new work, however like the old it is.
+func (w *world) stirTaps() {
+	for _, t := range w.taps() {
+		t.Stir()
 	}
 }
 

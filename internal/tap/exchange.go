@@ -100,7 +100,7 @@ func (e *exchange) refuse(by *inject.Armed, reply *http.Response, err error) (*h
 
 // pass forwards the request. after is a claimed fault that acts on the reply, or nil.
 func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
-	reply, err := e.forward()
+	reply, err := e.forwardUnderRole()
 	status := 0
 	if err == nil {
 		status = reply.StatusCode
@@ -184,7 +184,11 @@ func (e *exchange) forwardToAPI() (*http.Response, error) {
 		return statusReply(e.http, refusal), nil
 	}
 	if e.isOpenEnded() {
-		return e.tap.upstream.send(e.http)
+		reply, err := e.tap.upstream.send(e.http)
+		if err == nil && reply.StatusCode >= http.StatusBadRequest {
+			err = buffer(reply)
+		}
+		return reply, err
 	}
 	if e.Verb == "watch" {
 		return e.openWatch()
@@ -220,7 +224,10 @@ func (e *exchange) record() {
 	switch {
 	case e.External != "":
 		event.External, event.Verb, event.Text = e.External, e.Method, e.Path
-	case e.resource.Resource == "" || e.Object.IsBookkeeping():
+	case e.resource.Resource == "":
+		return
+	// Without its Lease a controller does nothing at all.
+	case e.Object.IsBookkeeping() && (!isLease(e.Object) || e.code != http.StatusForbidden):
 		return
 	default:
 		event.Object, event.Verb, event.Subresource = e.Object, e.Verb, e.Subresource

@@ -80,6 +80,7 @@ type Tap struct {
 	lasting   []*lasting
 	freezes   []*freeze
 	stall     *stall
+	role      role
 	watches   []*watch
 	awaited   []*awaited
 	history   map[schema.GroupKind][]object.Change

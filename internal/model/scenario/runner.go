@@ -12,6 +12,7 @@ import (
 type Runner struct {
 	Cluster    Cluster
 	Controller Controller
+	Others     Others
 	Faults     Faults
 	Pods       Pods
 	Outside    Outside
@@ -41,6 +42,11 @@ type Controller interface {
 	Resume() error
 	Failover(context.Context) error
 	Rollout(context.Context) error
+}
+
+// Others acts on the further controllers.
+type Others interface {
+	Act(context.Context, OtherController) error
 }
 
 // Faults begins and ends faults, and lets time pass under them.

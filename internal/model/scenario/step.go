@@ -8,30 +8,31 @@ import (
 
 // Step is one thing that happens in a run. Exactly one field is set, Name and Source aside.
 type Step struct {
-	Name        string           `json:"name,omitempty"`
-	Apply       Objects          `json:"apply,omitempty"`
-	Patch       *Patch           `json:"patch,omitempty"`
-	Delete      *Delete          `json:"delete,omitempty"`
-	Ready       *Ref             `json:"ready,omitempty"`
-	Call        *Call            `json:"call,omitempty"`
-	Exec        *Exec            `json:"exec,omitempty"`
-	Wait        *metav1.Duration `json:"wait,omitempty"`
-	Expect      []Expectation    `json:"expect,omitempty"`
-	Stop        *Stop            `json:"stop,omitempty"`
-	Start       *Empty           `json:"start,omitempty"`
-	Restart     *Stop            `json:"restart,omitempty"`
-	Pause       *Empty           `json:"pause,omitempty"`
-	Resume      *Empty           `json:"resume,omitempty"`
-	Failover    *Empty           `json:"failover,omitempty"`
-	Rollout     *Empty           `json:"rollout,omitempty"`
-	RestartNode *Empty           `json:"restartNode,omitempty"`
-	Fault       *chaos.Fault     `json:"fault,omitempty"`
-	PodFault    *PodFault        `json:"podFault,omitempty"`
-	Heal        *Heal            `json:"heal,omitempty"`
-	Experiment  *Experiment      `json:"experiment,omitempty"`
-	AnyOrder    []Step           `json:"anyOrder,omitempty"`
-	Sequence    []Step           `json:"sequence,omitempty"`
-	Source      Source           `json:"-"`
+	Name            string           `json:"name,omitempty"`
+	Apply           Objects          `json:"apply,omitempty"`
+	Patch           *Patch           `json:"patch,omitempty"`
+	Delete          *Delete          `json:"delete,omitempty"`
+	Ready           *Ref             `json:"ready,omitempty"`
+	Call            *Call            `json:"call,omitempty"`
+	Exec            *Exec            `json:"exec,omitempty"`
+	Wait            *metav1.Duration `json:"wait,omitempty"`
+	Expect          []Expectation    `json:"expect,omitempty"`
+	Stop            *Stop            `json:"stop,omitempty"`
+	Start           *Empty           `json:"start,omitempty"`
+	Restart         *Stop            `json:"restart,omitempty"`
+	Pause           *Empty           `json:"pause,omitempty"`
+	Resume          *Empty           `json:"resume,omitempty"`
+	Failover        *Empty           `json:"failover,omitempty"`
+	Rollout         *Empty           `json:"rollout,omitempty"`
+	RestartNode     *Empty           `json:"restartNode,omitempty"`
+	OtherController *OtherController `json:"otherController,omitempty"`
+	Fault           *chaos.Fault     `json:"fault,omitempty"`
+	PodFault        *PodFault        `json:"podFault,omitempty"`
+	Heal            *Heal            `json:"heal,omitempty"`
+	Experiment      *Experiment      `json:"experiment,omitempty"`
+	AnyOrder        []Step           `json:"anyOrder,omitempty"`
+	Sequence        []Step           `json:"sequence,omitempty"`
+	Source          Source           `json:"-"`
 }
 
 // Empty is the value of a step that takes no options.
@@ -57,6 +58,7 @@ func init() {
 		failoverAction,
 		rolloutAction,
 		restartNodeAction,
+		otherControllerAction,
 		faultAction,
 		podFaultAction,
 		healAction,

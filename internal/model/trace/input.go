@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -14,7 +15,7 @@ type Input struct {
 	Step   int
 	Object object.Key
 	Action Action
-	// How words what the simulated node has brought about, as in "went away". The Action is then MarkedReady.
+	// How words what the simulated node or a further controller has done, as in "went away" or "updated by X". The Action is then MarkedReady.
 	How string
 	// Edits are the fields that a change touched.
 	Edits []object.Edit
@@ -36,8 +37,12 @@ const (
 func (i Input) Happened() string { return cmp.Or(i.How, string(i.Action)) }
 
 func (i Input) String() string {
-	if i.Step == 0 {
-		return fmt.Sprintf("%s %s before the first step", i.Object, i.Happened())
+	happened := i.Happened()
+	if strings.Contains(i.How, " by ") {
+		happened = "was " + happened
 	}
-	return fmt.Sprintf("%s %s at step %d", i.Object, i.Happened(), i.Step)
+	if i.Step == 0 {
+		return fmt.Sprintf("%s %s before the first step", i.Object, happened)
+	}
+	return fmt.Sprintf("%s %s at step %d", i.Object, happened, i.Step)
 }
