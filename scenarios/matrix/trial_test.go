@@ -51,6 +51,9 @@ type invocation struct {
 	// For an exploration: the manifests, if not the samples, and the runs to make beside the reference run.
 	manifests string
 	runs      []operator.Run
+	// stateful takes the samples of the stateful mode, and shape has the last word on what all runs share.
+	stateful bool
+	shape    func(*scenario.Spec)
 }
 
 func (i invocation) options() campaign.Options {
@@ -86,7 +89,13 @@ func (t *trial) explore(i invocation) *result.Report {
 	if i.manifests != "" {
 		manifests, updates = t.objects(testdata+"manifests/"+i.manifests), nil
 	}
+	if i.stateful {
+		manifests, updates = t.objects(config+"stateful/samples.yaml"), t.objects(config+"stateful/updates.yaml")
+	}
 	spec := scenario.Spec{CRDs: t.objects(config + "crds.yaml"), Workloads: scenario.WorkloadsReady, Compare: i.compare}
+	if i.shape != nil {
+		i.shape(&spec)
+	}
 	options := i.options()
 	exploration, err := plan.NewExploration(spec, manifests, updates, options.Seed)
 	t.Expect(err).NotTo(HaveOccurred())
