@@ -24,6 +24,8 @@ type Spec struct {
 	Output func(line string)
 	// KillStrays also ends, on Linux, the descendants that have left the process group. It adds a variable to Env.
 	KillStrays bool
+	// Adjust, which may be nil, changes the command just before it starts.
+	Adjust func(*exec.Cmd)
 }
 
 // Process is a running or finished process, with all that it forked.
@@ -53,6 +55,9 @@ func Start(spec Spec) (*Process, error) {
 	cmd.Dir, cmd.Env = spec.Dir, append([]string{}, spec.Env...)
 	cmd.Stdout, cmd.Stderr = writer, writer
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if spec.Adjust != nil {
+		spec.Adjust(cmd)
+	}
 	dog, mark, err := startWatched(cmd, spec.KillStrays)
 	if err != nil {
 		reader.Close()
