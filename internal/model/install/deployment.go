@@ -1,10 +1,10 @@
-// Package install finds the controller in the manifests that a project installs.
+// Package install understands the manifests that a project installs: which container is the controller, what it finds
+// in its Pod, and what a run puts in the cluster for it.
 package install
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,9 +13,6 @@ import (
 
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
-
-// subjectAnnotation marks the controller's Deployment among several.
-const subjectAnnotation = "reconverge.dev/subject"
 
 // Deployment is one Deployment of a project's manifests.
 type Deployment struct {
@@ -37,40 +34,44 @@ func (d *Deployment) String() string { return "Deployment " + d.Namespace + "/" 
 
 // Container returns the one that runs the program, if there is any. The others are sidecars.
 func (d *Deployment) Container() (corev1.Container, bool) {
-	containers := d.Spec.Template.Spec.Containers
-	for _, name := range []string{d.Spec.Template.Annotations["kubectl.kubernetes.io/default-container"], "manager"} {
-		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-			return containers[i], true
-		}
+	if marked, found := d.markedContainer(); found || len(d.containers()) == 0 {
+		return marked, found
 	}
-	if len(containers) == 0 {
-		return corev1.Container{}, false
-	}
-	return containers[0], true
+	return d.containers()[0], true
 }
 
-// Controller picks the Deployment with the annotation, or else the only one, or else the one with kubebuilder's label.
-func Controller(all []*Deployment) (*Deployment, error) {
-	if len(all) == 0 {
-		return nil, scenario.Source{}.Errorf("the controller's manifests hold no Deployment")
-	}
-	candidates := all
-	for _, isMarked := range []func(*Deployment) bool{
-		func(d *Deployment) bool { return d.Annotations[subjectAnnotation] == "true" },
-		func(d *Deployment) bool { return d.Labels["control-plane"] == "controller-manager" },
-	} {
-		if marked := slices.DeleteFunc(slices.Clone(all), func(d *Deployment) bool { return !isMarked(d) }); len(marked) > 0 {
-			candidates = marked
-			break
+func (d *Deployment) containers() []corev1.Container { return d.Spec.Template.Spec.Containers }
+
+// markedContainer returns kubectl's default, or the one with kubebuilder's name, or the only one.
+func (d *Deployment) markedContainer() (corev1.Container, bool) {
+	for _, name := range []string{d.Spec.Template.Annotations["kubectl.kubernetes.io/default-container"], "manager"} {
+		if container, found := d.containerNamed(name); found {
+			return container, true
 		}
 	}
-	if len(candidates) == 1 {
-		return candidates[0], nil
+	if len(d.containers()) == 1 {
+		return d.containers()[0], true
 	}
-	var names []string
-	for _, d := range candidates {
-		names = append(names, d.Namespace+"/"+d.Name)
+	return corev1.Container{}, false
+}
+
+func (d *Deployment) containerNamed(name string) (corev1.Container, bool) {
+	if i := slices.IndexFunc(d.containers(), func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
+		return d.containers()[i], true
 	}
-	return nil, candidates[1].Source.Errorf(`any of the Deployments %s could be the controller; annotate one, and only one, with %s: "true"`,
-		strings.Join(names, ", "), subjectAnnotation)
+	return corev1.Container{}, false
+}
+
+// Deployments reads those among the objects.
+func Deployments(objects scenario.Objects) (all []*Deployment, err error) {
+	for _, obj := range objects {
+		if obj.Key().IsKind(deploymentKind) {
+			d, err := ReadDeployment(obj)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, d)
+		}
+	}
+	return all, nil
 }

@@ -6,32 +6,50 @@ import (
 	"encoding/pem"
 	"net"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/cert"
+
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // DefaultPort is where controller-runtime serves webhooks unless told otherwise.
 const DefaultPort = 9443
 
+// DefaultCertDir is where controller-runtime looks for its certificate in a container.
+const DefaultCertDir = "/tmp/k8s-webhook-server/serving-certs"
+
 // KeyPair is a serving certificate for loopback, followed by its authority's; its key; and the authority's alone, in PEM.
 type KeyPair struct{ Certificate, Key, Authority []byte }
 
-// Serving returns this process's key pair.
-var Serving = sync.OnceValues(func() (KeyPair, error) {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
-	_, authority := pem.Decode(certificate)
-	return KeyPair{certificate, key, authority}, err
-})
+// pairs holds, for each list of hosts, the function that makes its key pair once.
+var pairs sync.Map
+
+// Serving returns this process's key pair for loopback and the given hosts.
+func Serving(hosts ...string) (KeyPair, error) {
+	pair, _ := pairs.LoadOrStore(strings.Join(hosts, ","), sync.OnceValues(func() (KeyPair, error) {
+		certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1)}, hosts)
+		_, authority := pem.Decode(certificate)
+		return KeyPair{certificate, key, authority}, err
+	}))
+	return pair.(func() (KeyPair, error))()
+}
 
 // Calls reports whether a webhook configuration or a CRD makes the API server call a webhook.
-func Calls(obj *unstructured.Unstructured) bool { return len(hooks(obj)) > 0 }
+func Calls(obj *unstructured.Unstructured) bool { return len(Hooks(obj)) > 0 }
 
-// Redirect returns a copy of a webhook configuration or a CRD whose webhooks go to address.
-func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair) *unstructured.Unstructured {
+// Redirect returns a copy of a webhook configuration or a CRD whose webhooks go to address, which is on loopback.
+// Those that name one of the services keep it: see [LeadToLoopback].
+func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair, services ...object.Key) *unstructured.Unstructured {
 	obj = obj.DeepCopy()
-	for _, hook := range hooks(obj) {
+	for _, hook := range Hooks(obj) {
+		if service, _ := ServiceOf(hook); slices.Contains(services, service) {
+			keepService(hook, address, pair)
+			continue
+		}
 		hook["clientConfig"] = map[string]any{
 			"url":      "https://" + address + pathOf(hook),
 			"caBundle": base64.StdEncoding.EncodeToString(pair.Authority),
@@ -40,7 +58,8 @@ func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair) *uns
 	return obj
 }
 
-func hooks(obj *unstructured.Unstructured) []map[string]any {
+// Hooks returns the webhooks in a webhook configuration or a CRD. They are part of obj.
+func Hooks(obj *unstructured.Unstructured) []map[string]any {
 	items, _ := obj.Object["webhooks"].([]any)
 	conversion, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "conversion", "webhook")
 	var all []map[string]any

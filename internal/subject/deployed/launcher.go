@@ -26,10 +26,15 @@ type launcher struct {
 
 // New returns the launcher of the Deployment in manifests. It does not touch the cluster.
 func New(manifests scenario.Objects, site cluster.Site) (subject.Launcher, error) {
+	return NewFor(manifests, "", site)
+}
+
+// NewFor is New for the Deployment of a container, which is written as NAME, DEPLOYMENT or DEPLOYMENT/NAME.
+func NewFor(manifests scenario.Objects, container string, site cluster.Site) (subject.Launcher, error) {
 	if !site.Full {
 		return nil, scenario.Source{}.Errorf("a Deployment needs a cluster with nodes, such as --cluster kind")
 	}
-	sorted, err := sortManifests(manifests)
+	sorted, err := sortManifests(manifests, container)
 	if err != nil {
 		return nil, err
 	}

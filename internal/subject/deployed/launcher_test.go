@@ -58,7 +58,7 @@ var _ = Describe("The manifests", func() {
 
 	It("are installed with nothing running, and are left as they were", func() {
 		given := objects(plain)
-		in, err := sortManifests(given)
+		in, err := sortManifests(given, "")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(in.scaffolding[0].Object["spec"]).To(HaveKeyWithValue("replicas", BeNumerically("==", 0)))
 		Expect(given).To(Equal(objects(plain)))
@@ -76,7 +76,7 @@ var _ = Describe("The manifests", func() {
 		own := objects(plain, crd("both", "manifests"), crd("late", "manifests"), hook("own"), `{kind: ServiceAccount, metadata: {name: a}}`)
 		theirs := objects(crd("both", "scenario"), crd("other", "scenario"), crd("late", "scenario"), hook("theirs"),
 			`{kind: ServiceAccount, metadata: {name: a, namespace: default}}`, `{kind: Secret, metadata: {name: a}}`)
-		in, err := sortManifests(own)
+		in, err := sortManifests(own, "")
 		Expect(err).NotTo(HaveOccurred())
 		spec := in.Adapt(scenario.Spec{CRDs: theirs[:2], Steps: []scenario.Step{{Apply: theirs[2:3]}}, Webhooks: theirs[3:4], Given: theirs[4:]})
 		Expect(spec.CRDs).To(HaveExactElements(theirs[1], own[1]))

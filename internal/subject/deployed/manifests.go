@@ -7,9 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/model/install"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
-	"github.com/reconverge/reconverge/internal/model/webhook"
 )
 
 // installation is the user's manifests, sorted by what a run does with them.
@@ -22,33 +20,21 @@ type installation struct {
 	companions []*workload
 }
 
-func sortManifests(manifests scenario.Objects) (*installation, error) {
-	in := &installation{}
-	var deployments []*install.Deployment
-	for i, obj := range manifests {
-		// Of two versions the later counts, as it would with kubectl.
-		if contains(manifests[i+1:], obj) {
-			continue
-		}
-		switch key := object.KeyOf(obj.Unstructured); {
-		case key.IsCRD():
-			in.crds = append(in.crds, obj)
-		case webhook.Calls(obj.Unstructured) && key.Group == "admissionregistration.k8s.io":
-			in.webhooks = append(in.webhooks, obj)
-		case key.IsKind("Deployment.apps"):
-			d, err := install.ReadDeployment(obj)
-			if err != nil {
-				return nil, err
-			}
-			deployments = append(deployments, d)
+func sortManifests(manifests scenario.Objects, container string) (*installation, error) {
+	parts := install.Sort(manifests)
+	in := &installation{crds: parts.CRDs, webhooks: parts.Webhooks}
+	deployments, err := install.Deployments(parts.Rest)
+	if err != nil {
+		return nil, err
+	}
+	for _, obj := range parts.Rest {
+		if obj.Key().IsKind("Deployment.apps") {
 			obj.Unstructured = obj.DeepCopy()
 			_ = unstructured.SetNestedField(obj.Object, int64(0), "spec", "replicas") // Its spec has been read.
-			fallthrough
-		default:
-			in.scaffolding = append(in.scaffolding, obj)
 		}
+		in.scaffolding = append(in.scaffolding, obj)
 	}
-	controller, err := install.Controller(deployments)
+	controller, err := install.Named(deployments, container)
 	if err != nil {
 		return nil, err
 	}
@@ -67,26 +53,14 @@ func sortManifests(manifests scenario.Objects) (*installation, error) {
 
 // Adapt implements [subject.Deployed]. Where the scenario and the manifests have the same object, the manifests win.
 func (in *installation) Adapt(spec scenario.Spec) scenario.Spec {
-	late := func(crd scenario.Object) bool {
-		return slices.ContainsFunc(spec.Steps, func(step scenario.Step) bool { return contains(step.Apply, crd) })
-	}
-	spec.CRDs = slices.Concat(except(spec.CRDs, in.crds), slices.DeleteFunc(slices.Clone(in.crds), late))
-	spec.Given = except(spec.Given, slices.Concat(in.scaffolding, in.webhooks))
-	spec.Webhooks = in.webhooks
+	spec = install.WithCRDs(spec, in.crds)
+	spec.Given = install.Except(spec.Given, slices.Concat(in.scaffolding, in.webhooks))
+	spec.Webhooks, spec.Install = in.webhooks, nil
 	return spec
-}
-
-func except(objects, others scenario.Objects) scenario.Objects {
-	return slices.DeleteFunc(slices.Clone(objects), func(obj scenario.Object) bool { return contains(others, obj) })
 }
 
 func namespaceOf(obj scenario.Object) string { return cmp.Or(obj.GetNamespace(), "default") }
 
 func contains(objects scenario.Objects, obj scenario.Object) bool {
-	keyOf := func(obj scenario.Object) object.Key {
-		key := object.KeyOf(obj.Unstructured)
-		key.Namespace = namespaceOf(obj)
-		return key
-	}
-	return slices.ContainsFunc(objects, func(other scenario.Object) bool { return keyOf(other) == keyOf(obj) })
+	return len(install.Except(scenario.Objects{obj}, objects)) == 0
 }
