@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -66,9 +65,11 @@ func (Command) Supports(spec scenario.Spec) error {
 // New implements [Launcher].
 func (c Command) New(setting Setting) (Subject, error) {
 	// Many controllers do not start without a certificate, whether or not their webhooks are called.
-	var err error
-	if setting.WebhookKeys, err = webhook.Serving(); err != nil {
-		return nil, err
+	if setting.WebhookKeys.Key == nil {
+		var err error
+		if setting.WebhookKeys, err = webhook.Serving(); err != nil {
+			return nil, err
+		}
 	}
 	dir, err := proc.TempDir("subject")
 	if err != nil {
@@ -76,45 +77,16 @@ func (c Command) New(setting Setting) (Subject, error) {
 	}
 	p := &process{Setting: setting, command: c, dir: dir, began: time.Now()}
 	for i := range max(1, setting.Options.Replicas) {
-		p.replicas = append(p.replicas, &replica{name: "replica-" + strconv.Itoa(i+1)})
+		p.replicas = append(p.replicas, &replica{index: i, name: "replica-" + strconv.Itoa(i+1)})
+	}
+	if p.Pod != nil {
+		p.podSources = p.Pod.Sources()
+	}
+	if err := p.publishWebhooks(); err != nil {
+		p.Close()
+		return nil, err
 	}
 	return p, nil
-}
-
-// spec lays out a replica's files afresh, as a new container would find them, and says how to start it.
-func (p *process) spec(r *replica) (proc.Spec, error) {
-	home := filepath.Join(p.dir, r.name)
-	tmp, kubeconfigPath := filepath.Join(home, "tmp"), filepath.Join(home, "kubeconfig")
-	// controller-runtime looks for its certificate here.
-	certDir := filepath.Join(tmp, "k8s-webhook-server", "serving-certs")
-	kubeconfig, err := p.Tap.Kubeconfig(r.name)
-	if err != nil {
-		return proc.Spec{}, err
-	}
-	files := map[string][]byte{
-		kubeconfigPath:                    kubeconfig,
-		filepath.Join(certDir, "tls.crt"): p.WebhookKeys.Certificate,
-		filepath.Join(certDir, "tls.key"): p.WebhookKeys.Key,
-		filepath.Join(certDir, "ca.crt"):  p.WebhookKeys.Authority,
-	}
-	values := map[string]string{"kubeconfig": kubeconfigPath, "webhookCertDir": certDir}
-	if p.WebhookPort != 0 && r == p.replicas[0] {
-		values["webhookPort"] = strconv.Itoa(p.WebhookPort)
-	}
-	if err := layOut(home, tmp, files); err != nil {
-		return proc.Spec{}, err
-	}
-	env := append(Environment(kubeconfigPath), "TMPDIR="+tmp)
-	for name, url := range p.Externals {
-		values["external:"+name] = url
-		env = append(env, "RECONVERGE_EXTERNAL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+url)
-	}
-	expanded, err := expand(slices.Concat(p.command.Args, p.command.Env), values)
-	if err != nil {
-		return proc.Spec{}, err
-	}
-	split := len(p.command.Args)
-	return proc.Spec{Command: expanded[:split], Env: append(env, expanded[split:]...)}, nil
 }
 
 // Environment returns the caller's environment with no way to any cluster but the given one.
@@ -136,24 +108,6 @@ func loopbackUnproxied() []string {
 	}
 	exempt = strings.TrimPrefix(exempt+",127.0.0.1", ",")
 	return []string{"NO_PROXY=" + exempt, "no_proxy=" + exempt}
-}
-
-func layOut(home, tmp string, files map[string][]byte) error {
-	if err := os.RemoveAll(home); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(tmp, 0o700); err != nil {
-		return err
-	}
-	for path, content := range files {
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var placeholder = regexp.MustCompile(`\{(kubeconfig|port|webhookPort|webhookCertDir|external:[^{}]+)\}`)

@@ -3,9 +3,7 @@ package subject
 import (
 	"context"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/tap"
@@ -134,8 +132,10 @@ func (p *process) awaitContact(ctx context.Context) error {
 		switch {
 		case p.Faults.Active():
 			return nil
+		case p.contacted(p.Tap.Status()) && p.Pod != nil && p.Pod.WebhookPort != 0:
+			return fmt.Errorf("%w %d, where the install's Service leads\n%s", ErrNoWebhookServer, p.ownWebhookPort(), p.running()[0].child.Tail())
 		case p.contacted(p.Tap.Status()):
-			return fmt.Errorf("%w %d; pass {webhookPort} to the flag that sets it", ErrNoWebhookServer, p.WebhookPort)
+			return fmt.Errorf("%w %d; pass {webhookPort} to the flag that sets it", ErrNoWebhookServer, p.ownWebhookPort())
 		}
 		return p.silence()
 	}
@@ -162,7 +162,7 @@ func (p *process) servesWebhooks() bool {
 	if p.WebhookPort == 0 || p.start.done || p.start.serving || !slices.Contains(p.running(), p.replicas[0]) {
 		return true
 	}
-	conn, err := net.Dial("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(p.WebhookPort)))
+	conn, err := p.dialWebhooks()
 	if err == nil {
 		p.start.serving = true
 		_ = conn.Close()

@@ -2,6 +2,7 @@ package subject
 
 import (
 	"context"
+	"net"
 	"os"
 	"sync"
 	"syscall"
@@ -9,8 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject/sandbox"
 )
 
 // process is a controller that runs as one or more local processes behind the tap.
@@ -20,8 +23,12 @@ type process struct {
 	dir      string
 	began    time.Time
 	replicas []*replica
+	// podSources are the Secrets and ConfigMaps that the container reads.
+	podSources []object.Key
+	// published is WebhookPort, where that leads into a sandbox.
+	published net.Listener
 
-	// mu guards each replica's child and killed, which Kill uses from the tap's goroutines.
+	// mu guards each replica's child, box and killed, which other goroutines use.
 	mu     sync.Mutex
 	paused bool
 	start  startUp
@@ -38,8 +45,12 @@ type startUp struct {
 }
 
 type replica struct {
+	index int
 	name  string
 	child *proc.Process
+	// box is the child's sandbox, if it has one.
+	box     *sandbox.Sandbox
+	volumes volumes
 	// killed says that a fault ended the child.
 	killed bool
 	words  lastWords
@@ -61,7 +72,11 @@ func (p *process) Start(context.Context) error {
 }
 
 func (p *process) launch(r *replica) error {
-	spec, err := p.spec(r)
+	at, launch, err := p.layOut(r)
+	if err != nil {
+		return err
+	}
+	spec, err := p.spec(r, at, launch)
 	if err != nil {
 		return err
 	}
@@ -74,7 +89,11 @@ func (p *process) launch(r *replica) error {
 	p.note(r, "starts")
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	r.child, err = proc.Start(spec)
+	if p.IsSandboxed() {
+		r.child, r.box, err = p.startSandboxed(r, spec, at)
+	} else {
+		r.child, err = proc.Start(spec)
+	}
 	return err
 }
 
@@ -145,6 +164,10 @@ func (p *process) Elapsed() time.Duration { return time.Since(p.began) }
 func (p *process) Close() {
 	for _, r := range p.running() {
 		r.child.Stop(0)
+		p.forget(r)
+	}
+	if p.published != nil {
+		p.published.Close()
 	}
 	_ = os.RemoveAll(p.dir) // What cannot go now goes with the temporary root.
 }
@@ -153,6 +176,7 @@ func (p *process) Close() {
 func (p *process) supervise(ctx context.Context) error {
 	for _, r := range p.running() {
 		if !r.child.Finished() {
+			p.refreshVolumes(r)
 			continue
 		}
 		child, led := r.child, p.Tap.Status().Leader == r.name
@@ -195,7 +219,10 @@ func (p *process) forget(r *replica) (killed bool) {
 	p.Tap.Forget(r.name)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	killed, r.child, r.killed = r.killed, nil, false
+	if r.box != nil {
+		r.box.Close()
+	}
+	killed, r.child, r.box, r.killed = r.killed, nil, nil, false
 	return killed
 }
 

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/model/webhook"
@@ -60,6 +61,14 @@ type Setting struct {
 	// WebhookPort is where the controller is to serve webhooks, or 0 if the scenario has none.
 	WebhookPort int
 	WebhookKeys webhook.KeyPair
+	// Pod gives a process its arguments, variables and volumes. Default: it has none.
+	Pod *install.Pod
+	// Sandbox is the one that a process gets. Default: none.
+	Sandbox scenario.Sandbox
+	// Hosts answer the connections out of a sandbox. The first that matches counts.
+	Hosts []Host
+	// Unanswered, if set, is told the host and port of each such connection that is refused.
+	Unanswered func(target string)
 }
 
 // Subject is the controller of one run. Only Kill and Elapsed may be called concurrently.

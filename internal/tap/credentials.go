@@ -3,15 +3,37 @@ package tap
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
+// Credentials are what a Pod finds in its service account's folder.
+type Credentials struct {
+	// Token names the client.
+	Token     string
+	Authority []byte
+}
+
+// Address is the tap's host and port.
+func (t *Tap) Address() string { return t.api.address }
+
+// Credentials returns those of a client.
+func (t *Tap) Credentials(client string) (Credentials, error) {
+	own, err := ownIdentity()
+	return Credentials{t.tokenOf(client), own.authority}, err
+}
+
 // Kubeconfig returns a kubeconfig that leads through the tap, with a token that names the client.
-func (t *Tap) Kubeconfig(client string) ([]byte, error) {
+func (t *Tap) Kubeconfig(client string) ([]byte, error) { return t.KubeconfigIn(client, "default") }
+
+// KubeconfigIn is Kubeconfig with another namespace.
+func (t *Tap) KubeconfigIn(client, namespace string) ([]byte, error) {
 	own, err := ownIdentity()
 	if err != nil {
 		return nil, err
@@ -20,7 +42,7 @@ func (t *Tap) Kubeconfig(client string) ([]byte, error) {
 	return clientcmd.Write(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + t.api.address, CertificateAuthorityData: own.authority}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: t.tokenOf(client)}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: "default"}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
 	})
 }
@@ -29,9 +51,25 @@ func (t *Tap) tokenOf(client string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.tokens[client] == "" {
-		t.tokens[client] = rand.Text()
+		t.tokens[client] = newToken(t.options.Impersonate)
 	}
 	return t.tokens[client]
+}
+
+// newToken has the form of a service account's if the user is one, since some programs read their own name from it.
+func newToken(user string) string {
+	account, isAccount := strings.CutPrefix(user, "system:serviceaccount:")
+	if !isAccount {
+		return rand.Text()
+	}
+	namespace, name, _ := strings.Cut(account, ":")
+	const issuer = "https://kubernetes.default.svc"
+	claims, _ := json.Marshal(map[string]any{
+		"iss": issuer, "aud": []string{issuer}, "sub": user, "iat": time.Now().Unix(), "exp": time.Now().AddDate(1, 0, 0).Unix(),
+		"kubernetes.io": map[string]any{"namespace": namespace, "serviceaccount": map[string]string{"name": name}},
+	})
+	encode := base64.RawURLEncoding.EncodeToString
+	return encode([]byte(`{"alg":"RS256"}`)) + "." + encode(claims) + "." + encode([]byte(rand.Text()))
 }
 
 // authenticate takes the tap's own token off a request, which then goes on as the controller's user.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
@@ -35,4 +36,11 @@ func (t *Tap) External(name, upstreamURL string) (string, error) {
 		return "", fmt.Errorf("start the proxy to %s: %w", name, err)
 	}
 	return "http://" + server.address, nil
+}
+
+// Active counts as activity something that the controller says or is told outside the tap.
+func (t *Tap) Active() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.activity.last = time.Now()
 }
