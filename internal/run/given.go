@@ -25,13 +25,14 @@ func contents(objects scenario.Objects) []*unstructured.Unstructured {
 	return all
 }
 
-// splitGiven parts the prerequisites with which the given objects begin from the rest.
+// splitGiven parts the prerequisites from the rest. They are the install's lasting objects, and those with which the given ones begin.
 func (i *installer) splitGiven() (prerequisites, rest scenario.Objects) {
-	end := slices.IndexFunc(i.spec.Given, func(obj scenario.Object) bool { return !isPrerequisite(obj) })
+	given := slices.DeleteFunc(slices.Clone(i.spec.Given), i.isImplied)
+	end := slices.IndexFunc(given, func(obj scenario.Object) bool { return !isPrerequisite(obj) })
 	if end < 0 {
-		return i.spec.Given, nil
+		end = len(given)
 	}
-	return i.spec.Given[:end], i.spec.Given[end:]
+	return slices.Concat(i.placement.Lasting, given[:end]), given[end:]
 }
 
 // claimPrerequisites takes over what the last run on this server left for it, or has it removed.
@@ -68,13 +69,16 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	if err := i.layPrerequisites(ctx, prerequisites); err != nil {
 		return err
 	}
+	if err := inOrder(ctx, i.fillBoundRoles, i.placeScaffolding); err != nil {
+		return err
+	}
 	if err := i.pods.start(ctx, i.spec.Subject.ServiceAccount != "" || len(i.spec.Install) > 0); err != nil {
 		return err
 	}
 	needsSubject := i.spec.HasWebhooks()
 	var admitted, undefined scenario.Objects
 	for _, obj := range rest {
-		if needsSubject && !isPrerequisite(obj) {
+		if needsSubject && !isPrerequisite(obj) && !i.isSource(obj) {
 			admitted = append(admitted, obj)
 		} else if _, err := i.cluster.Kinds.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(i.spec.Setup) > 0 {
 			undefined = append(undefined, obj)

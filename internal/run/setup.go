@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
@@ -31,6 +32,8 @@ type installer struct {
 	disturber  *disturber
 
 	setting subject.Setting
+	// placement is empty if there is no install.
+	placement install.Placement
 	// inherited are the given objects that an earlier run has placed.
 	inherited []*unstructured.Unstructured
 	closers   []func()
@@ -42,7 +45,7 @@ func (i *installer) setUp(ctx context.Context) error {
 		Actors: []subject.Actor{i.cluster.GC.Collect, i.pods.work},
 	}
 	if !i.seen.Untapped {
-		if err := inOrder(ctx, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
+		if err := inOrder(ctx, i.readInstall, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
 			return err
 		}
 	}
@@ -61,10 +64,8 @@ func (i *installer) openTap(context.Context) (err error) {
 	options := tap.Options{
 		Upstream: i.cluster.Config(), Recorder: i.recorder, Faults: i.faults,
 		KindOf: i.cluster.Kinds.KindOf, Wrote: i.cluster.Mirror.Wrote, Created: i.cluster.Mirror.Created,
-		Kill: func(replica string) { i.controller.subject.Kill(replica) },
-	}
-	if account := i.spec.Subject.ServiceAccount; account != "" {
-		options.Impersonate = "system:serviceaccount:" + strings.Replace(account, "/", ":", 1)
+		Kill:        func(replica string) { i.controller.subject.Kill(replica) },
+		Impersonate: userOf(i.spec.Subject.ServiceAccount, i.setting.Pod),
 	}
 	if i.tap, err = tap.New(options); err != nil {
 		return err
@@ -86,25 +87,27 @@ func (i *installer) startExternals(ctx context.Context) error {
 		if i.setting.Externals[spec.Name], err = i.tap.External(spec.Name, system.URL()); err != nil {
 			return err
 		}
+		i.setting.Hosts = append(i.setting.Hosts, system.Hosts(i.setting.Externals[spec.Name], i.tap.Active)...)
 	}
 	return nil
 }
 
-func (i *installer) openWebhookGate(context.Context) (err error) {
+func (i *installer) openWebhookGate(context.Context) error {
 	if !i.spec.HasWebhooks() {
 		return nil
-	}
-	if i.setting.WebhookKeys, err = webhook.Serving(); err != nil {
-		return err
 	}
 	free, err := proc.FreePort()
 	if err != nil {
 		return err
 	}
-	i.setting.WebhookPort = cmp.Or(i.Launcher.Traits().WebhookPort, free)
+	i.setting.WebhookPort = cmp.Or(FixedWebhookPort(i.Launcher, i.spec), free)
 	gate, err := i.tap.WebhookGate(fmt.Sprintf("127.0.0.1:%d", i.setting.WebhookPort))
+	var services []object.Key
+	if i.setting.Pod != nil {
+		services = i.setting.Pod.WebhookServices
+	}
 	i.redirect = func(obj *unstructured.Unstructured) *unstructured.Unstructured {
-		return webhook.Redirect(obj, gate, i.setting.WebhookKeys)
+		return webhook.Redirect(obj, gate, i.setting.WebhookKeys, services...)
 	}
 	return err
 }
