@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/run"
@@ -44,6 +45,8 @@ type Options struct {
 	CachedLookupsFail bool
 	// Accept gives, by finding ID, the reason why the finding is accepted.
 	Accept map[string]string
+	// Secrets are values to mask that no spec shows to be secret, such as a chart's.
+	Secrets redact.Values
 	// Experiments carries out the experiment steps. Default: they are refused.
 	Experiments run.Experimenter
 	// Progress is told what happens. Default: nobody is.

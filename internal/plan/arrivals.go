@@ -123,7 +123,7 @@ func (e *Exploration) LateCRDs(reference *trace.Recording, within time.Duration)
 	for _, crd := range e.spec.CRDs {
 		defined := object.Defines(crd.Unstructured)
 		ofKind := func(obj scenario.Object) bool { return keyOf(obj).GroupKind() == defined }
-		if !reference.Requested(defined, "") || slices.ContainsFunc(e.spec.Given, ofKind) {
+		if !reference.Requested(defined, "") || slices.ContainsFunc(slices.Concat(e.spec.Install, e.spec.Given), ofKind) {
 			continue
 		}
 		late := slices.DeleteFunc(slices.Clone(e.inputs), func(obj scenario.Object) bool { return !ofKind(obj) })
