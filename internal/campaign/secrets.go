@@ -22,6 +22,7 @@ func newSecrets(options Options) *secrets {
 	s := &secrets{}
 	s.Keep(slices.Collect(maps.Keys(options.Accept))...)
 	s.Keep(plan.OtherText)
+	s.Add(options.Secrets)
 	if command, ok := options.Launcher.(subject.Command); ok {
 		s.Command(command.Args)
 		for _, entry := range command.Env {
@@ -44,7 +45,7 @@ func (s *secrets) learnVariable(name, value string) {
 
 // learn takes in what the user wrote for a run. An expectation makes nothing public: it may well spell out a password.
 func (s *secrets) learn(spec scenario.Spec) {
-	objects, steps := slices.Concat(spec.CRDs, spec.Webhooks, spec.Given), spec.Steps
+	objects, steps := slices.Concat(spec.CRDs, spec.Webhooks, spec.Install, spec.Given), spec.Steps
 	if spec.Baseline != nil {
 		objects, steps = append(objects, spec.Baseline.Given...), slices.Concat(steps, spec.Baseline.Steps)
 	}
@@ -71,6 +72,14 @@ func (s *secrets) learn(spec scenario.Spec) {
 	for _, e := range expectations {
 		if isSecret(e.Object) {
 			values.LearnData(e.Fields)
+		}
+	}
+	for _, obj := range spec.Install {
+		values.LearnContainers(obj.Unstructured)
+	}
+	for _, program := range spec.Controllers {
+		for name, value := range program.Env {
+			s.learnVariable(name, value)
 		}
 	}
 	s.Add(values)

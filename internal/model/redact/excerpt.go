@@ -43,6 +43,10 @@ func (m *Masker) Excerpt(content []byte) string {
 		return ""
 	}
 	m.Add(secrets)
+	// An install is long, and any of its fields may hold a chart's value.
+	if install := field(field(doc.Content[0], "spec"), "install"); install != nil {
+		*install = yaml.Node{Kind: yaml.ScalarNode, Value: "(see the file)"}
+	}
 	walk(&doc, func(n *yaml.Node) {
 		n.HeadComment, n.LineComment, n.FootComment = "", "", ""
 		if masked := m.Text(n.Value); masked != n.Value {
