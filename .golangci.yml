@@ -36,6 +36,17 @@ linters:
             - pkg: sigs.k8s.io/kind
             - pkg: github.com/chaos-mesh
             - pkg: github.com/kudobuilder
+        only-the-command-links-helm:
+          files: ["$all", "!**/cmd/reconverge/**", "!**/internal/input/chart/**", "!$test"]
+          deny:
+            - pkg: github.com/reconverge/reconverge/internal/input/chart
+            - pkg: helm.sh/helm
+        helm-only-renders:
+          files: ["$all"]
+          deny:
+            - pkg: helm.sh/helm/v4/pkg/action
+            - pkg: helm.sh/helm/v4/pkg/kube
+            - pkg: helm.sh/helm/v4/pkg/cli
         # The table in docs/architecture.md.
         model:
           files: ["**/internal/model/**", "!$test"]

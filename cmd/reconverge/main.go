@@ -8,6 +8,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cli"
 	"github.com/reconverge/reconverge/internal/cluster/etcd"
 	"github.com/reconverge/reconverge/internal/cluster/kind"
+	"github.com/reconverge/reconverge/internal/input/chart"
 	"github.com/reconverge/reconverge/internal/run/chaosmesh"
 )
 
@@ -15,6 +16,7 @@ func main() {
 	os.Exit(cli.Main(cli.Parts{
 		Etcd:        etcd.Start,
 		Experiments: chaosmesh.Runner{},
+		Helm:        cli.Helm{Values: chart.Values, Render: chart.Render},
 		Kind: func(ctx context.Context, options cli.KindOptions) (cli.Kind, error) {
 			return kind.New(ctx, kind.Options(options))
 		},

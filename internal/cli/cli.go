@@ -32,6 +32,8 @@ type Parts struct {
 	Engine func(context.Context) (string, error)
 	// Experiments carries out Chaos Mesh's experiments.
 	Experiments run.Experimenter
+	// Helm renders charts.
+	Helm Helm
 }
 
 // exitError ends the program with a status other than that of bad input. Its error may be nil.
@@ -82,7 +84,7 @@ Exit status: 0 every run passed, 1 findings, 2 bad input or usage,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(parts), newExplore(parts), newExport(), newInit(), newDoctor(parts), newReport())
+	root.AddCommand(newRun(parts), newExplore(parts), newExport(), newInit(parts), newDoctor(parts), newReport())
 	return root
 }
 

@@ -32,7 +32,7 @@ func (c *clusterFlags) register(cmd *cobra.Command) {
 	set.Lookup("keep").NoOptDefVal = keepOnFailure
 	set.StringVar(&c.kubeconfig, "kubeconfig", "", "run on a cluster of your own, from `FILE`; needs --context")
 	set.StringVar(&c.context, "context", "", "use the context `NAME` of --kubeconfig")
-	set.StringArrayVar(&c.deploy, "deploy", nil, "deploy the controller from the manifests in `PATH`, in place of COMMAND; repeatable")
+	set.StringArrayVar(&c.deploy, "deploy", nil, "deploy the controller from the manifests, kustomization or Helm chart at `PATH`, in place of COMMAND; repeatable")
 	set.StringArrayVar(&c.images, "image", nil, "load `IMAGE`, a name or an archive, into the kind cluster; repeatable")
 	_ = cmd.RegisterFlagCompletionFunc("cluster", cobra.FixedCompletions([]string{onEnvtest, onKind}, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,8 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/subject/sandbox"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -22,7 +25,11 @@ func newDoctor(parts Parts) *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&f.config, "config", "", "check `FILE` (default "+project.FileName+", if it is there)")
+	f.install.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := f.install.validate(cmd); err != nil {
+			return err
+		}
 		status := result.ExitPassed
 		check := func(what string, failStatus int, do func() (string, error)) bool {
 			verdict := "ok  "
@@ -42,7 +49,30 @@ func newDoctor(parts Parts) *cobra.Command {
 		} else {
 			fmt.Fprintf(cmd.OutOrStdout(), "note container engine (only for --cluster kind): %s\n", reports.Printable(err.Error()))
 		}
-		check("settings", result.ExitBadInput, f.checkConfig)
+		if err := sandbox.Check(); err == nil {
+			fmt.Fprintln(cmd.OutOrStdout(), "ok   sandbox: this machine gives one")
+		} else {
+			fmt.Fprintf(cmd.OutOrStdout(), "note sandbox (for --install): %s\n", reports.Printable(err.Error()))
+		}
+		var c *completer
+		var spec scenario.Spec
+		check("settings", result.ExitBadInput, func() (found string, _ error) {
+			config, err := f.loadConfig()
+			if err == nil {
+				c = newCompleter(parts, &f, config, nil)
+				found, spec, err = c.checkSettings()
+			}
+			return found, err
+		})
+		if len(spec.Install) > 0 {
+			check("install", result.ExitBadInput, func() (string, error) {
+				lines, err := describeInstall(spec)
+				return c.masker(spec.Install...).Text(strings.Join(lines, "\n")), err
+			})
+			for _, note := range c.notes {
+				fmt.Fprintf(cmd.OutOrStdout(), "note install: %s\n", reports.Printable(note.Text))
+			}
+		}
 		return exitError{status: status}
 	}
 	return cmd
@@ -68,20 +98,21 @@ func tryServer(ctx context.Context, parts Parts) (string, error) {
 	return fmt.Sprintf("Kubernetes %s starts in %s", version.GitVersion, time.Since(began).Round(100*time.Millisecond)), nil
 }
 
-func (f *flags) checkConfig() (string, error) {
-	config, err := f.loadConfig()
-	if err != nil || config.Kind == "" {
-		return "no " + project.FileName + " here; reconverge init writes one", err
+// checkSettings returns what it found, and the spec that runs would share.
+func (c *completer) checkSettings() (found string, spec scenario.Spec, err error) {
+	if len(c.config.Manifests) > 0 {
+		_, spec, err = c.loadExploration()
+	} else {
+		spec, _, err = c.loadSetup(nil)
 	}
-	override(config, project.Config{})
-	if len(config.Manifests) > 0 {
-		if _, err := loadExploration(config, 0); err != nil {
-			return "", err
-		}
+	switch {
+	case err != nil:
+		return "", scenario.Spec{}, err
+	case c.config.Kind == "":
+		return "no " + project.FileName + " here; reconverge init writes one", spec, nil
+	case len(c.config.Command) == 0:
+		return "its files load, and it names no command", spec, nil
 	}
-	if len(config.Command) == 0 {
-		return "its files load, and it names no command", nil
-	}
-	_, err = f.launcher(nil, config)
-	return "its files load, and its command is there", err
+	_, err = c.flags.launcher(nil, c.config)
+	return "its files load, and its command is there", spec, err
 }

@@ -22,11 +22,13 @@ func newExplore(parts Parts) *cobra.Command {
 	var given project.Config
 	var suites []string
 	cmd := &cobra.Command{
-		Use:   "explore --crds PATH --manifests PATH [flags] -- COMMAND [ARG...]",
-		Short: "Find bugs in a controller from its CRDs and sample manifests alone",
+		Use:   "explore --install PATH --manifests PATH [flags] -- COMMAND [ARG...]",
+		Short: "Find bugs in a controller from its install and sample manifests alone",
 		Long: "Try the manifests in other orders, change and delete them, and put faults on what\nthe controller does. " +
 			"Each PATH is a file, a folder or a kustomization.\n\n" + commandHelp,
-		Example:               "  reconverge explore --crds config/crd --manifests config/samples -- ./bin/manager",
+		Example: "  reconverge explore --install config/default --manifests config/samples -- bin/manager\n" +
+			"  reconverge explore --install charts/operator --values ci.yaml --manifests examples -- bin/operator\n" +
+			"  reconverge explore --crds config/crd --manifests config/samples -- bin/manager",
 		DisableFlagsInUseLine: true,
 	}
 	set := cmd.Flags()
@@ -44,11 +46,11 @@ func newExplore(parts Parts) *cobra.Command {
 		if len(suites) > 0 && len(given.Manifests)+len(given.Updates) > 0 {
 			return errors.New("a kuttl suite has its own objects, and takes no --manifests or --updates; --given adds to each case")
 		}
-		if len(stray) > 0 {
-			return fmt.Errorf("unexpected argument %q: give each path its own flag, and put -- before the controller's command", stray[0])
-		}
 		if err := f.validate(cmd); err != nil {
 			return err
+		}
+		if len(stray) > 0 {
+			return fmt.Errorf("unexpected argument %q: give each path its own flag, and put -- before the controller's command", stray[0])
 		}
 		config, err := f.loadConfig()
 		if err != nil {
@@ -56,21 +58,22 @@ func newExplore(parts Parts) *cobra.Command {
 		}
 		override(config, given)
 		f.within = cmp.Or(f.within, config.Within.Duration)
+		c := newCompleter(parts, &f, config, command)
 		if len(suites) > 0 {
-			cases, err := loadKuttl(cmd, config, suites)
+			cases, err := loadKuttl(cmd, c, suites)
 			if err != nil {
 				return err
 			}
-			return invocation{flags: &f, config: config, command: command, carry: cases.explore}.perform(cmd, parts)
+			return invocation{completer: c, carry: cases.explore}.perform(cmd, parts)
 		}
-		exploration, err := loadExploration(config, f.seed)
+		exploration, _, err := c.loadExploration()
 		if err != nil {
 			return err
 		}
 		carry := func(ctx context.Context, options campaign.Options) (*result.Report, error) {
 			return campaign.Explore(ctx, exploration, options)
 		}
-		return invocation{flags: &f, config: config, command: command, carry: carry}.perform(cmd, parts)
+		return invocation{completer: c, carry: carry}.perform(cmd, parts)
 	}
 	return cmd
 }
@@ -88,37 +91,35 @@ func override(config *project.Config, flags project.Config) {
 	config.Workloads = cmp.Or(flags.Workloads, config.Workloads)
 }
 
-func loadExploration(config *project.Config, seed int64) (*plan.Exploration, error) {
-	if len(config.Manifests) == 0 {
-		return nil, errors.New("explore needs --manifests, or a " + project.FileName + " from reconverge init")
+// loadExploration also returns what every run shares.
+func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) {
+	if len(c.config.Manifests) == 0 {
+		return nil, scenario.Spec{}, errors.New("explore needs --manifests, or a " + project.FileName + " from reconverge init")
 	}
-	spec, err := loadSetup(config)
+	spec, manifests, err := c.loadSetup(c.config.Manifests)
 	if err != nil {
-		return nil, err
+		return nil, spec, err
 	}
-	manifests, err := scenariofile.LoadObjects(config.Manifests...)
+	updates, err := scenariofile.LoadObjects(c.config.Updates...)
 	if err != nil {
-		return nil, err
+		return nil, spec, err
 	}
-	updates, err := scenariofile.LoadObjects(config.Updates...)
-	if err != nil {
-		return nil, err
-	}
-	return plan.NewExploration(spec, manifests, updates, seed)
+	exploration, err := plan.NewExploration(spec, manifests, updates, c.flags.seed)
+	return exploration, spec, err
 }
 
-// loadSetup returns what the settings put in place before every run.
-func loadSetup(config *project.Config) (spec scenario.Spec, err error) {
-	spec = config.Complete(scenario.Spec{Workloads: scenario.Workloads(config.Workloads)})
+// loadSetup returns what the settings put in place before every run, and the objects at paths that are no part of that.
+func (c *completer) loadSetup(paths []string) (spec scenario.Spec, manifests scenario.Objects, err error) {
+	spec.Workloads = scenario.Workloads(c.config.Workloads)
 	for _, part := range []struct {
 		objects *scenario.Objects
 		paths   []string
-	}{{&spec.CRDs, config.CRDs}, {&spec.Webhooks, config.Webhooks}, {&spec.Given, config.Given}} {
+	}{{&spec.CRDs, c.config.CRDs}, {&spec.Webhooks, c.config.Webhooks}, {&spec.Given, c.config.Given}, {&manifests, paths}} {
 		if *part.objects, err = scenariofile.LoadObjects(part.paths...); err != nil {
-			return spec, err
+			return spec, nil, err
 		}
 	}
-	return spec, nil
+	return c.complete(spec, manifests)
 }
 
 // takeSuites moves the paths that lead to kuttl suites, and returns the others.

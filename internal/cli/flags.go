@@ -32,12 +32,14 @@ type flags struct {
 	within, horizon, budget time.Duration
 	env                     []string
 	minCoverage             minCoverage
+	install                 installFlags
 	cluster                 clusterFlags
 }
 
 func (f *flags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
+	f.install.register(cmd)
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders by `N`")
@@ -69,6 +71,9 @@ func (f *flags) validate(cmd *cobra.Command) (err error) {
 		return errors.New("--out needs a folder")
 	}
 	if _, err := parseShard(f.shard); err != nil {
+		return err
+	}
+	if err := f.install.validate(cmd); err != nil {
 		return err
 	}
 	return f.cluster.validate(cmd)
@@ -123,6 +128,9 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 // replayFlags lead a replay to the same cluster and deployment, and give the controller the same variables.
 func (f *flags) replayFlags(config *project.Config) []string {
 	args := f.cluster.replayFlags()
+	if len(f.cluster.deploy) > 0 {
+		args = append(args, f.install.deployFlags()...)
+	}
 	if f.config != "" && len(config.Env) > 0 {
 		args = append(args, "--config", f.config)
 	}

@@ -9,17 +9,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/reports"
 )
 
-func newInit() *cobra.Command {
+func newInit(parts Parts) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write " + project.FileName + " for a kubebuilder or operator-sdk project",
+		Short: "Write " + project.FileName + " from the project's install manifests or Helm chart",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := append(args, ".")[0]
-			content, advice, err := project.Init(dir)
+			reader := installReader{helm: parts.Helm}
+			content, advice, err := project.Init(dir, func(path string) (scenario.Objects, error) { return reader.read([]string{path}, nil, nil) })
 			if err != nil {
 				return err
 			}

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
-	"github.com/reconverge/reconverge/internal/input/project"
-	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -22,9 +21,7 @@ import (
 
 // invocation is a run or an exploration whose input has been read.
 type invocation struct {
-	flags   *flags
-	config  *project.Config
-	command []string
+	*completer
 	// inputs are the user's files, which the reports must not overwrite.
 	inputs []string
 	carry  func(context.Context, campaign.Options) (*result.Report, error)
@@ -46,6 +43,10 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 	options.Experiments = parts.Experiments
 	if options.Launcher, err = inv.launcher(cluster.SiteOf(on.provider)); err != nil {
 		return err
+	}
+	options.Secrets = inv.secrets
+	for _, warning := range inv.warnings() {
+		notice("warning: " + warning)
 	}
 	if err := checkWritable(f.out); err != nil {
 		return fmt.Errorf("cannot write to --out: %w", err)
@@ -75,6 +76,7 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 
 func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure error) error {
 	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.replayFlags(inv.config)
+	report.Warnings = slices.Concat(inv.warnings(), report.Warnings)
 	report.MinCoverage = inv.flags.minCoverage.or(inv.config.MinCoverage)
 	written := reports.Write(inv.flags.out, report)
 	var badInput *scenario.Error
@@ -110,11 +112,12 @@ func (inv invocation) launcher(site cluster.Site) (subject.Launcher, error) {
 	if len(paths) == 0 {
 		return inv.flags.launcher(inv.command, inv.config)
 	}
-	manifests, err := scenariofile.LoadObjects(paths...)
+	given := inv.flags.install
+	manifests, err := inv.read(paths, given.values, given.set)
 	if err != nil {
 		return nil, err
 	}
-	return deployed.New(manifests, site)
+	return deployed.NewFor(manifests, cmp.Or(given.container, inv.config.Surroundings.Subject.Container), site)
 }
 
 // checkWritable finds out now, and not after the last run, that the reports have nowhere to go.

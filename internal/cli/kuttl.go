@@ -13,7 +13,6 @@ import (
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/kuttl"
 	"github.com/reconverge/reconverge/internal/input/manifest"
-	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -27,11 +26,11 @@ type kuttlCases struct {
 }
 
 // loadKuttl reads kuttl suites, adds to each case what the settings set up, and prints the warnings.
-func loadKuttl(cmd *cobra.Command, config *project.Config, paths []string) (cases kuttlCases, err error) {
+func loadKuttl(cmd *cobra.Command, c *completer, paths []string) (cases kuttlCases, err error) {
 	if len(paths) == 0 {
 		return cases, nil
 	}
-	common, err := loadSetup(config)
+	common, _, err := c.loadSetup(nil)
 	if err != nil {
 		return cases, err
 	}
@@ -45,10 +44,10 @@ func loadKuttl(cmd *cobra.Command, config *project.Config, paths []string) (case
 	for _, warning := range loaded.Warnings {
 		cmd.PrintErrln("warning:", reports.Printable(warning))
 	}
-	for _, c := range loaded.Cases {
-		cases.written = append(cases.written, c.Written)
-		if c.Reordered != nil {
-			cases.reordered = append(cases.reordered, c.Reordered)
+	for _, one := range loaded.Cases {
+		cases.written = append(cases.written, one.Written)
+		if one.Reordered != nil {
+			cases.reordered = append(cases.reordered, one.Reordered)
 		}
 	}
 	if len(cases.written) == 0 {

@@ -16,6 +16,7 @@ import (
 
 const commandHelp = `COMMAND starts your controller, once or more per run, with KUBECONFIG set. In its
 arguments {kubeconfig} becomes that path, and each {port} a free loopback port.
+With --install, it stands for the container's command, and the container's args follow it.
 With --webhooks, it must serve them on {webhookPort}, with the files in {webhookCertDir}.
 On a full cluster, --deploy PATH runs it as a Deployment instead.`
 
@@ -47,16 +48,19 @@ func newRun(parts Parts) *cobra.Command {
 			return errNoSubject
 		}
 		override(config, project.Config{CRDs: crds})
-		scenarios, cases, err := loadRun(cmd, config, paths)
+		c := newCompleter(parts, &f, config, command)
+		scenarios, cases, err := loadRun(cmd, c, paths)
 		if err != nil {
 			return err
 		}
 		if len(crds) > 0 && len(cases.written) == 0 {
 			return errors.New("--crds is for kuttl suites; a scenario names its own, under spec.crds")
 		}
-		inv := invocation{flags: &f, config: config, command: command}
+		inv := invocation{completer: c}
 		for _, s := range scenarios {
-			s.Spec = config.Complete(s.Spec)
+			if s.Spec, _, err = c.complete(s.Spec, nil); err != nil {
+				return err
+			}
 			inv.inputs = append(inv.inputs, s.Source.File)
 		}
 		inv.carry = func(ctx context.Context, options campaign.Options) (*result.Report, error) {
@@ -68,7 +72,7 @@ func newRun(parts Parts) *cobra.Command {
 }
 
 // loadRun reads each path as scenarios or as a kuttl suite.
-func loadRun(cmd *cobra.Command, config *project.Config, paths []string) (scenarios []*scenario.Scenario, cases kuttlCases, err error) {
+func loadRun(cmd *cobra.Command, c *completer, paths []string) (scenarios []*scenario.Scenario, cases kuttlCases, err error) {
 	var own, suites []string
 	for _, path := range paths {
 		if isKuttl(cmd, path) {
@@ -82,9 +86,9 @@ func loadRun(cmd *cobra.Command, config *project.Config, paths []string) (scenar
 			return nil, cases, err
 		}
 	}
-	cases, err = loadKuttl(cmd, config, suites)
+	cases, err = loadKuttl(cmd, c, suites)
 	for _, s := range scenarios {
-		if i := slices.IndexFunc(cases.written, func(c *scenario.Scenario) bool { return c.Metadata.Name == s.Metadata.Name }); i >= 0 {
+		if i := slices.IndexFunc(cases.written, func(other *scenario.Scenario) bool { return other.Metadata.Name == s.Metadata.Name }); i >= 0 {
 			return nil, cases, s.Source.Errorf("the name %q is taken by the kuttl case %s", s.Metadata.Name, cases.written[i].Source)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Features are the names of what kuttl cannot always express, and [Options.Without] can leave out.
-var Features = []string{"baseline", "expectations", "externals", "faults", "never", "replicas", "restarts", "schedule", "sweep", "webhooks"}
+var Features = []string{"baseline", "controllers", "expectations", "externals", "faults", "never", "pods", "replicas", "restarts", "sandbox", "schedule", "sweep", "webhooks"}
 
 // gap is something in a scenario that the suite would lack. One with no feature cannot be left out.
 type gap struct {
@@ -66,6 +66,24 @@ func (g *gaps) checkSpec(s *scenario.Scenario, options Options) {
 	}
 	for _, external := range spec.Externals {
 		g.add(external.Source, "externals", "the external "+external.Name)
+	}
+	if len(spec.Install) > 0 {
+		g.add(placeOf(s, "install"), "", "the install: kuttl runs the controller with no Pod and no role")
+	}
+	if spec.Subject.Sandbox != "" && spec.Subject.Sandbox != scenario.SandboxOff {
+		g.add(placeOf(s, "subject", "sandbox"), "sandbox", "the sandbox")
+	}
+	for _, program := range spec.Controllers {
+		g.add(program.Source, "controllers", "the further controller "+program.Name)
+	}
+	if len(spec.PodCommands) > 0 {
+		g.add(placeOf(s, "podCommands"), "pods", "the answers to commands in Pods")
+	}
+	if len(spec.PodLogs) > 0 {
+		g.add(placeOf(s, "podLogs"), "pods", "the logs of Pods")
+	}
+	if spec.Workloads == scenario.WorkloadsReal {
+		g.add(placeOf(s, "workloads"), "pods", "real workloads: kuttl's control plane has no controller manager and no node")
 	}
 	for _, command := range spec.Setup {
 		g.add(command.Source, "", "a setup command")

@@ -19,6 +19,9 @@ func Load(path string, skip func(*yamltree.Node) bool) ([]Manifest, error) {
 	if err != nil {
 		return nil, yamltree.FileError(path, err)
 	}
+	if IsChart(path) {
+		return nil, yamltree.FileError(path, errors.New("it is a Helm chart, which only --install and --deploy render, and install in reconverge.yaml"))
+	}
 	files, nothing := []string{path}, "it holds no Kubernetes objects"
 	if info.IsDir() {
 		if files, err = Entries(path); err != nil {

@@ -1,4 +1,4 @@
-// Package project reads reconverge.yaml, and drafts one for a kubebuilder or operator-sdk project.
+// Package project reads reconverge.yaml, and drafts one for a project.
 package project
 
 import (
@@ -16,6 +16,10 @@ const kind = "Config"
 type Config struct {
 	APIVersion string
 	Kind       string
+	// Install is what the project installs in a cluster. Each path may also be a Helm chart.
+	Install []string
+	// Values are files of values for the charts, and Set holds KEY=VALUE as Helm's --set takes it.
+	Values, Set []string
 	// CRDs are installed before anything else. Like the other paths, each is a file, a folder or a kustomization.
 	CRDs []string
 	// Manifests are the objects to explore with.

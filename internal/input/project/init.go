@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,35 +22,47 @@ type draft struct {
 	// resources are the APIs that the PROJECT file lists.
 	resources []*yamltree.Node
 
-	crds, webhooks string
-	servesWebhooks bool
-	command        []string
-	env            map[string]string
-	advice         []string
+	install, samples string
+	crds, webhooks   string
+	servesWebhooks   bool
+	command          []string
+	env              map[string]string
+	advice           []string
 }
 
-// Init reads the kubebuilder or operator-sdk Go project in dir. It returns the
+// Init reads the project in dir: its install or else, for kubebuilder and operator-sdk, its source. It returns the
 // content of a configuration file for that folder, and what the user must still do.
 // It writes nothing, and runs nothing of the project's.
-func Init(dir string) (content []byte, advice []string, err error) {
-	d := &draft{dir: dir, env: map[string]string{}}
+func Init(dir string, read InstallReader) (content []byte, advice []string, err error) {
+	d := &draft{dir: dir, samples: samplesPath, env: map[string]string{}}
 	if err := d.readProject(); err != nil {
 		return nil, nil, err
 	}
 	binary, mainDir := d.readMakefile()
-	program, err := d.readMain(mainDir)
-	if err != nil {
+	if pod := d.findInstall(read); d.install != "" {
+		d.useInstall(pod, binary)
+	} else if err := d.useSource(binary, mainDir); err != nil {
 		return nil, nil, err
 	}
+	if !d.has(d.command[0]) {
+		d.advise("Build %s, with `make build`. Reconverge runs it as it is, so build again after each change.", d.command[0])
+	}
+	return d.render(), d.advice, nil
+}
+
+// useSource drafts the file for a project with no install.
+func (d *draft) useSource(binary, mainDir string) error {
+	program, err := d.readMain(mainDir)
+	if err != nil {
+		return err
+	}
+	d.adviseOfOthersCRDs()
 	d.findCRDs()
 	d.findWebhooks()
 	d.checkSamples()
 	d.findEnv(program)
 	d.command = append([]string{binary}, d.arguments(program)...)
-	if !d.has(binary) {
-		d.advise("Build %s, with `make build`. Reconverge runs it as it is, so build again after each change.", binary)
-	}
-	return d.render(), d.advice, nil
+	return nil
 }
 
 func (d *draft) readProject() error {
@@ -70,14 +83,21 @@ func (d *draft) readProject() error {
 func (d *draft) render() []byte {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Settings for `reconverge explore`. Paths are relative to this file.\napiVersion: %s\nkind: %s\n\n", scenario.APIVersion, kind)
+	if d.install != "" {
+		fmt.Fprintf(&out, "# What the project installs in a cluster. `reconverge doctor` shows what is understood of it.\ninstall: [%s]\n", quoted(d.install))
+	}
 	if d.crds != "" {
 		fmt.Fprintf(&out, "crds: [%s]\n", d.crds)
 	}
-	fmt.Fprintf(&out, "# The objects to explore with. Add the Secrets and ConfigMaps that they name.\nmanifests: [%s]\n", samplesPath)
+	fmt.Fprintf(&out, "# The objects to explore with. Add the Secrets and ConfigMaps that they name.\nmanifests: [%s]\n", d.samples)
 	if d.webhooks != "" {
 		fmt.Fprintf(&out, "webhooks: [%s]\n", d.webhooks)
 	}
-	out.WriteString("\n# Each run fills in the words in braces, so that runs do not collide.\ncommand:\n")
+	if d.install != "" {
+		out.WriteString("\n# It stands for the container's command. The container's arguments follow it.\ncommand:\n")
+	} else {
+		out.WriteString("\n# Each run fills in the words in braces, so that runs do not collide.\ncommand:\n")
+	}
 	for _, argument := range d.command {
 		fmt.Fprintf(&out, "  - %s\n", strconv.Quote(argument))
 	}
@@ -89,6 +109,15 @@ func (d *draft) render() []byte {
 	}
 	out.WriteString("\n# Findings that are by design.\n# accept:\n#   - id: the ID in the report\n#     reason: why this is right\n")
 	return []byte(out.String())
+}
+
+var plainPath = regexp.MustCompile(`^[\w./-]+$`)
+
+func quoted(path string) string {
+	if plainPath.MatchString(path) {
+		return path
+	}
+	return strconv.Quote(path)
 }
 
 func (d *draft) advise(format string, args ...any) {

@@ -26,13 +26,16 @@ const (
 
 const generateAdvice = "Run `make manifests`: the CRDs or webhook configurations have not been generated."
 
-// findCRDs prefers the kustomization, whose patches turn on conversion webhooks.
-func (d *draft) findCRDs() {
+func (d *draft) adviseOfOthersCRDs() {
 	for _, resource := range d.resources {
 		if resource.Str("external") == "true" {
 			d.advise("Add the CRD of %s, which another project defines, to crds.", resource.Str("kind"))
 		}
 	}
+}
+
+// findCRDs prefers the kustomization, whose patches turn on conversion webhooks.
+func (d *draft) findCRDs() {
 	if !d.has(crdsPath) {
 		return
 	}
@@ -68,11 +71,15 @@ func (d *draft) findWebhooks() {
 }
 
 func (d *draft) checkSamples() {
-	if !d.has(samplesPath) {
+	if d.samples == "" {
+		d.advise("Write sample objects, and name their file or folder under manifests.")
+		return
+	}
+	if !d.has(d.samples) {
 		d.advise("Put sample objects in %s, or name yours under manifests.", samplesPath)
 		return
 	}
-	samples, err := scenariofile.LoadObjects(d.path(samplesPath))
+	samples, err := scenariofile.LoadObjects(d.path(d.samples))
 	if err != nil {
 		d.advise("Fix the samples: %v", err)
 	}

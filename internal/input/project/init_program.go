@@ -27,6 +27,8 @@ type programFlag struct {
 	preset string
 }
 
+const defaultBinary = "./bin/manager"
+
 var goBuild = regexp.MustCompile(`(?m)^build:.*\n(?:\t.*\n)*?\t.*\bbuild\b.*\s-o[ =]"?([\w./-]+)"? +(?:.* )?([\w./-]+) *$`)
 
 // readMakefile returns the binary and the folder of its source, if `make build` names them plainly.
@@ -34,7 +36,7 @@ func (d *draft) readMakefile() (binary, mainDir string) {
 	makefile, _ := os.ReadFile(d.path("Makefile")) // Without one, the scaffold's names hold.
 	found := goBuild.FindStringSubmatch(strings.ReplaceAll(string(makefile), "\\\n", " "))
 	if found == nil {
-		return "./bin/manager", "cmd"
+		return defaultBinary, "cmd"
 	}
 	if binary, mainDir = path.Clean(found[1]), found[2]; !path.IsAbs(binary) {
 		binary = "./" + binary
@@ -66,7 +68,7 @@ func (d *draft) readMain(mainDir string) (*program, error) {
 		}
 	}
 	return nil, scenario.Source{File: d.dir}.Errorf(
-		"found no cmd/main.go or main.go; run init at the root of a kubebuilder or operator-sdk Go project, or write %s by hand", FileName)
+		"found no cmd/main.go or main.go, and no manifests or Helm chart that install a controller; run init at the root of a project, or write %s by hand", FileName)
 }
 
 // flagDefiner matches the functions of flag and pflag. Var puts a pointer before the name, and P a shorthand after it.

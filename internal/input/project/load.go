@@ -42,6 +42,9 @@ func load(path string) (*Config, error) {
 	known := map[string]reader{
 		"apiVersion":  oneOf(&c.APIVersion, scenario.APIVersion),
 		"kind":        oneOf(&c.Kind, kind),
+		"install":     paths(&c.Install),
+		"values":      paths(&c.Values),
+		"set":         c.readSet,
 		"crds":        paths(&c.CRDs),
 		"manifests":   paths(&c.Manifests),
 		"updates":     paths(&c.Updates),

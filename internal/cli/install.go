@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/reconverge/reconverge/internal/input/manifest"
+	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/model/install"
+	"github.com/reconverge/reconverge/internal/model/redact"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/run"
+	"github.com/reconverge/reconverge/internal/subject"
+)
+
+// Helm is package chart, which only the program links.
+type Helm struct {
+	Values func(files, assignments []string) (map[string]any, error)
+	Render func(path string, values map[string]any) (scenario.Objects, error)
+}
+
+// installReader reads what a project installs, for --install, --deploy, init and doctor.
+type installReader struct {
+	helm Helm
+	// secrets are those among the values that it has read.
+	secrets redact.Values
+}
+
+// read returns the objects of files, folders, kustomizations and charts.
+func (r *installReader) read(paths, valueFiles, assignments []string) (all scenario.Objects, err error) {
+	defer func() { err = r.masker().Error(err) }()
+	for _, path := range paths {
+		var objects scenario.Objects
+		if manifest.IsChart(path) {
+			objects, err = r.render(path, valueFiles, assignments)
+		} else {
+			objects, err = scenariofile.LoadObjects(path)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	if len(valueFiles)+len(assignments) > 0 && !slices.ContainsFunc(paths, manifest.IsChart) {
+		return nil, errors.New("--values and --set are for a Helm chart, and none is installed; name the folder that holds its " + manifest.ChartFile)
+	}
+	return all, nil
+}
+
+func (r *installReader) render(path string, valueFiles, assignments []string) (scenario.Objects, error) {
+	values, err := r.helm.Values(valueFiles, assignments)
+	if err != nil {
+		return nil, err
+	}
+	set, err := r.helm.Values(nil, assignments)
+	if err != nil {
+		return nil, err
+	}
+	if r.secrets == nil {
+		r.secrets = redact.Values{}
+	}
+	r.secrets.LearnSettings("", values, false)
+	r.secrets.LearnSettings("", set, true)
+	return r.helm.Render(path, values)
+}
+
+// masker knows the secrets in the values and in the objects.
+func (r *installReader) masker(objects ...scenario.Object) *redact.Masker {
+	masker := &redact.Masker{}
+	masker.Add(r.secrets)
+	for _, obj := range objects {
+		values := redact.Values{}
+		values.LearnContainers(obj.Unstructured)
+		masker.Add(values)
+		masker.Input(obj.Unstructured)
+	}
+	return masker
+}
+
+// completer adds to each spec what the flags and the settings say.
+type completer struct {
+	installReader
+	flags   *flags
+	config  *project.Config
+	command []string
+
+	// objects are the project's install. It is read only if a spec needs it.
+	objects scenario.Objects
+	notes   []install.Note
+}
+
+func newCompleter(parts Parts, f *flags, config *project.Config, command []string) *completer {
+	if given := f.install; len(given.paths) > 0 {
+		// The file's values are for the file's chart.
+		config.Install, config.Values, config.Set = given.paths, nil, nil
+	}
+	if len(f.install.values) > 0 {
+		config.Values = f.install.values
+	}
+	config.Set = append(config.Set, f.install.set...)
+	if len(command) == 0 {
+		command = config.Command
+	}
+	return &completer{installReader: installReader{helm: parts.Helm}, flags: f, config: config, command: command}
+}
+
+// complete returns a spec that needs nothing more, and those of the manifests that are not the install's.
+// A scenario's own install, container and sandbox give way to flags, and not to the settings.
+func (c *completer) complete(spec scenario.Spec, manifests scenario.Objects) (_ scenario.Spec, _ scenario.Objects, err error) {
+	spec, given := c.config.Complete(spec), c.flags.install
+	if len(c.flags.cluster.deploy) > 0 {
+		spec.Subject.Container = ""
+		return spec, manifests, nil
+	}
+	spec.Subject.Container = cmp.Or(given.container, spec.Subject.Container)
+	spec.Subject.Sandbox = cmp.Or(scenario.Sandbox(given.sandbox), spec.Subject.Sandbox)
+	if len(spec.Install) == 0 || len(given.paths)+len(given.values)+len(given.set) > 0 {
+		if c.objects == nil {
+			if c.objects, err = c.read(c.config.Install, c.config.Values, c.config.Set); err != nil {
+				return spec, nil, err
+			}
+		}
+		spec.Install = c.objects
+	}
+	prepared, err := run.Prepare(subject.Command{Args: c.command}, spec, manifests)
+	if err != nil {
+		return spec, nil, c.masker(spec.Install...).Error(err)
+	}
+	for _, note := range prepared.Notes {
+		if note.Text = c.masker().Text(note.Text); !slices.Contains(c.notes, note) {
+			c.notes = append(c.notes, note)
+		}
+	}
+	return prepared.Spec, prepared.Manifests, nil
+}
+
+func (c *completer) warnings() (texts []string) {
+	for _, note := range c.notes {
+		if note.Warning {
+			texts = append(texts, note.Text)
+		}
+	}
+	return texts
+}
