@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/subject/sandbox"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
+)
+
+var buildGreeter = sync.OnceValues(func() (string, error) { return gexec.Build("github.com/reconverge/reconverge/fixtures/cmd/greeter") })
+
+const door = `{apiVersion: v1, kind: ConfigMap, metadata: {name: door, labels: {greet: "true"}}}`
+
+// greets is the end of a scenario in which the webhook has named the stranger, and the controller has found all that it looks for.
+func greets(word string) string {
+	return `
+ compare: {historyDependent: true}
+ expect:
+  - object: {kind: ConfigMap, name: door-greeting}
+    fields: {data: {text: "` + word + ` stranger!", from: greeter-system/greeter, secrets: forbidden}}`
+}
+
+var _ = Describe("--install", func() {
+	var greeter string
+	BeforeEach(func() {
+		if err := sandbox.Check(); err != nil {
+			Skip("no sandbox here: " + err.Error())
+		}
+		var err error
+		greeter, err = buildGreeter()
+		Expect(err).NotTo(HaveOccurred())
+	})
+
+	It("runs a controller that knows only its Pod, two at a time on fixed ports, and lists what it could not reach", func() {
+		// One that listened on this machine would fail.
+		if taken, err := net.Listen("tcp", "127.0.0.1:10250"); err == nil {
+			DeferCleanup(taken.Close)
+		}
+		file := testobj.ScenarioFile("\n within: 2s\n steps: [{anyOrder: [{apply: " + door + "}, {restart: {kill: true}}]}]" + greets("Hello"))
+		output := reconverge(result.ExitPassed, "run", file, "--install", chartFolder(), "--jobs=2", "--", greeter)
+		Expect(output).To(And(ContainSubstring("2 passed"), Not(ContainSubstring("one at a time"))))
+		Expect(processes()).NotTo(ContainSubstring(greeter))
+	})
+
+	It("needs the sandbox for such a controller, and fits the arguments of another to a plain process", func() {
+		file := testobj.ScenarioFile("\n within: 2s\n steps: [{apply: " + door + "}]" + greets("Hello"))
+		plain := []string{"run", file, "--install", chartFolder(), "--set=directory=none", "--sandbox=off", "--jobs=1", "--", greeter}
+		Expect(reconverge(result.ExitInconclusive, plain...)).To(ContainSubstring("unable to load in-cluster configuration"))
+		reconverge(result.ExitPassed, append(plain, "--in-cluster=false")...)
+	})
+
+	DescribeTable("calls a webhook whose certificate is", func(maker string) {
+		file := testobj.ScenarioFile("\n within: 2s\n given: [" + door + "]" + greets("Hello"))
+		reconverge(result.ExitPassed, "run", file, "--install", chartFolder(), "--set=certificate="+maker, "--jobs=1", "--", greeter)
+	}, Entry("the chart's", "chart"), Entry("the controller's own", "controller"))
+
+	It("keeps a chart's secrets out of all but the replay file, which needs no flag", func() {
+		const password, token, licence = "pw-71c3e9a0", "tok-5b8d2f46", "lic-90e4a7c1"
+		Expect(os.WriteFile(filepath.Join(work, "ci.yaml"), fmt.Appendf(nil, "word: Howdy\napiToken: %s\nlicence: %s\n", token, licence), 0o600)).To(Succeed())
+		file := testobj.ScenarioFile("\n within: 1s\n horizon: 1s\n steps: [{apply: " + door + "}]\n compare: {historyDependent: true}" +
+			"\n never: [{object: {kind: ConfigMap, name: door-greeting}, fields: {data: {text: Howdy stranger!}}}]")
+		shown := reconverge(result.ExitFindings, "run", file, "--install", chartFolder(), "--values=ci.yaml", "--set=password="+password, "--jobs=1", "--", greeter)
+		replays, _ := filepath.Glob(filepath.Join(work, "reconverge-out/replays/*"))
+		Expect(os.ReadFile(replays[0])).To(And(ContainSubstring(password), Not(ContainSubstring("greeter-test")), Not(ContainSubstring("PRIVATE KEY"))))
+		shown += reconverge(result.ExitFindings, "run", replays[0], "--out=again", "--jobs=1", "--", greeter)
+		for _, name := range []string{"report.json", "report.html", "junit.xml"} {
+			shown += written("reconverge-out", name) + written("again", name)
+		}
+		Expect(shown).To(ContainSubstring("starting with [redacted] [redacted] [redacted]"))
+		Expect(shown).NotTo(Or(ContainSubstring(password), ContainSubstring(token), ContainSubstring(licence), ContainSubstring("--set")))
+		Expect(written("reconverge-out", "report.json")).To(ContainSubstring(`"directory.team.svc:8080"`))
+	})
+
+	It("leaves no process and no file when it is killed", func() {
+		file := testobj.ScenarioFile("\n steps: [{exec: {command: [sh, -c, 'echo >\"$0\"; sleep 600', " + filepath.Join(work, "up") + "]}}]")
+		session := start("run", file, "--install", chartFolder(), "--jobs=1", "--", greeter)
+		Eventually(filepath.Join(work, "up")).Should(BeAnExistingFile())
+		helpers := childrenNamed(session.Command.Process.Pid, "reconverge-sandbox-sockets")
+		Expect(helpers).To(HaveLen(1))
+		session.Kill().Wait()
+		Eventually(os.ReadDir).WithArguments(temp).Should(BeEmpty())
+		Eventually(processes).ShouldNot(Or(ContainSubstring(greeter), ContainSubstring(helpers[0]+" reconverge-sandbox")))
+	})
+})
+
+// childrenNamed returns the IDs of a process's children that have this command line.
+func childrenNamed(parent int, name string) (ids []string) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for _, id := range strings.Fields(string(children)) {
+			if line, _ := os.ReadFile("/proc/" + id + "/cmdline"); string(line) == name+"\x00" {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
