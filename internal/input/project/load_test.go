@@ -61,11 +61,19 @@ accept:
 		}))
 	})
 
-	It("makes workloads ready by default, and takes an empty value for none", func() {
+	It("takes an empty value for none", func() {
 		dir := layOut(map[string]string{project.FileName: head + "accept:\n"})
 		Expect(project.Load(filepath.Join(dir, project.FileName))).To(Equal(
-			&project.Config{APIVersion: scenario.APIVersion, Kind: "Config", Workloads: "ready"}))
+			&project.Config{APIVersion: scenario.APIVersion, Kind: "Config"}))
 	})
+
+	DescribeTable("reads an install, with set as", func(written string, want ...string) {
+		GinkgoT().Chdir(layOut(map[string]string{"chart/x": "", "ci.yaml": "", project.FileName: head + "install: chart\nvalues: [ci.yaml]\nset: " + written}))
+		Expect(project.Load(project.FileName)).To(And(HaveField("Install", []string{"chart"}), HaveField("Values", []string{"ci.yaml"}), HaveField("Set", want)))
+	},
+		Entry("a map", `{image.tag: 1.10, hosts: "a,b", debug: yes, gone: null}`, "image.tag=1.10", `hosts=a\,b`, "debug=true", "gone=null"),
+		Entry("a list", `["a=1,b=2", c=3]`, "a=1,b=2", "c=3"),
+	)
 
 	DescribeTable("keeps a path to a program apart from a name on PATH", func(written string) {
 		GinkgoT().Chdir(layOut(map[string]string{project.FileName: head + "command: [" + written + "]"}))
