@@ -28,7 +28,11 @@ type other struct {
 }
 
 // otherControllers keeps the further controllers in the state that the steps ask for. It implements [scenario.Others].
-type otherControllers struct{ *world }
+type otherControllers struct {
+	*world
+	// prepare makes them, unless that has been done.
+	prepare func() error
+}
 
 // taps returns those of all controllers.
 func (w *world) taps() (taps []*tap.Tap) {
@@ -76,6 +80,9 @@ func (c *otherControllers) restartAll(ctx context.Context) error {
 
 // start starts those that are down: before the steps all but the late ones, and after them all. It reports whether there were any.
 func (c *otherControllers) start(ctx context.Context, lateToo bool) (started bool, err error) {
+	if err := c.prepare(); err != nil {
+		return false, err
+	}
 	for _, o := range c.others {
 		if !o.running && (lateToo || !c.spec.StartsLate(o.name)) {
 			if err := c.Act(ctx, scenario.OtherController{Name: o.name, Action: scenario.StartProgram}); err != nil {

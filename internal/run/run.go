@@ -82,7 +82,7 @@ type run struct {
 func newRun(w *world) *run {
 	workloads, kinds := &standIn{w}, &kindCheck{world: w}
 	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}}
-	r.wait = &waiter{w, r.controller, workloads, r.pods, &otherControllers{w}}
+	r.wait = &waiter{w, r.controller, workloads, r.pods, &otherControllers{world: w}}
 	r.striker = &podStriker{world: w, pods: r.pods, wait: r.wait}
 	r.loops = &loopFinder{w, r.wait}
 	r.observer = &observer{w, r.wait}
@@ -93,6 +93,7 @@ func newRun(w *world) *run {
 	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks}
 	r.disturber = &disturber{w, r.controller, r.wait, r.striker}
 	r.installer = &installer{world: w, controller: r.controller, pods: r.pods, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}
+	r.wait.others.prepare = r.installer.prepareOthers
 	return r
 }
 
@@ -127,6 +128,9 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) error {
 	platform := scenario.Platform{Deployed: launcher.Traits().Untapped, HasNodes: site.Full, ReachesNodes: site.Nodes != nil}
 	if err := platform.Supports(spec.Steps); err != nil {
+		return err
+	}
+	if err := checkPrograms(spec, platform.Deployed); err != nil {
 		return err
 	}
 	if err := launcher.Supports(spec); err != nil {

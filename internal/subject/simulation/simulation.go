@@ -38,7 +38,7 @@ func (l *Launcher) Traits() subject.Traits {
 
 // NeedsRealTime reports whether a spec makes the controller use sockets, or has it work beside other programs.
 func NeedsRealTime(spec scenario.Spec) bool {
-	return spec.HasWebhooks() || len(spec.Externals) > 0 || spec.Workloads == scenario.WorkloadsReal
+	return spec.HasWebhooks() || len(spec.Externals)+len(spec.Controllers) > 0 || spec.Workloads == scenario.WorkloadsReal
 }
 
 // Supports implements [subject.Launcher].
@@ -50,7 +50,7 @@ func (l *Launcher) Supports(spec scenario.Spec) error {
 	case spec.Subject.Replicas > 1:
 		return errors.New(noElection)
 	case !l.RealTime && NeedsRealTime(spec):
-		return errors.New("webhooks and external systems use sockets, which need real time, and so do real workloads")
+		return errors.New("webhooks and external systems use sockets, which need real time, and so do real workloads and further controllers")
 	case l.RealTime && spec.Schedule != 0:
 		return errors.New("a schedule cannot be imposed in real time")
 	}
