@@ -26,6 +26,7 @@ var fieldSchemas = map[string]func() schema{
 	"scenario.KindCondition.Status": enum("True", "False", "Unknown", true, false),
 	"chaos.Fault.Type":              func() schema { return schema{"enum": chaos.Types()} },
 	"scenario.Compare.Rules":        rules,
+	"scenario.Subject.Sandbox":      enum(scenario.SandboxClosed, scenario.SandboxOpen, scenario.SandboxOff, false),
 	"scenario.Delete.Propagation":   enum("Background", "Foreground", "Orphan"),
 	"scenario.Experiment.Offset":    func() schema { return schema{"type": "string", "pattern": "^[-+]?" + durationSyntax + "$"} },
 }

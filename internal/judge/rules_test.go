@@ -3,6 +3,7 @@ package judge_test
 import (
 	"maps"
 	"slices"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -11,6 +12,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/rights"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
@@ -88,6 +90,41 @@ var sides = map[string]func() (covered, not hearing){
 	"random": func() (covered, not hearing) {
 		return differing(config("p: x3"), config("p: x1")).varying(config("p: x1"), config("p: x2")),
 			differing(config(""), config("p: x1")).varying(config("p: x1"), config("p: x2"))
+	},
+	"follows-workload": func() (covered, not hearing) {
+		of := func(set, pod string) []string {
+			return []string{statefulSet(set, "1Gi"), member(0, "198.18.0.1", pod, "")}
+		}
+		// The workload's own difference is one that the user has set aside.
+		return against(ended(of("old", "old")...), of("new", "new")...).with(func(h *hearing) {
+			h.goal.Noise = h.goal.Noise.Ignoring([]scenario.Ignore{{Object: &scenario.Ref{Kind: "StatefulSet"}}})
+		}), against(ended(of("new", "old")...), of("new", "new")...)
+	},
+	"retained-claim": func() (covered, not hearing) {
+		set, left := statefulSet("a", "1Gi"), claim("data-db-2", "1Gi")
+		return against(after(trace.StatusChanged, ready, set, left), set), against(ended(set, left), set)
+	},
+	"claim-template": func() (covered, not hearing) {
+		want := []string{statefulSet("a", "2Gi"), claim("data-db-0", "2Gi")}
+		return against(ended(statefulSet("a", "1Gi"), want[1]), want...), against(ended(statefulSet("a", "1Gi"), claim("data-db-0", "1Gi")), want...)
+	},
+	"shrugged-off": func() (covered, not hearing) {
+		denied := func(tries int) hearing {
+			return differing(ready, ready).with(func(h *hearing) {
+				h.seen.Users, h.seen.Waiver = []string{"u"}, &judge.Waiver{At: time.Hour, Changes: []state.Difference{{Place: state.Place{Alias: key(child)}}}}
+				h.seen.Events = append(h.seen.Events, slices.Repeat([]trace.Event{{
+					At: 6, Type: trace.Request, Actor: trace.ByController, Verb: "create", Object: key(child), Code: 403,
+					Message: `User "u" cannot create resource "configmaps" in API group ""`,
+				}}, tries)...)
+			})
+		}
+		return denied(1), denied(3)
+	},
+	"owner-permission": func() (covered, not hearing) {
+		lacking := func(h *hearing) {
+			h.seen.MissingForOwners = []rights.Right{{Verb: "update", Resource: "apps/finalizers"}}
+		}
+		return differing(ready, ready).with(lacking), differing(waiting, ready).with(lacking)
 	},
 	"history-stamp": func() (covered, not hearing) {
 		stamped := config(`restartedAt: "2026-01-01T10:00:05Z"`)

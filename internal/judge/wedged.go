@@ -76,7 +76,7 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return "Begin with the request that is refused: the controller does not get past it."
 	case first.Field == state.Terminating:
 		return "Let clean-up succeed when what it needs, or what it removes, is already gone."
-	case trigger.family == byFault && trigger.kind == "Pod":
+	case trigger.family == byFault && strings.HasPrefix(trigger.Text, "Pod "):
 		return "Work out on every reconcile, from the Pods as they are, what each needs. Any may be replaced at any time, by one with the same name."
 	case trigger.rank == rankDown:
 		return hintForMemory

@@ -16,7 +16,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
-	"github.com/reconverge/reconverge/scenarios/internal/kindsuite"
+	"github.com/reconverge/reconverge/internal/testkit/kindsuite"
 )
 
 const reference = "controller/config"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cluster/kind"
 	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/scenarios/internal/kindsuite"
+	"github.com/reconverge/reconverge/internal/testkit/kindsuite"
 )
 
 // provider is the one cluster of the suite.

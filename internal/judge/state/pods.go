@@ -27,8 +27,8 @@ func (n Noise) podAlias(pod *unstructured.Unstructured) (object.Key, bool) {
 
 var address = regexp.MustCompile(`\d{1,3}[.-]\d{1,3}[.-]\d{1,3}[.-]\d{1,3}`)
 
-// podNames returns pairs of what Pods and their revisions are called in one run, and in any.
-func (n Noise) podNames(s State) (names []string, ips map[string]string) {
+// podNames returns what revisions and Pod IPs are called in one run, each with what it is called in any.
+func (n Noise) podNames(s State) (names [][]string, ips map[string]string) {
 	ips = map[string]string{}
 	for i, obj := range slices.Concat(s.Origin.Deleted, s.originals) {
 		key := object.KeyOf(obj)
@@ -41,7 +41,9 @@ func (n Noise) podNames(s State) (names []string, ips map[string]string) {
 			}
 			ips[strings.ReplaceAll(ip, ".", "-")] = ips[ip]
 		case kept && (key.Kind == "ReplicaSet" || key.Kind == "ControllerRevision"):
-			names = append(names, key.Name[strings.LastIndex(key.Name, "-")+1:], "<revision>", string(obj.GetUID()), "<UID of a revision>")
+			// The whole name too, since db-5f6d begins as the Pod db-5 does.
+			cut := strings.LastIndex(key.Name, "-") + 1
+			names = append(names, []string{key.Name, key.Name[:cut] + "<revision>"}, []string{key.Name[cut:], "<revision>"}, []string{string(obj.GetUID()), "<UID of a revision>"})
 		}
 	}
 	return names, ips

@@ -101,7 +101,7 @@ func (n Noise) withKeysAliased(alias object.Key, all fields) fields {
 var uidPattern = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 func (n Noise) normalizer(s State) func(string) value {
-	var names [][]string
+	names, ips := n.podNames(s)
 	uids := map[string]string{}
 	for _, obj := range s.Origin.Deleted {
 		uids[string(obj.GetUID())] = fmt.Sprintf("<former UID of %s>", n.Alias(obj))
@@ -116,8 +116,7 @@ func (n Noise) normalizer(s State) func(string) value {
 	}
 	// Of db-1 and db-10, the longer must be tried first.
 	slices.SortStableFunc(names, func(a, b []string) int { return len(b[0]) - len(a[0]) })
-	revisions, ips := n.podNames(s)
-	aliases := strings.NewReplacer(append(slices.Concat(names...), revisions...)...)
+	aliases := strings.NewReplacer(slices.Concat(names...)...)
 	nameIn := func(names map[string]string) func(string) string {
 		return func(text string) string { return cmp.Or(names[text], text) }
 	}

@@ -14,6 +14,9 @@ func Names() []string {
 		"message",
 		"heartbeat",
 		"random",
+		"follows-workload",
+		"retained-claim",
+		"claim-template",
 		"history-stamp",
 		"final-condition",
 		"steady-restart",
@@ -30,5 +33,7 @@ func Names() []string {
 		"last-good",
 		"start-up-panic",
 		"refused-write",
+		"shrugged-off",
+		"owner-permission",
 	}
 }
