@@ -106,7 +106,7 @@ type attempt struct {
 func (a attempt) awaitInjection(ctx context.Context) (targets string, err error) {
 	began := time.Now()
 	s, err := a.await(ctx, a.patience, func(s status) bool {
-		return s.injected() || s.recovered() || s.selectedNothing() && time.Since(began) > selectionGrace
+		return s.injected() || s.missed() || s.selectedNothing() && time.Since(began) > selectionGrace
 	})
 	if err != nil {
 		return "", err

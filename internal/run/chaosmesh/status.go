@@ -62,6 +62,9 @@ func (s status) recovered() bool {
 		s.all(func(r *v1alpha1.Record) bool { return r.Phase == v1alpha1.NotInjected })
 }
 
+// missed says that the time for an injection is over. One that Chaos Mesh still makes, it recovers at once.
+func (s status) missed() bool { return s.stopped() && len(s.Experiment.Records) > 0 && !s.injected() }
+
 func (s status) stopped() bool { return s.Experiment.DesiredPhase == v1alpha1.StoppedPhase }
 
 func (s status) selectedNothing() bool {
@@ -96,7 +99,7 @@ func (s status) obstacle(want v1alpha1.Phase) string {
 		}
 		for _, event := range slices.Backward(record.Events) {
 			if event.Type == v1alpha1.TypeFailed {
-				return record.Id + ": " + event.Message
+				return record.Id + ": " + event.Message + hint(event.Message)
 			}
 		}
 		if strings.HasSuffix(string(record.Phase), "/Wait") {
@@ -110,4 +113,18 @@ func (s status) obstacle(want v1alpha1.Phase) string {
 		return "its duration, which counts from its creation, ran out first; give it a longer one"
 	}
 	return "its status and its events give no cause"
+}
+
+// hint adds to the failures of the daemon whose cause the controller manager drops.
+func hint(failure string) string {
+	for words, need := range map[string]string{
+		"unable to set tcs":       "sch_netem, sch_prio and sch_sfq",
+		"unable to flush ip sets": "ip_set",
+		"unable to set ip tables": "ip_tables and xt_set",
+	} {
+		if strings.Contains(failure, words) {
+			return "; the log of Chaos Mesh's daemon has the cause, such as a kernel without " + need
+		}
+	}
+	return ""
 }

@@ -38,6 +38,15 @@ var _ = DescribeTable("An experiment's progress", func(condition, desired, recor
 	Entry("after its time ran out unused", "AllRecovered", "Stop", untouched, false, true),
 )
 
+var _ = DescribeTable("An injection is given up", func(desired, records string, missed bool) {
+	Expect(statusOf("", desired, records, "").missed()).To(Equal(missed))
+},
+	Entry("not while there is time", "Run", "{id: a/b, phase: Not Injected/Wait}", false),
+	Entry("not before the targets are selected", "Stop", "", false),
+	Entry("not once it has been made", "Stop", mended, false),
+	Entry("when the time is up, though Chaos Mesh goes on trying", "Stop", struck+", {id: a/b, phase: Not Injected/Wait}", true),
+)
+
 var _ = DescribeTable("The cause of no injection", func(condition, desired, records, warning, want string) {
 	Expect(statusOf(condition, desired, records, warning).obstacle(v1alpha1.Injected)).To(ContainSubstring(want))
 },
@@ -47,6 +56,7 @@ var _ = DescribeTable("The cause of no injection", func(condition, desired, reco
 	Entry(nil, "Paused", "Stop", untouched, "", "it is paused"),
 	Entry(nil, "Selected", "Run", struck+", {id: a/b, phase: Not Injected, events: [{type: Failed, message: old}, {type: Failed, message: new}]}", "", "a/b: new"),
 	Entry(nil, "Selected", "Run", "{id: a/b, phase: Not Injected/Wait}", "", "is Chaos Mesh's daemon running"),
+	Entry(nil, "Selected", "Stop", "{id: a/b, phase: Not Injected/Wait, events: [{type: Failed, message: unable to set tcs for pod b}]}", "", "without sch_netem"),
 	Entry(nil, "Selected", "Run", untouched, "Failed to update records", "Failed to update records"),
 	Entry(nil, "AllRecovered", "Stop", untouched, "", "ran out first"),
 )
