@@ -20,6 +20,13 @@ type Experimenter interface {
 	Run(ctx context.Context, trial Trial) (targets string, err error)
 }
 
+// Target is what an experiment needs of a controller that runs in pods.
+type Target interface {
+	Pods() (namespace string, selector *metav1.LabelSelector)
+	// Container names the one that runs the program.
+	Container() string
+}
+
 // Trial is an experiment and its surroundings.
 type Trial struct {
 	scenario.Experiment
@@ -28,6 +35,8 @@ type Trial struct {
 	// Namespace and Selector select the controller's pods. Selector is nil for a controller with none.
 	Namespace string
 	Selector  *metav1.LabelSelector
+	// Container is the controller's own, among its sidecars.
+	Container string
 	// Note records progress in the run's trace.
 	Note func(text string)
 	// Wait lets time pass while the run watches the controller.
@@ -61,8 +70,9 @@ func (d *disturber) trial(experiment scenario.Experiment, source scenario.Source
 		Experiment: experiment, Source: source, Config: d.cluster.Config(), Note: d.note,
 		Wait: func(ctx context.Context, span time.Duration) error { return d.wait.sleep(ctx, span, never) },
 	}
-	if deployment := d.controller.deployment; deployment != nil {
-		trial.Namespace, trial.Selector = deployment.Pods()
+	if target, inPods := d.controller.deployment.(Target); inPods {
+		trial.Namespace, trial.Selector = target.Pods()
+		trial.Container = target.Container()
 	}
 	return trial
 }

@@ -69,6 +69,8 @@ func shorthand(trial run.Trial, apiServer []string) (kind string, spec any) {
 	case chaos.PodFailure:
 		return v1alpha1.KindPodChaos, &v1alpha1.PodChaosSpec{ContainerSelector: containers, Action: v1alpha1.PodFailureAction}
 	case chaos.ClockSkew:
+		// Chaos Mesh would take the first, which may be a sidecar.
+		containers.ContainerNames = []string{trial.Container}
 		return v1alpha1.KindTimeChaos, &v1alpha1.TimeChaosSpec{
 			ContainerSelector: containers, TimeOffset: trial.Offset.Duration.String(), ClockIds: []string{"CLOCK_REALTIME"},
 		}

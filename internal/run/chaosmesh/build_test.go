@@ -43,7 +43,7 @@ var _ = Describe("A shorthand", func() {
 			"action: partition, duration: 1m30s, direction: to, externalTargets: ['192.0.2.1:443']"),
 		Entry(nil, "{type: delay, latency: 1.5s}", "NetworkChaos", "action: delay, duration: 30s, direction: to, "+
 			"externalTargets: ['192.0.2.1:443'], delay: {latency: 1500000us, correlation: '0', jitter: 0ms}"),
-		Entry(nil, "{type: clockSkew, offset: -10m}", "TimeChaos", "duration: 30s, timeOffset: -10m0s, clockIds: [CLOCK_REALTIME]"),
+		Entry(nil, "{type: clockSkew, offset: -10m}", "TimeChaos", "duration: 30s, timeOffset: -10m0s, clockIds: [CLOCK_REALTIME], containerNames: [manager]"),
 	)
 
 	It("is valid for any times that a scenario allows", func(ctx SpecContext) {

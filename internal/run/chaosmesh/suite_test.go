@@ -84,7 +84,7 @@ func trialOf(text string) run.Trial {
 	GinkgoHelper()
 	step := testobj.Scenario("\n steps: [{experiment: " + text + "}]").Spec.Steps[0]
 	return run.Trial{
-		Experiment: *step.Experiment, Source: step.Source, Config: config, Namespace: "default",
+		Experiment: *step.Experiment, Source: step.Source, Config: config, Namespace: "default", Container: "manager",
 		Selector: &metav1.LabelSelector{
 			MatchLabels:      map[string]string{"app": "subject"},
 			MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "tier", Operator: "In", Values: []string{"a"}}},

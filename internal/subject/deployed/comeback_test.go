@@ -17,6 +17,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/testkit/testenv"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
@@ -81,6 +82,10 @@ var _ = Describe("After a fault", Ordered, func() {
 		Expect(d.checkComeback(ctx, ended)).To(MatchError(ContainSubstring("Service default/db does not lead to pod db-0")))
 		leadTo("10.1.0.6")
 		Expect(d.awaitComeback(ctx, ended)).To(Succeed())
+	})
+
+	It("an experiment aims at the controller's container, though a sidecar comes first", func() {
+		Expect(run.Target(d).Container()).To(Equal("manager"))
 	})
 
 	It("a controller that does not come back is not ready, for its pod's reason", func(ctx SpecContext) {

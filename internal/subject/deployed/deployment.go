@@ -84,6 +84,8 @@ func (d *deployment) Pods() (namespace string, selector *metav1.LabelSelector) {
 	return d.subject.Namespace, d.subject.Spec.Selector
 }
 
+func (d *deployment) Container() string { return d.subject.container }
+
 func (d *deployment) workloads() []*workload { return append(slices.Clone(d.companions), d.subject) }
 
 func (d *deployment) replicas() int { return cmp.Or(d.Options.Replicas, d.subject.replicas()) }
