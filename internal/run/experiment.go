@@ -25,6 +25,8 @@ type Target interface {
 	Pods() (namespace string, selector *metav1.LabelSelector)
 	// Container names the one that runs the program.
 	Container() string
+	// Outlast calls fault, and then waits until the other pods of the controller's manifests are back.
+	Outlast(ctx context.Context, fault func() error) error
 }
 
 // Trial is an experiment and its surroundings.
@@ -58,11 +60,17 @@ func (d *disturber) checkExperiments(ctx context.Context) error {
 
 func (d *disturber) Experiment(ctx context.Context, experiment scenario.Experiment, source scenario.Source) error {
 	defer d.controller.excuse()()
-	targets, err := d.Experiments.Run(ctx, d.trial(experiment, source))
-	if err == nil {
-		d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("%s on %s at step %d", experiment, targets, d.step))
+	strike := func() error {
+		targets, err := d.Experiments.Run(ctx, d.trial(experiment, source))
+		if err == nil {
+			d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("%s on %s at step %d", experiment, targets, d.step))
+		}
+		return err
 	}
-	return err
+	if target, inPods := d.controller.deployment.(Target); inPods {
+		return target.Outlast(ctx, strike)
+	}
+	return strike()
 }
 
 func (d *disturber) trial(experiment scenario.Experiment, source scenario.Source) Trial {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -48,13 +49,60 @@ func (in *installation) isInstalled(p *corev1.Pod) bool {
 
 // awaitComeback waits until pods that a restart of the nodes has ended can be reached again. That time is not the controller's.
 func (d *deployment) awaitComeback(ctx context.Context, ended []pod) error {
+	return d.awaitAfter(ctx, "the restart of the nodes", func() error { return d.checkComeback(ctx, ended) })
+}
+
+// Outlast also waits for pods that the fault has had replaced. That time is not the controller's.
+func (d *deployment) Outlast(ctx context.Context, fault func() error) error {
+	before, err := d.installedPods(ctx)
+	if err != nil {
+		return err
+	}
+	if err := fault(); err != nil {
+		return err
+	}
+	return d.awaitAfter(ctx, "the experiment", func() error { return d.checkRecovery(ctx, before) })
+}
+
+// checkRecovery fails until each workload has as many pods that can be reached as it had before.
+func (d *deployment) checkRecovery(ctx context.Context, before []pod) error {
+	ready, err := d.installedPods(ctx)
+	if err != nil {
+		return err
+	}
+	missing, images := map[string]int{}, map[types.UID]string{}
+	for _, p := range before {
+		if !p.terminating() {
+			missing[p.workload()]++
+		}
+		images[p.UID] = p.main.ImageID
+	}
+	for _, p := range ready {
+		// With no probe, the idle image that a pod failure swaps in is ready until the kubelet has swapped it back.
+		if image, known := images[p.UID]; p.terminating() || known && image != p.main.ImageID {
+			continue
+		}
+		if err := d.checkServices(ctx, p); err != nil {
+			return err
+		}
+		missing[p.workload()]--
+	}
+	for _, p := range before {
+		if missing[p.workload()] > 0 {
+			return fmt.Errorf("neither pod %s/%s nor a successor is ready", p.Namespace, p.Name)
+		}
+	}
+	return nil
+}
+
+func (d *deployment) awaitAfter(ctx context.Context, fault string, check func() error) error {
 	var lacking error
-	err := wait.PollUntilContextTimeout(ctx, tick, startLimit, true, func(context.Context) (bool, error) {
-		lacking = d.checkComeback(ctx, ended)
+	err := wait.PollUntilContextTimeout(ctx, tick, d.startLimit, true, func(context.Context) (bool, error) {
+		lacking = check()
 		return lacking == nil, nil
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%s after the restart of the nodes: %w", startLimit, lacking)
+		return fmt.Errorf("%s after %s: %w", d.startLimit, fault, lacking)
 	}
 	return err
 }

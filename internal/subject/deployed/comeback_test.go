@@ -11,6 +11,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -83,6 +85,33 @@ var _ = Describe("After a fault", Ordered, func() {
 		leadTo("10.1.0.6")
 		Expect(d.awaitComeback(ctx, ended)).To(Succeed())
 	})
+
+	DescribeTable("an experiment on another pod of the manifests", func(ctx SpecContext, strike func(context.Context), back bool) {
+		d.startLimit = tick
+		putPod(ctx, "companion", "kind: ReplicaSet, name: plain-h", ofDeployment, "old", running, "10.1.0.3")
+		err := d.Outlast(ctx, func() error { strike(ctx); return nil })
+		if back {
+			Expect(err).NotTo(HaveOccurred())
+		} else {
+			Expect(err).To(MatchError(HaveSuffix("after the experiment: neither pod default/companion nor a successor is ready")))
+		}
+	},
+		Entry("is over if the pod is untouched", func(context.Context) {}, true),
+		Entry("is not over while its container is down", func(ctx context.Context) {
+			putPod(ctx, "companion", "kind: ReplicaSet, name: plain-h", ofDeployment, "old", "waiting: {reason: CrashLoopBackOff}", "10.1.0.3")
+		}, false),
+		Entry("is not over while it runs another image", func(ctx context.Context) {
+			Expect(d.client.CoreV1().Pods("default").Patch(ctx, "companion", types.JSONPatchType,
+				[]byte(`[{"op": "add", "path": "/status/containerStatuses/0/imageID", "value": "pause"}]`), metav1.PatchOptions{}, "status")).Error().NotTo(HaveOccurred())
+		}, false),
+		Entry("is not over while the pod is gone", func(ctx context.Context) {
+			Expect(d.client.CoreV1().Pods("default").Delete(ctx, "companion", metav1.DeleteOptions{})).To(Succeed())
+		}, false),
+		Entry("is over once it has a successor", func(ctx context.Context) {
+			Expect(d.client.CoreV1().Pods("default").Delete(ctx, "companion", metav1.DeleteOptions{})).To(Succeed())
+			putPod(ctx, "successor", "kind: ReplicaSet, name: plain-i", "a: b, pod-template-hash: i", "new", running, "10.1.0.4")
+		}, true),
+	)
 
 	It("an experiment aims at the controller's container, though a sidecar comes first", func() {
 		Expect(run.Target(d).Container()).To(Equal("manager"))

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // pod is a Pod and the status of the container that runs the program.
@@ -26,6 +28,15 @@ func newPod(p *corev1.Pod, container string) pod {
 func (p pod) running() bool { return p.main.State.Running != nil }
 
 func (p pod) terminating() bool { return p.DeletionTimestamp != nil }
+
+// workload is the same for a pod and its successors, also across a rollout.
+func (p pod) workload() string {
+	owner := metav1.GetControllerOf(p)
+	if owner == nil {
+		return p.Namespace + "/Pod/" + p.Name
+	}
+	return p.Namespace + "/" + owner.Kind + "/" + strings.TrimSuffix(owner.Name, "-"+p.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+}
 
 // finished reports whether the pod will never run again, as after an eviction.
 func (p pod) finished() bool {
