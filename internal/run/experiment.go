@@ -76,7 +76,12 @@ func (d *disturber) Experiment(ctx context.Context, experiment scenario.Experime
 func (d *disturber) trial(experiment scenario.Experiment, source scenario.Source) Trial {
 	trial := Trial{
 		Experiment: experiment, Source: source, Config: d.cluster.Config(), Note: d.note,
-		Wait: func(ctx context.Context, span time.Duration) error { return d.wait.sleep(ctx, span, never) },
+		Wait: func(ctx context.Context, span time.Duration) error {
+			// Back-offs grow under an experiment as they do under any other fault. That time is not the harness's own slowness.
+			d.waitedInFault += span
+			d.spentOnSteps -= span
+			return d.wait.sleep(ctx, span, never)
+		},
 	}
 	if target, inPods := d.controller.deployment.(Target); inPods {
 		trial.Namespace, trial.Selector = target.Pods()

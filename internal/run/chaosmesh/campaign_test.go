@@ -7,12 +7,15 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
@@ -22,6 +25,18 @@ type lent struct{ full bool }
 
 func (lent) Start(context.Context) (*rest.Config, func(), error) { return config, func() {}, nil }
 func (l lent) Site() cluster.Site                                { return cluster.Site{Full: l.full, Borrowed: true} }
+
+const awaited = "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: awaited}}"
+
+// lingering is an experiment of 6s whose effect outlasts it by 3s, as a back-off does. Then the ConfigMap gets its data.
+type lingering struct{ Runner }
+
+func (lingering) Run(ctx context.Context, trial run.Trial) (string, error) {
+	time.AfterFunc(9*time.Second, func() {
+		_ = direct.Patch(ctx, testobj.Parse(awaited), client.RawPatch(types.MergePatchType, []byte(`{"data":{"a":"b"}}`)))
+	})
+	return "something", trial.Wait(ctx, 6*time.Second)
+}
 
 var _ = Describe("A run", Ordered, func() {
 	var quirk string
@@ -45,6 +60,17 @@ var _ = Describe("A run", Ordered, func() {
 		Expect(report.Runs).To(ConsistOf(And(
 			HaveField("Outcome", result.Inconclusive), HaveField("Message", ContainSubstring("was never injected")))))
 		Expect(podChaos()).To(BeEmpty())
+	})
+
+	It("has longer to converge after a longer experiment", func(ctx SpecContext) {
+		pool := cluster.NewPool(lent{full: true}, 1)
+		defer pool.Close()
+		s := testobj.Scenario("\n within: 500ms\n horizon: 500ms\n compare: {historyDependent: true}\n steps: [{experiment: " + manifest("TimeChaos", "") + "}]" +
+			"\n given: [" + awaited + "]\n expect: [{object: {kind: ConfigMap, name: awaited}, cel: has(self.data)}]")
+		report := must(campaign.Run(ctx, []*scenario.Scenario{s}, campaign.Options{
+			Launcher: subject.Command{Args: []string{quirk, "plain"}}, Pool: pool, Jobs: 1, Experiments: lingering{},
+		}))
+		Expect(report.Runs).To(ConsistOf(HaveField("Outcome", result.Passed)))
 	})
 
 	DescribeTable("is refused", func(ctx SpecContext, on lent, experiment, words string) {
