@@ -87,13 +87,28 @@ func (l *leases) holderOf(lease *coordinationv1.Lease) string {
 }
 
 // fateOfHolder tells whether the pod's present container holds the Lease, or one that has ended. It may be too early to say.
-// All the times are the node's, and a container's are cut to whole seconds.
+// A container's times are the node's, cut to whole seconds.
 func fateOfHolder(lease *coordinationv1.Lease, p pod) (alive, dead bool) {
-	end, renewed, acquired := p.lastEnd(), lease.Spec.RenewTime, lease.Spec.AcquireTime
+	end, renewed, acquired := p.lastEnd(), renewal(lease), lease.Spec.AcquireTime
 	if end == nil || renewed == nil || !renewed.Time.Before(end.FinishedAt.Add(time.Second)) {
 		return p.running(), false
 	}
 	return false, !p.running() || acquired != nil && acquired.Time.Before(end.FinishedAt.Time)
+}
+
+// renewal is when the Lease was last renewed: by its holder's clock, which is the finer, or by the API server's if that one is skewed.
+func renewal(lease *coordinationv1.Lease) *metav1.MicroTime {
+	claimed := lease.Spec.RenewTime
+	for _, entry := range lease.ManagedFields {
+		if claimed == nil || entry.Time == nil || entry.FieldsV1 == nil || !strings.Contains(entry.FieldsV1.GetRawString(), `"f:renewTime"`) {
+			continue
+		}
+		// The server's time is cut to whole seconds, and a request may take a minute to reach it.
+		if ahead := claimed.Sub(entry.Time.Time); ahead > 2*time.Second || ahead < -time.Minute {
+			return new(metav1.NewMicroTime(entry.Time.Time))
+		}
+	}
+	return claimed
 }
 
 func (l *leases) remove(ctx context.Context) error {

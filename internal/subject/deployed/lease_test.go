@@ -15,7 +15,8 @@ import (
 	"github.com/reconverge/reconverge/internal/testkit/testenv"
 )
 
-var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+// ending is when a container ended. It is the present, since the API server stamps a Lease with its own clock.
+var ending time.Time
 
 // runningPod returns a ready pod, changed by each of the edits.
 func runningPod(name string, edits ...func(*pod)) pod {
@@ -28,8 +29,8 @@ func runningPod(name string, edits ...func(*pod)) pod {
 	return p
 }
 
-func restartedAtNoon(p *pod) {
-	p.main.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(noon)}
+func restarted(p *pod) {
+	p.main.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(ending)}
 }
 
 func deletedWithGrace(seconds int64) func(*pod) {
@@ -52,11 +53,11 @@ var _ = Describe("A Lease", Ordered, func() {
 
 	hold := func(ctx context.Context, holder string, acquired, renewed time.Duration) {
 		GinkgoHelper()
-		tended = newLeases(client)
+		tended, ending = newLeases(client), time.Now().Truncate(time.Second)
 		Expect(client.CoordinationV1().Leases("default").Create(ctx, &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Name: "lock"},
 			Spec: coordinationv1.LeaseSpec{
-				HolderIdentity: &holder, AcquireTime: new(metav1.NewMicroTime(noon.Add(acquired))), RenewTime: new(metav1.NewMicroTime(noon.Add(renewed))),
+				HolderIdentity: &holder, AcquireTime: new(metav1.NewMicroTime(ending.Add(acquired))), RenewTime: new(metav1.NewMicroTime(ending.Add(renewed))),
 			},
 		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 		DeferCleanup(func(ctx SpecContext) error {
@@ -73,12 +74,22 @@ var _ = Describe("A Lease", Ordered, func() {
 
 	DescribeTable("of a pod whose container was killed", func(ctx SpecContext, acquired, renewed time.Duration, holder, leader string) {
 		hold(ctx, "pod-a_1", acquired, renewed)
-		Expect(holderAfter(ctx, runningPod("pod-a", restartedAtNoon))).To(Equal(holder))
+		Expect(holderAfter(ctx, runningPod("pod-a", restarted))).To(Equal(holder))
 		Expect(tended.leader).To(Equal(leader))
 	},
 		Entry("is freed if the dead container holds it", -time.Minute, 500*time.Millisecond, "", ""),
 		Entry("is left to the new container", 2*time.Second, 2*time.Second, "pod-a_1", "pod-a"),
 		Entry("is left while it could be either's", 900*time.Millisecond, 900*time.Millisecond, "pod-a_1", ""),
+	)
+
+	DescribeTable("of a holder whose clock is skewed", func(ctx SpecContext, acquired, renewed, endedAfter time.Duration, holder, leader string) {
+		hold(ctx, "pod-a_1", acquired, renewed)
+		ending = ending.Add(endedAfter)
+		Expect(holderAfter(ctx, runningPod("pod-a", restarted))).To(Equal(holder))
+		Expect(tended.leader).To(Equal(leader))
+	},
+		Entry("is freed when it ends, though renewed in the future", -time.Minute, 10*time.Minute, time.Minute, "", ""),
+		Entry("is left while it lives, though renewed in the past", -10*time.Minute, -10*time.Minute, -time.Minute, "pod-a_1", "pod-a"),
 	)
 
 	It("is freed once its pod has gone in order, and not before", func(ctx SpecContext) {
