@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/chaos-mesh/chaos-mesh/api/v1alpha1"
@@ -26,7 +27,7 @@ const (
 
 // Runner is an [run.Experimenter]. The zero value works.
 type Runner struct {
-	// Patience is how long Chaos Mesh may take to inject, and to recover. It gets half as long to let go. Default: 1m.
+	// Patience is how long Chaos Mesh may take to admit, to inject, and to recover. It gets half as long to let go. Default: 1m.
 	Patience time.Duration
 }
 
@@ -47,10 +48,7 @@ func (r Runner) Run(ctx context.Context, trial run.Trial) (targets string, err e
 		return "", err
 	}
 	a := attempt{Trial: trial, experiment: e, client: c, patience: cmp.Or(r.Patience, time.Minute)}
-	// An interrupted request could leave an experiment whose name is never learnt.
-	creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	if err := c.Create(creating, e.Unstructured, client.FieldValidation("Strict")); err != nil {
+	if err := a.create(ctx); err != nil {
 		return "", explainRefusal(trial, e, err)
 	}
 	defer func() { err = errors.Join(err, a.remove(context.WithoutCancel(ctx))) }()
@@ -101,6 +99,22 @@ type attempt struct {
 	experiment experiment
 	client     client.Client
 	patience   time.Duration
+}
+
+// create waits for Chaos Mesh's webhook, which listens only some time after an installation or a restart of its node.
+func (a attempt) create(ctx context.Context) error {
+	for deadline := time.Now().Add(a.patience); ; {
+		// An interrupted request could leave an experiment whose name is never learnt.
+		creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		err := a.client.Create(creating, a.experiment.Unstructured, client.FieldValidation("Strict"))
+		cancel()
+		if !apierrors.IsInternalError(err) || !strings.Contains(err.Error(), "failed calling webhook") || time.Now().After(deadline) {
+			return err
+		}
+		if err := a.Wait(ctx, poll); err != nil {
+			return err
+		}
+	}
 }
 
 func (a attempt) awaitInjection(ctx context.Context) (targets string, err error) {

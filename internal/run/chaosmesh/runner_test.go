@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/run"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 func blameScenario(words string) OmegaMatcher {
@@ -71,6 +72,28 @@ var _ = Describe("Runner, with the CRDs alone,", func() {
 		Expect(hasty.Run(ctx, trialOf(ownKill))).Error().To(blameScenario("is in the cluster already"))
 		Expect(podChaos()).To(HaveLen(1))
 		setFinalizers("null")
+	})
+
+	It("waits for a webhook that does not listen yet", func(ctx SpecContext) {
+		hook := testobj.Parse(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: down},
+  webhooks: [{name: down.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: none}},
+    rules: [{apiGroups: [chaos-mesh.org], apiVersions: ["*"], resources: [podchaos], operations: [CREATE]}]}]}`)
+		admit := func() error {
+			return direct.Create(ctx, must(build(trialOf(ownKill), nil)).Unstructured, client.DryRunAll)
+		}
+		Expect(direct.Create(ctx, hook)).To(Succeed())
+		Eventually(ctx, admit).WithTimeout(time.Minute).Should(MatchError(ContainSubstring("failed calling webhook")))
+		Expect(hasty.Run(ctx, trialOf(ownKill))).Error().To(MatchError(ContainSubstring("failed calling webhook")))
+
+		trial := trialOf(ownKill)
+		trial.Wait = func(context.Context, time.Duration) error {
+			Expect(client.IgnoreNotFound(direct.Delete(ctx, hook))).To(Succeed())
+			if len(podChaos()) > 0 {
+				return context.Canceled
+			}
+			return nil
+		}
+		Expect(Runner{}.Run(ctx, trial)).Error().To(MatchError(context.Canceled))
 	})
 
 	DescribeTable("blames the scenario", func(ctx SpecContext, text, words string) {
