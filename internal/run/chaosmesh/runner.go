@@ -48,14 +48,26 @@ func (r Runner) Run(ctx context.Context, trial run.Trial) (targets string, err e
 		return "", err
 	}
 	a := attempt{Trial: trial, experiment: e, client: c, patience: cmp.Or(r.Patience, time.Minute)}
+	var running map[string]string
+	if e.killsContainers() {
+		if running, err = a.containers(ctx); err != nil {
+			return "", err
+		}
+	}
 	if err := a.create(ctx); err != nil {
 		return "", explainRefusal(trial, e, err)
 	}
 	defer func() { err = errors.Join(err, a.remove(context.WithoutCancel(ctx))) }()
-	if targets, err = a.awaitInjection(ctx); err != nil || e.duration == 0 {
-		return targets, err
+	s, err := a.awaitInjection(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case e.killsContainers():
+		err = a.awaitEnds(ctx, s.Experiment.Records, running)
+	case e.duration != 0:
+		err = a.awaitRecovery(ctx)
 	}
-	return targets, a.awaitRecovery(ctx)
+	return s.targets(), err
 }
 
 func prepare(ctx context.Context, trial run.Trial) (client.Client, experiment, error) {
@@ -117,19 +129,19 @@ func (a attempt) create(ctx context.Context) error {
 	}
 }
 
-func (a attempt) awaitInjection(ctx context.Context) (targets string, err error) {
+func (a attempt) awaitInjection(ctx context.Context) (status, error) {
 	began := time.Now()
 	s, err := a.await(ctx, a.patience, func(s status) bool {
 		return s.injected() || s.missed() || s.selectedNothing() && time.Since(began) > selectionGrace
 	})
 	if err != nil {
-		return "", err
+		return s, err
 	}
 	if !s.injected() {
-		return "", fmt.Errorf("%s was never injected: %s", a.experiment, s.obstacle(v1alpha1.Injected))
+		return s, fmt.Errorf("%s was never injected: %s", a.experiment, s.obstacle(v1alpha1.Injected))
 	}
 	a.Note(fmt.Sprintf("Chaos Mesh injected %s into %s", a.experiment, s.targets()))
-	return s.targets(), nil
+	return s, nil
 }
 
 func (a attempt) awaitRecovery(ctx context.Context) error {

@@ -74,6 +74,32 @@ var _ = Describe("Runner, with the CRDs alone,", func() {
 		setFinalizers("null")
 	})
 
+	It("ends a container kill only when the pod's status shows it", func(ctx SpecContext) {
+		victim := testobj.Parse(`{apiVersion: v1, kind: Pod, metadata: {namespace: default, name: victim}, spec: {containers: [{name: c, image: i}]}}`)
+		Expect(direct.Create(ctx, victim)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) error { return direct.Delete(ctx, victim) })
+		runs := func(id string) {
+			patch := `{"status":{"containerStatuses":[{"name":"c","containerID":"` + id + `","state":{"running":{}}}]}}`
+			Expect(direct.Status().Patch(ctx, victim, client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
+		}
+		runs("old")
+		trial, waits := trialOf(manifest("PodChaos", "action: container-kill")), 0
+		trial.Note = func(string) {}
+		trial.Wait = func(context.Context, time.Duration) error {
+			switch waits++; waits {
+			case 1:
+				const patch = `{"status":{"experiment":{"containerRecords":[
+  {"id":"default/victim/c","selectorKey":".","phase":"Injected","injectedCount":1,"recoveredCount":0}]}}}`
+				return direct.Patch(ctx, &podChaos()[0], client.RawPatch(types.MergePatchType, []byte(patch)))
+			case 3:
+				runs("new")
+			}
+			return nil
+		}
+		Expect(Runner{}.Run(ctx, trial)).To(Equal("default/victim/c"))
+		Expect(waits).To(Equal(3))
+	})
+
 	It("waits for a webhook that does not listen yet", func(ctx SpecContext) {
 		hook := testobj.Parse(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: down},
   webhooks: [{name: down.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: none}},
