@@ -25,6 +25,8 @@ const (
 	specimen  = "fixtures/deploy/memory-only"
 	twin      = "fixtures/deploy/memory-only-mended"
 
+	identityTwin = "fixtures/deploy/lost-identity-mended"
+
 	patience = 20 * time.Minute
 )
 
@@ -43,67 +45,113 @@ func start(name, deploy, file string) *gexec.Session {
 	return session
 }
 
-func reconverge(ctx context.Context, name, deploy, file string, wantStatus int) (report result.Report) {
+// reconverge wants to see each of the effects, in turn, before the command ends.
+func reconverge(ctx context.Context, name, deploy, file string, wantStatus int, effects ...effect) (report result.Report) {
 	GinkgoHelper()
-	Eventually(ctx, start(name, deploy, file)).WithTimeout(patience).Should(gexec.Exit(wantStatus))
+	session := start(name, deploy, file)
+	for _, seen := range effects {
+		Eventually(ctx, func(g Gomega) {
+			if session.ExitCode() != -1 {
+				StopTrying("the run has ended, and the effect was not seen").Now()
+			}
+			seen(ctx, g)
+		}).WithTimeout(patience).WithPolling(250 * time.Millisecond).Should(Succeed())
+	}
+	Eventually(ctx, session).WithTimeout(patience).Should(gexec.Exit(wantStatus))
 	data, err := os.ReadFile(filepath.Join(outOf(name), "report.json"))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(json.Unmarshal(data, &report)).To(Succeed())
 	return report
 }
 
-// passes also wants proof that the experiment struck.
-func passes(ctx context.Context, name, deploy, file string) {
+// passes also wants proof that the experiment struck, and says what.
+func passes(ctx context.Context, name, deploy, file string, effects ...effect) (fired string) {
 	GinkgoHelper()
-	report := reconverge(ctx, name, deploy, file, result.ExitPassed)
+	report := reconverge(ctx, name, deploy, file, result.ExitPassed, effects...)
 	Expect(report.Notes).To(BeEmpty())
 	Expect(report.Runs).To(HaveEach(HaveField("Fired", HaveLen(1))))
 	GinkgoWriter.Println("fired:", report.Runs[0].Fired[0])
+	return report.Runs[0].Fired[0]
 }
 
-// podChaos lists the experiments that the suite's runs make.
-func podChaos(ctx context.Context) ([]unstructured.Unstructured, error) {
-	resource := schema.GroupVersionResource{Group: "chaos-mesh.org", Version: "v1alpha1", Resource: "podchaos"}
+// experiments lists those that the suite's runs make.
+func experiments(ctx context.Context) ([]unstructured.Unstructured, error) {
 	var all []unstructured.Unstructured
-	for _, namespace := range []string{"default", "apikey-system", "specimen-system"} {
-		list, err := dynamic.NewForConfigOrDie(config).Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, err
+	for _, name := range []string{"podchaos", "networkchaos", "timechaos"} {
+		resource := schema.GroupVersionResource{Group: "chaos-mesh.org", Version: "v1alpha1", Resource: name}
+		for _, namespace := range []string{"default", "apikey-system", "specimen-system"} {
+			list, err := dynamic.NewForConfigOrDie(config).Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, list.Items...)
 		}
-		all = append(all, list.Items...)
 	}
 	return all, nil
 }
 
-var _ = AfterEach(func(ctx SpecContext) { Expect(podChaos(ctx)).To(BeEmpty()) })
+var _ = AfterEach(func(ctx SpecContext) { Expect(experiments(ctx)).To(BeEmpty()) })
 
-var _ = DescribeTable("The reference controller passes", func(ctx SpecContext, name string, needsDaemon bool) {
-	if needsDaemon && !hasDaemon(ctx) {
-		Skip(noDaemon)
+var _ = Describe("The reference controller passes", func() {
+	run := func(ctx context.Context, name string, effects ...effect) {
+		GinkgoHelper()
+		passes(ctx, name, reference, "scenarios/chaos/apikey/"+name+".yaml", effects...)
 	}
-	passes(ctx, name, reference, "scenarios/chaos/apikey/"+name+".yaml")
-},
-	Entry("a pod kill", Label("pod-kill"), "pod-kill", false),
-	Entry("a pod failure", Label("pod-failure"), "pod-failure", false),
-	Entry("a partition", Label("daemon"), "partition", true),
-	Entry("a delay", Label("daemon"), "delay", true),
-	Entry("a clock skew", Label("daemon"), "clock-skew", true),
-)
 
-var _ = Describe("Under a pod kill", Label("specimen"), Ordered, func() {
+	It("a pod kill", Label("pod-kill"), func(ctx SpecContext) { run(ctx, "pod-kill") })
+	It("a pod failure", Label("pod-failure"), func(ctx SpecContext) { run(ctx, "pod-failure") })
+
+	It("a partition, in which it loses its Lease and exits", Label("daemon", "partition"), func(ctx SpecContext) {
+		needDaemon(ctx)
+		run(ctx, "partition", exited)
+	})
+
+	It("a delay", Label("daemon", "delay"), func(ctx SpecContext) {
+		needDaemon(ctx)
+		needNetem()
+		run(ctx, "delay")
+	})
+
+	It("a clock skew, which shows in its Lease and then ends", Label("daemon", "clock-skew"), func(ctx SpecContext) {
+		needDaemon(ctx)
+		run(ctx, "clock-skew", renewsAt(-10*time.Minute), renewsAt(0))
+	})
+})
+
+// catchesMemoryOnly has the specs of a scenario whose experiment, which the finding names in those words, ends the process.
+func catchesMemoryOnly(name, words string) {
 	var replay string
 
 	It("the specimen that keeps its state in memory fails", func(ctx SpecContext) {
-		report := reconverge(ctx, "memory-only", specimen, "scenarios/chaos/specimens/memory-only.yaml", result.ExitFindings)
+		report := reconverge(ctx, name, specimen, "scenarios/chaos/specimens/"+name+".yaml", result.ExitFindings)
 		Expect(report.Findings).To(HaveLen(1))
 		finding := report.Findings[0]
 		Expect(finding.Class).To(Equal(result.Wedged))
-		Expect(finding.Message).To(And(ContainSubstring("demo-blue"), ContainSubstring("pod kill")))
-		replay = filepath.Join(outOf("memory-only"), finding.Replay)
+		Expect(finding.Message).To(And(ContainSubstring("demo-blue"), ContainSubstring(words)))
+		replay = filepath.Join(outOf(name), finding.Replay)
 	})
 
 	It("its twin passes the finding's replay file", func(ctx SpecContext) {
-		passes(ctx, "memory-only-mended", twin, replay)
+		passes(ctx, name+"-mended", twin, replay)
+	})
+}
+
+var _ = Describe("Under a pod kill", Label("specimen"), Ordered, func() { catchesMemoryOnly("memory-only", "pod kill") })
+
+var _ = Describe("Under a user's own", Label("own"), func() {
+	Describe("container kill", Label("daemon", "container-kill"), Ordered, func() {
+		BeforeEach(func(ctx SpecContext) { needDaemon(ctx) })
+		catchesMemoryOnly("container-kill", "PodChaos container-kill")
+	})
+
+	It("failure of the external system, the next step waits for its return", Label("external"), func(ctx SpecContext) {
+		passes(ctx, "identity-failure", identityTwin, "scenarios/chaos/specimens/identity-failure.yaml", identityIsUpForWidget)
+	})
+
+	It("partition between two pods, both are struck", Label("daemon", "external"), func(ctx SpecContext) {
+		needDaemon(ctx)
+		fired := passes(ctx, "identity-partition", identityTwin, "scenarios/chaos/specimens/identity-partition.yaml")
+		Expect(fired).To(And(ContainSubstring("specimen-system/specimen-"), ContainSubstring("specimen-system/identity-")))
 	})
 })
 
@@ -117,8 +165,8 @@ var _ = Describe("A run", func() {
 		session := start("interrupted", twin, "scenarios/chaos/specimens/long-failure.yaml")
 		injected := HaveField("Object", HaveKeyWithValue("status", HaveKeyWithValue("conditions",
 			ContainElement(And(HaveKeyWithValue("type", "AllInjected"), HaveKeyWithValue("status", "True"))))))
-		Eventually(ctx, podChaos).WithTimeout(patience).WithPolling(time.Second).Should(ContainElement(injected))
-		uid := must(podChaos(ctx))[0].GetUID()
+		Eventually(ctx, experiments).WithTimeout(patience).WithPolling(time.Second).Should(ContainElement(injected))
+		uid := must(experiments(ctx))[0].GetUID()
 		// The namespace, and its events with it, goes at the end of the run.
 		recoveries := must(kubernetes.NewForConfigOrDie(config).CoreV1().Events("").
 			Watch(ctx, metav1.ListOptions{FieldSelector: "reason=Recovered,involvedObject.uid=" + string(uid)}))

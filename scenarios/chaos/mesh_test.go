@@ -1,8 +1,11 @@
 package chaos_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +36,7 @@ const (
   - Install it in a kind cluster, as docs/chaos-mesh.md shows, and run "make chaos RECONVERGE_KIND_CLUSTER=NAME".`
 
 	noDaemon = "no daemon of Chaos Mesh is ready on the nodes"
+	noNetem  = "the kernel has no netem"
 )
 
 func stop(format string, args ...any) {
@@ -90,9 +94,20 @@ func requireAnswer(ctx context.Context) {
 	}
 }
 
-func hasDaemon(ctx context.Context) bool {
+func needDaemon(ctx context.Context) {
 	sets, err := kubernetes.NewForConfigOrDie(config).AppsV1().DaemonSets("").
 		List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/component=chaos-daemon"})
 	Expect(err).NotTo(HaveOccurred())
-	return slices.ContainsFunc(sets.Items, func(set appsv1.DaemonSet) bool { return set.Status.NumberReady > 0 })
+	if !slices.ContainsFunc(sets.Items, func(set appsv1.DaemonSet) bool { return set.Status.NumberReady > 0 }) {
+		Skip(noDaemon)
+	}
+}
+
+// needNetem skips only where the kernel, which kind's nodes share, itself says that it has none.
+func needNetem() {
+	packed, _ := os.ReadFile("/proc/config.gz")
+	if reader, err := gzip.NewReader(bytes.NewReader(packed)); err == nil &&
+		bytes.Contains(must(io.ReadAll(reader)), []byte("# CONFIG_NET_SCH_NETEM is not set")) {
+		Skip(noNetem)
+	}
 }

@@ -68,8 +68,8 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 })
 
 var _ = ReportAfterEach(func(report SpecReport) {
-	if report.Failure.Message == noDaemon {
-		fmt.Fprintf(&table, "NOT RUN\t%s: %s\n", report.FullText(), noDaemon)
+	if why := report.Failure.Message; why == noDaemon || why == noNetem {
+		fmt.Fprintf(&table, "NOT RUN\t%s: %s\n", report.FullText(), why)
 	} else if report.RunTime > 0 {
 		fmt.Fprintf(&table, "%s\t%s\n", report.State, report.FullText())
 	}
