@@ -26,6 +26,7 @@ const (
 	twin      = "fixtures/deploy/memory-only-mended"
 
 	identityTwin = "fixtures/deploy/lost-identity-mended"
+	slowIdentity = "scenarios/chaos/slow-identity"
 
 	patience = 20 * time.Minute
 )
@@ -145,7 +146,7 @@ var _ = Describe("Under a user's own", Label("own"), func() {
 	})
 
 	It("failure of the external system, the next step waits for its return", Label("external"), func(ctx SpecContext) {
-		passes(ctx, "identity-failure", identityTwin, "scenarios/chaos/specimens/identity-failure.yaml", identityIsUpForWidget)
+		passes(ctx, "identity-failure", slowIdentity, "scenarios/chaos/specimens/identity-failure.yaml", identityIsUpForWidget)
 	})
 
 	It("partition between two pods, both are struck", Label("daemon", "external"), func(ctx SpecContext) {
