@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/chaos-mesh/chaos-mesh/api/v1alpha1"
@@ -26,7 +27,7 @@ const (
 
 // Runner is an [run.Experimenter]. The zero value works.
 type Runner struct {
-	// Patience is how long Chaos Mesh may take to inject, and to recover. It gets half as long to let go. Default: 1m.
+	// Patience is how long Chaos Mesh may take to admit, to inject, and to recover. It gets half as long to let go. Default: 1m.
 	Patience time.Duration
 }
 
@@ -47,17 +48,26 @@ func (r Runner) Run(ctx context.Context, trial run.Trial) (targets string, err e
 		return "", err
 	}
 	a := attempt{Trial: trial, experiment: e, client: c, patience: cmp.Or(r.Patience, time.Minute)}
-	// An interrupted request could leave an experiment whose name is never learnt.
-	creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	if err := c.Create(creating, e.Unstructured, client.FieldValidation("Strict")); err != nil {
+	var running map[string]string
+	if e.killsContainers() {
+		if running, err = a.containers(ctx); err != nil {
+			return "", err
+		}
+	}
+	if err := a.create(ctx); err != nil {
 		return "", explainRefusal(trial, e, err)
 	}
 	defer func() { err = errors.Join(err, a.remove(context.WithoutCancel(ctx))) }()
-	if targets, err = a.awaitInjection(ctx); err != nil || e.duration == 0 {
-		return targets, err
+	s, err := a.awaitInjection(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case e.killsContainers():
+		err = a.awaitEnds(ctx, s.Experiment.Records, running)
+	case e.duration != 0:
+		err = a.awaitRecovery(ctx)
 	}
-	return targets, a.awaitRecovery(ctx)
+	return s.targets(), err
 }
 
 func prepare(ctx context.Context, trial run.Trial) (client.Client, experiment, error) {
@@ -103,19 +113,35 @@ type attempt struct {
 	patience   time.Duration
 }
 
-func (a attempt) awaitInjection(ctx context.Context) (targets string, err error) {
+// create waits for Chaos Mesh's webhook, which listens only some time after an installation or a restart of its node.
+func (a attempt) create(ctx context.Context) error {
+	for deadline := time.Now().Add(a.patience); ; {
+		// An interrupted request could leave an experiment whose name is never learnt.
+		creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		err := a.client.Create(creating, a.experiment.Unstructured, client.FieldValidation("Strict"))
+		cancel()
+		if !apierrors.IsInternalError(err) || !strings.Contains(err.Error(), "failed calling webhook") || time.Now().After(deadline) {
+			return err
+		}
+		if err := a.Wait(ctx, poll); err != nil {
+			return err
+		}
+	}
+}
+
+func (a attempt) awaitInjection(ctx context.Context) (status, error) {
 	began := time.Now()
 	s, err := a.await(ctx, a.patience, func(s status) bool {
-		return s.injected() || s.recovered() || s.selectedNothing() && time.Since(began) > selectionGrace
+		return s.injected() || s.missed() || s.selectedNothing() && time.Since(began) > selectionGrace
 	})
 	if err != nil {
-		return "", err
+		return s, err
 	}
 	if !s.injected() {
-		return "", fmt.Errorf("%s was never injected: %s", a.experiment, s.obstacle(v1alpha1.Injected))
+		return s, fmt.Errorf("%s was never injected: %s", a.experiment, s.obstacle(v1alpha1.Injected))
 	}
 	a.Note(fmt.Sprintf("Chaos Mesh injected %s into %s", a.experiment, s.targets()))
-	return s.targets(), nil
+	return s, nil
 }
 
 func (a attempt) awaitRecovery(ctx context.Context) error {
