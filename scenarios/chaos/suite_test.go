@@ -17,7 +17,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cluster/kind"
 	"github.com/reconverge/reconverge/internal/proc"
-	"github.com/reconverge/reconverge/scenarios/internal/kindsuite"
+	"github.com/reconverge/reconverge/internal/testkit/kindsuite"
 )
 
 // The one cluster of the suite.

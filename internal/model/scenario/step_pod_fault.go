@@ -90,19 +90,16 @@ var podFaultAction = action{
 
 // NamesPods reports whether a spec is about objects that only real workloads bring, so that no stand-in will do for it.
 func (s Spec) NamesPods() bool {
-	refs := slices.Clone(s.Compare.Only)
-	for _, e := range slices.Concat(s.Expect, s.Never) {
-		if e.Object != nil {
-			refs = append(refs, *e.Object)
-		}
+	isAboutPods := func(expectations []Expectation) bool {
+		return slices.ContainsFunc(expectations, func(e Expectation) bool { return e.Object != nil && e.Object.needsNode() })
 	}
-	var walk func(steps []Step) bool
-	walk = func(steps []Step) bool {
+	var hasSuchStep func(steps []Step) bool
+	hasSuchStep = func(steps []Step) bool {
 		return slices.ContainsFunc(steps, func(step Step) bool {
 			effect := step.Effect()
-			refs = slices.Concat(refs, effect.Refs, effect.Reads)
-			return step.PodFault != nil || walk(slices.Concat(step.AnyOrder, step.Sequence))
+			return step.PodFault != nil || isAboutPods(step.Expect) || slices.ContainsFunc(slices.Concat(effect.Refs, effect.Reads), Ref.needsNode) ||
+				hasSuchStep(slices.Concat(step.AnyOrder, step.Sequence))
 		})
 	}
-	return walk(s.Steps) || slices.ContainsFunc(refs, Ref.needsNode)
+	return hasSuchStep(s.Steps) || isAboutPods(slices.Concat(s.Expect, s.Never)) || slices.ContainsFunc(s.Compare.Only, Ref.needsNode)
 }
