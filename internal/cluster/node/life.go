@@ -35,12 +35,10 @@ type container struct {
 // now is as exact as the server stores it.
 func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
 
-func (l *life) isStarted() bool { return l.ip != "" }
+func (l *life) isStarted() bool { return l.containers != nil }
 
-func (l *life) start(pod *corev1.Pod, ip string) {
-	if l.ip, l.containers = ip, map[string]*container{}; pod.Spec.HostNetwork {
-		l.ip = hostIP
-	}
+func (l *life) start(pod *corev1.Pod) {
+	l.containers = map[string]*container{}
 	for _, c := range containersOf(pod) {
 		l.containers[c.Name] = &container{image: c.Image, startedAt: now()}
 	}

@@ -73,8 +73,15 @@ func (n *Node) runPod(ctx context.Context, obj *unstructured.Unstructured) error
 	}
 	l := n.lifeOf(pod)
 	if !l.isStarted() && pod.DeletionTimestamp == nil {
-		if l.lacks = n.lackOf(pod); l.lacks == nil {
-			l.start(pod, n.addresses.take())
+		l.lacks = n.lackOf(pod)
+		// The network comes after the volumes, and before the variables.
+		if l.ip == "" && (l.lacks == nil || l.lacks.Reason != creating) {
+			if l.ip = n.addresses.take(); pod.Spec.HostNetwork {
+				l.ip = hostIP
+			}
+		}
+		if l.lacks == nil {
+			l.start(pod)
 		}
 	}
 	l.followImages(pod)

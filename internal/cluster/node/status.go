@@ -13,16 +13,17 @@ import (
 func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
 	s := pod.Status.DeepCopy()
 	s.HostIP, s.HostIPs, s.StartTime = hostIP, []corev1.HostIP{{IP: hostIP}}, &l.boundAt
-	if l.isStarted() {
-		s.Phase, s.PodIP, s.PodIPs = corev1.PodRunning, l.ip, []corev1.PodIP{{IP: l.ip}}
+	if l.ip != "" {
+		s.PodIP, s.PodIPs = l.ip, []corev1.PodIP{{IP: l.ip}}
 	}
-	unready := "ContainersNotReady"
+	unready, initialized := "ContainersNotReady", condition(corev1.PodInitialized, l.isStarted() || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized")
 	switch {
-	case l.ended == nil:
-	case l.ended.ExitCode == 0:
-		s.Phase, unready = corev1.PodSucceeded, "PodCompleted"
-	default:
+	case l.ended != nil && l.ended.ExitCode == 0:
+		s.Phase, unready, initialized.Reason = corev1.PodSucceeded, "PodCompleted", "PodCompleted"
+	case l.ended != nil:
 		s.Phase, unready = corev1.PodFailed, "PodFailed"
+	case l.isStarted():
+		s.Phase = corev1.PodRunning
 	}
 	s.InitContainerStatuses, s.ContainerStatuses = nil, nil
 	for _, c := range pod.Spec.InitContainers {
@@ -39,9 +40,8 @@ func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
 		ready.LastTransitionTime = metav1.NewTime(now().Add(-time.Duration(l.readyFor+min(l.readyFor, 1)) * time.Second))
 	}
 	for _, c := range []corev1.PodCondition{
-		condition(corev1.PodReadyToStartContainers, l.isStarted() && l.ended == nil, ""),
-		condition(corev1.PodInitialized, l.isStarted() || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized"),
-		ready, condition(corev1.ContainersReady, l.ready, unready), condition(corev1.PodScheduled, true, ""),
+		condition(corev1.PodReadyToStartContainers, l.ip != "" && l.ended == nil, ""),
+		initialized, ready, condition(corev1.ContainersReady, l.ready, unready), condition(corev1.PodScheduled, true, ""),
 	} {
 		setCondition(s, c)
 	}
