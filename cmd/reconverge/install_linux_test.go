@@ -59,10 +59,16 @@ var _ = Describe("--install", func() {
 		reconverge(result.ExitPassed, append(plain, "--in-cluster=false")...)
 	})
 
-	DescribeTable("calls a webhook whose certificate is", func(maker string) {
-		file := testobj.ScenarioFile("\n within: 2s\n given: [" + door + "]" + greets("Hello"))
-		reconverge(result.ExitPassed, "run", file, "--install", chartFolder(), "--set=certificate="+maker, "--jobs=1", "--", greeter)
-	}, Entry("the chart's", "chart"), Entry("the controller's own", "controller"))
+	It("calls a webhook with the chart's own certificate, and runs no Pod of the install beside real workloads", func() {
+		file := testobj.ScenarioFile("\n within: 2s\n workloads: real\n given: [" + door + "]\n never: [{object: {kind: Pod}}]" + greets("Hello"))
+		reconverge(result.ExitPassed, "run", file, "--install", chartFolder(), "--set=certificate=chart", "--jobs=1", "--", greeter)
+	})
+
+	It("lets a controller make its own certificate, and takes nothing that it patches for its child", func() {
+		reconverge(result.ExitPassed, "explore", "--install", chartFolder(), "--manifests", filepath.Join(chartFolder(), "../samples"),
+			"--set=certificate=controller", "--workloads=ready", "--within=1s", "--budget=1ms", "--jobs=1", "--", greeter)
+		Expect(report("reconverge-out").Reference.Created).To(ConsistOf("ConfigMap/default/door-greeting"))
+	})
 
 	It("keeps a chart's secrets out of all but the replay file, which needs no flag", func() {
 		const password, token, licence = "pw-71c3e9a0", "tok-5b8d2f46", "lic-90e4a7c1"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -47,6 +48,7 @@ func (e exitError) Error() string { return fmt.Sprint(e.err) }
 // Main runs the command line, and returns the exit status.
 func Main(parts Parts) int {
 	defer proc.Cleanup()
+	log.SetOutput(io.Discard) // Helm warns there, and quotes values.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -92,10 +92,8 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	if err := each(ctx, undefined, i.writer.Apply); err != nil {
 		return err
 	}
-	for _, configuration := range i.spec.Webhooks {
-		if err := i.cluster.Writer.Apply(ctx, i.redirect(configuration.Unstructured)); err != nil {
-			return blameInput(configuration.Source, "cannot install the webhooks", err)
-		}
+	if err := each(ctx, i.spec.Webhooks, i.placeWebhooks); err != nil {
+		return err
 	}
 	if len(admitted) == 0 {
 		return nil
@@ -111,6 +109,17 @@ func (i *installer) placeGiven(ctx context.Context) error {
 		return err
 	}
 	return i.controller.Stop(ctx, false)
+}
+
+// placeWebhooks makes an install's an input. Otherwise a controller that patches it would seem to have made it, and explore would delete it.
+func (i *installer) placeWebhooks(ctx context.Context, configuration scenario.Object) error {
+	if len(i.spec.Install) > 0 {
+		return i.writer.Apply(ctx, configuration)
+	}
+	if err := i.cluster.Writer.Apply(ctx, i.redirect(configuration.Unstructured)); err != nil {
+		return blameInput(configuration.Source, "cannot install the webhooks", err)
+	}
+	return nil
 }
 
 func (i *installer) runSetup(ctx context.Context) error {

@@ -27,7 +27,9 @@ func (i *installer) readInstall(context.Context) (err error) {
 		}
 	}
 	var reported sync.Map
-	i.setting.Sandbox = sandboxOf(i.spec)
+	if _, isProcess := i.Launcher.(subject.Command); isProcess || len(i.spec.Controllers) > 0 {
+		i.setting.Sandbox = sandboxOf(i.spec)
+	}
 	i.setting.Unanswered = func(target string) {
 		if _, again := reported.LoadOrStore(target, nil); !again {
 			i.recorder.Record(trace.Event{Type: trace.Connection, Text: target})

@@ -102,8 +102,9 @@ func (p *Pod) ownObjects(replicas int) []*unstructured.Unstructured {
 		// Admission would refuse classes that the cluster lacks.
 		pod.Spec.PriorityClassName, pod.Spec.RuntimeClassName = "", nil
 		pod.Spec.NodeName = cmp.Or(pod.Spec.NodeName, nodeName)
-		obj, ip := manifestOf("v1", "Pod", &pod), IP(replica).String()
-		obj.Object["status"] = map[string]any{"phase": string(corev1.PodRunning), "podIP": ip, "podIPs": []any{map[string]any{"ip": ip}}}
+		obj := manifestOf("v1", "Pod", &pod)
+		// With an address it would be in the EndpointSlices of the install's Services.
+		obj.Object["status"] = map[string]any{"phase": string(corev1.PodRunning)}
 		all = append(all, obj)
 	}
 	return all

@@ -2,6 +2,9 @@ package redact
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +26,8 @@ func (v Values) LearnSettings(key string, value any, all bool) {
 			}
 			v.LearnSettings(name, member, all)
 		}
+	case float64:
+		v.LearnSettings(key, strconv.FormatFloat(value, 'f', -1, 64), all)
 	case []any:
 		for _, item := range value {
 			v.LearnSettings(key, item, all)
@@ -57,11 +62,18 @@ func (v Values) LearnContainers(obj *unstructured.Unstructured) {
 	}
 }
 
+var longRun = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
+
+// looksRandom is stricter than isOpaque, which v1alpha1 would meet.
+func looksRandom(value string) bool {
+	return slices.ContainsFunc(longRun.FindAllString(value, -1), func(run string) bool { return strings.ContainsAny(run, "0123456789") && !isNamePart(run) })
+}
+
 // learnSetting spares what reports must be able to show: images, paths, and names such as that of a Secret.
 func (v Values) learnSetting(key, value string) {
 	switch {
-	case strings.HasPrefix(value, "$(") || strings.HasPrefix(value, "/") && !isOpaque(value) || strings.Contains(strings.ToLower(key), "image"):
-	case isCredentialKey(key), isOpaque(value):
+	case strings.HasPrefix(value, "$(") || strings.HasPrefix(value, "/") && !looksRandom(value) || strings.Contains(strings.ToLower(key), "image"):
+	case isCredentialKey(key), looksRandom(value):
 		v.add(key, value, 0)
 	default:
 		for _, match := range urlPassword.FindAllStringSubmatch(value, -1) {
