@@ -20,6 +20,15 @@ type Experimenter interface {
 	Run(ctx context.Context, trial Trial) (targets string, err error)
 }
 
+// Target is what an experiment needs of a controller that runs in pods.
+type Target interface {
+	Pods() (namespace string, selector *metav1.LabelSelector)
+	// Container names the one that runs the program.
+	Container() string
+	// Outlast calls fault, and then waits until the other pods of the controller's manifests are back.
+	Outlast(ctx context.Context, fault func() error) error
+}
+
 // Trial is an experiment and its surroundings.
 type Trial struct {
 	scenario.Experiment
@@ -28,6 +37,8 @@ type Trial struct {
 	// Namespace and Selector select the controller's pods. Selector is nil for a controller with none.
 	Namespace string
 	Selector  *metav1.LabelSelector
+	// Container is the controller's own, among its sidecars.
+	Container string
 	// Note records progress in the run's trace.
 	Note func(text string)
 	// Wait lets time pass while the run watches the controller.
@@ -49,20 +60,32 @@ func (d *disturber) checkExperiments(ctx context.Context) error {
 
 func (d *disturber) Experiment(ctx context.Context, experiment scenario.Experiment, source scenario.Source) error {
 	defer d.controller.excuse()()
-	targets, err := d.Experiments.Run(ctx, d.trial(experiment, source))
-	if err == nil {
-		d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("%s on %s at step %d", experiment, targets, d.step))
+	strike := func() error {
+		targets, err := d.Experiments.Run(ctx, d.trial(experiment, source))
+		if err == nil {
+			d.seen.Fired = append(d.seen.Fired, fmt.Sprintf("%s on %s at step %d", experiment, targets, d.step))
+		}
+		return err
 	}
-	return err
+	if target, inPods := d.controller.deployment.(Target); inPods {
+		return target.Outlast(ctx, strike)
+	}
+	return strike()
 }
 
 func (d *disturber) trial(experiment scenario.Experiment, source scenario.Source) Trial {
 	trial := Trial{
 		Experiment: experiment, Source: source, Config: d.cluster.Config(), Note: d.note,
-		Wait: func(ctx context.Context, span time.Duration) error { return d.wait.sleep(ctx, span, never) },
+		Wait: func(ctx context.Context, span time.Duration) error {
+			// Back-offs grow under an experiment as they do under any other fault. That time is not the harness's own slowness.
+			d.waitedInFault += span
+			d.spentOnSteps -= span
+			return d.wait.sleep(ctx, span, never)
+		},
 	}
-	if deployment := d.controller.deployment; deployment != nil {
-		trial.Namespace, trial.Selector = deployment.Pods()
+	if target, inPods := d.controller.deployment.(Target); inPods {
+		trial.Namespace, trial.Selector = target.Pods()
+		trial.Container = target.Container()
 	}
 	return trial
 }
