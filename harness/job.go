@@ -12,6 +12,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 	model "github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/subject/simulation"
 )
 
@@ -68,13 +69,15 @@ func (s Suite) exploring(objects scenario.Objects) (job, error) {
 // complete adds to a spec what the suite says. A CRD that the spec has itself is left as it is.
 func (s Suite) complete(spec model.Spec) (model.Spec, error) {
 	spec.Compare = spec.Compare.With(convert.To[model.Compare](scenario.Compare{Ignore: s.Ignore, Rules: s.Rules, Healthy: s.Healthy, Final: s.Final}))
-	if len(s.CRDs) == 0 {
-		return spec, nil
-	}
 	crds, err := scenariofile.LoadObjects(s.CRDs...)
+	if err != nil {
+		return spec, err
+	}
 	crds = slices.DeleteFunc(crds, func(crd model.Object) bool {
 		return slices.ContainsFunc(spec.CRDs, func(own model.Object) bool { return own.Unstructured != nil && own.GetName() == crd.GetName() })
 	})
 	spec.CRDs = slices.Concat(crds, spec.CRDs)
-	return spec, err
+	// A manager in a test has no container, but the install gives it its CRDs, objects and role.
+	prepared, err := run.Prepare(&simulation.Launcher{}, spec, nil)
+	return prepared.Spec, err
 }

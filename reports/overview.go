@@ -34,7 +34,7 @@ func untestedOf(r *result.Report) []untested {
 	}, func(list untested) bool { return len(list.Items) == 0 })
 }
 
-// byResource puts the verbs of each resource together: "pods (get, list)".
+// byResource puts the verbs of each resource together: "get|list pods".
 func byResource(rights []string) (lines []string) {
 	verbs := map[string][]string{}
 	for _, right := range rights {
@@ -42,7 +42,7 @@ func byResource(rights []string) (lines []string) {
 		verbs[resource] = append(verbs[resource], verb)
 	}
 	for _, resource := range slices.Sorted(maps.Keys(verbs)) {
-		lines = append(lines, resource+" ("+strings.Join(verbs[resource], ", ")+")")
+		lines = append(lines, strings.Join(verbs[resource], "|")+" "+resource)
 	}
 	return lines
 }

@@ -108,7 +108,7 @@ func (t *judged) forbade() (failures []*Failure) {
 			Class: result.Forbidden, Trigger: ownRole, Effect: missing[0].String() + " is missing for owner references", Proven: true,
 			cause: cause{names: []string{"owners"}, broad: true},
 			Story: "On a cluster with the admission plug-in OwnerReferencesPermissionEnforcement, such as OpenShift, the controller could not set its owner references. " +
-				"Add to its role's rules: " + rights.YAML(missing),
+				"Add to its role's rules: " + rights.YAML(missing) + ".",
 		}
 		f.rule(t.rule(ruleOwnerPermission))
 		failures = append(failures, f)
@@ -145,14 +145,15 @@ func (t *judged) tellDenials(denials []denial) *Failure {
 	}
 	f := &Failure{
 		Class: result.Forbidden, Trigger: ownRole, Object: first.Object, Effect: first.Rights[0].String() + " is refused", cause: cause{broad: true},
-		Hint: "Add the rule to the role that the project ships. With kubebuilder, add a +kubebuilder:rbac marker and run make manifests.",
+		Hint: "Add the rule to the role that the project ships. With kubebuilder, add a +kubebuilder:rbac marker and run make manifests. "+
+			"The replay file holds the old role, so give it --install to try the new one.",
 	}
 	for _, right := range slices.Concat(first.Rights[:1], rights.Sorted(missing)) {
 		f.names = append(f.names, "forbidden "+right.String())
 	}
 	f.Story = sentences(
 		fmt.Sprintf("%s runs as %s, which may not %s %s.", who, strings.TrimPrefix(first.User, "system:serviceaccount:"), first.Rights[0], place),
-		t.effectOfWaiver(), "Add to its role's rules: "+rights.YAML(slices.Concat(missing, later)))
+		t.effectOfWaiver(), "Add to its role's rules: "+rights.YAML(slices.Concat(missing, later))+".")
 	if !t.isForbidden() {
 		f.Proven = true
 		f.rule(t.rule(ruleShruggedOff))

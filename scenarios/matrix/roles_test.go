@@ -66,8 +66,8 @@ var _ = Describe("Under its own role,", Label("conformance", "roles"), func() {
 		report := t.expectPass(t.underRole(invocation{defects: "probes-namespaces", runs: runsOf("memory-set-once")}))
 		t.Expect(report.Notes).To(BeEmpty())
 		t.Expect(report.Reference.Refused).To(ContainElement(ContainSubstring("namespaces")))
-		t.Expect(report.UnusedRights).To(ContainElements("delete backends.operator.reconverge.dev", "get leases.coordination.k8s.io"))
-		t.Expect(report.UnusedRights).NotTo(ContainElement(BeElementOf("update configmaps", "list secrets", "update widgets/finalizers.operator.reconverge.dev")))
+		t.Expect(report.UnusedRights).To(ContainElements("delete backends (operator.reconverge.dev)", "get leases (coordination.k8s.io)"))
+		t.Expect(report.UnusedRights).NotTo(ContainElement(BeElementOf("update configmaps", "list secrets", "update widgets/finalizers (operator.reconverge.dev)")))
 	})
 
 	itAhead("a right that only OpenShift asks for is a note", func(t *trial) {

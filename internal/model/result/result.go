@@ -42,7 +42,7 @@ type Report struct {
 	DefaultCommands []string `json:"defaultCommands,omitempty" redact:"short"`
 	// RefusedConnections are the hosts and ports that it tried to reach from its sandbox, and that nothing stood in for.
 	RefusedConnections []string `json:"refusedConnections,omitempty"`
-	// UnusedRights are those that the controller's role grants and that no run needed, each as VERB RESOURCE.GROUP.
+	// UnusedRights are those that the controller's role grants and that no run needed, each as VERB RESOURCE (GROUP).
 	UnusedRights []string `json:"unusedRights,omitempty" redact:"keep"`
 	// Findings fail the invocation. The surest come first.
 	Findings []Finding `json:"findings"`

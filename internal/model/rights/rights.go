@@ -15,8 +15,10 @@ import (
 // Right is one verb on one resource, such as pods/exec. Any part may be *.
 type Right struct{ Verb, Group, Resource string }
 
-// String is the form for sentences and reports: "update deployments/status.apps".
-func (r Right) String() string { return strings.TrimSuffix(r.Verb+" "+r.Resource+"."+r.Group, ".") }
+// String is the form for sentences and reports: "update deployments/status (apps)".
+func (r Right) String() string {
+	return strings.TrimSuffix(r.Verb+" "+r.Resource+" ("+r.Group+")", " ()")
+}
 
 // Compare orders rights by group, resource and verb.
 func (r Right) Compare(other Right) int {
