@@ -145,7 +145,7 @@ func (t *judged) tellDenials(denials []denial) *Failure {
 	}
 	f := &Failure{
 		Class: result.Forbidden, Trigger: ownRole, Object: first.Object, Effect: first.Rights[0].String() + " is refused", cause: cause{broad: true},
-		Hint: "Add the rule to the role that the project ships. With kubebuilder, add a +kubebuilder:rbac marker and run make manifests. "+
+		Hint: "Add the rule to the role that the project ships. With kubebuilder, add a +kubebuilder:rbac marker and run make manifests. " +
 			"The replay file holds the old role, so give it --install to try the new one.",
 	}
 	for _, right := range slices.Concat(first.Rights[:1], rights.Sorted(missing)) {
