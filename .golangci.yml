@@ -27,7 +27,7 @@ linters:
           deny:
             - pkg: github.com/reconverge/reconverge/internal/cluster/etcd
         the-go-api-links-no-tool:
-          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/cluster/kind/**", "!**/internal/run/chaosmesh/**", "!**/internal/input/kuttl/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/scenarios/**", "!**/bench/**", "!**/internal/cluster/kind/**", "!**/internal/run/chaosmesh/**", "!**/internal/input/kuttl/**", "!**/internal/testkit/kindsuite/**", "!$test"]
           deny:
             - pkg: github.com/reconverge/reconverge/internal/cluster/kind
             - pkg: github.com/reconverge/reconverge/internal/run/chaosmesh

@@ -13,7 +13,7 @@ spec:
           template:
             metadata: {labels: {app: db}}
             spec:
-              containers: [{name: db, image: "localhost/reconverge-specimens:dev", command: [/quirk, idle]}]
+              containers: [{name: db, image: "localhost/reconverge-specimens:dev", command: [/quirk, serve]}]
   expect:
     - object: {kind: StatefulSet, name: db}
       fields: {status: {readyReplicas: 3}}

@@ -90,7 +90,7 @@ var _ = Describe("--install", func() {
 	It("leaves no process and no file when it is killed", func() {
 		file := testobj.ScenarioFile("\n steps: [{exec: {command: [sh, -c, 'echo >\"$0\"; sleep 600', " + filepath.Join(work, "up") + "]}}]")
 		session := start("run", file, "--install", chartFolder(), "--jobs=1", "--", greeter)
-		Eventually(filepath.Join(work, "up")).Should(BeAnExistingFile())
+		Eventually(os.Stat).WithArguments(filepath.Join(work, "up")).ShouldNot(BeNil())
 		helpers := childrenNamed(session.Command.Process.Pid, "reconverge-sandbox-sockets")
 		Expect(helpers).To(HaveLen(1))
 		session.Kill().Wait()

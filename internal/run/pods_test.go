@@ -181,7 +181,7 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 		defer simulated.Close()
 		port := object.Field[int64](server.Mirror.Get(object.Key{Kind: "Node", Name: node.Name}).Object, "status", "daemonEndpoints", "kubeletEndpoint", "Port")
 		stranger := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-		Expect(stranger.Get(fmt.Sprintf("https://127.0.0.1:%d/containerLogs/default/web/main", port))).Error().To(HaveOccurred()) //nolint:bodyclose // There is none.
+		Expect(stranger.Get(fmt.Sprintf("https://127.0.0.1:%d/containerLogs/default/web/main", port))).Error().To(HaveOccurred())
 	})
 
 	It("ends in an error, and no crash, if the controller manager dies", func(ctx SpecContext) {

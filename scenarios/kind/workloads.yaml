@@ -26,7 +26,7 @@ spec:
                 initContainers:
                   - &done {name: prepare, image: "localhost/reconverge-specimens:dev", command: [/quirk, done]}
                 containers:
-                  - {name: main, image: "localhost/reconverge-specimens:dev", command: [/quirk, idle], volumeMounts: [{name: data, mountPath: /data}]}
+                  - {name: main, image: "localhost/reconverge-specimens:dev", command: [/quirk, serve], volumeMounts: [{name: data, mountPath: /data}]}
         - apiVersion: apps/v1
           kind: Deployment
           metadata: {name: web}
@@ -37,7 +37,7 @@ spec:
               metadata: {labels: {app: web}}
               spec:
                 containers:
-                  - &idle {name: main, image: "localhost/reconverge-specimens:dev", command: [/quirk, idle]}
+                  - &idle {name: main, image: "localhost/reconverge-specimens:dev", command: [/quirk, serve]}
         - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
         - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: db}, spec: {minAvailable: 1, selector: {matchLabels: {app: db}}}}
         - apiVersion: apps/v1
