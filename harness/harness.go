@@ -46,6 +46,8 @@ type Suite struct {
 	Seed int64
 	// Schedules is how many seeded orders of watch events and reconciles an exploration adds. Default: none.
 	Schedules int
+	// Edits give values for the fields that an exploration edits, or leave them out. Default: values from the CRDs' schemas.
+	Edits []Edit
 	// CachedLookupsFail makes findings of what an exploration sees when a lookup in the cache fails. Default: notes.
 	CachedLookupsFail bool
 	// Ignore leaves objects or fields out of every comparison of end states.
@@ -62,6 +64,18 @@ type Suite struct {
 	Accept map[string]string
 	// Out is a folder in which each test gets one for its reports and replay files. Default: none are written.
 	Out string
+}
+
+// Edit is your word on a field that an exploration edits. Exactly one of Values and Skip is set.
+type Edit struct {
+	// Kind is that of the objects that it is for. Default: any.
+	Kind string
+	// Field is a path such as spec.image.
+	Field string
+	// Values are up to four to set it to, each anything that marshals to the field's JSON.
+	Values []any
+	// Skip leaves the field, and all within it, as the sample has it.
+	Skip bool
 }
 
 // T is the part of a test that the harness uses. Both [*testing.T] and GinkgoT() have it.

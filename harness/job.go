@@ -3,7 +3,10 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/campaign"
@@ -55,6 +58,9 @@ func (s Suite) exploring(objects scenario.Objects) (job, error) {
 		return job{}, err
 	}
 	exploration, err := plan.NewExploration(spec, convert.To[model.Objects](objects), nil, s.Seed)
+	if err == nil {
+		exploration, err = s.withEdits(exploration)
+	}
 	if err != nil {
 		return job{}, err
 	}
@@ -64,6 +70,19 @@ func (s Suite) exploring(objects scenario.Objects) (job, error) {
 			return campaign.Explore(ctx, exploration, options)
 		},
 	}, nil
+}
+
+// withEdits takes the values through JSON, which makes plain data of any Go type.
+func (s Suite) withEdits(exploration *plan.Exploration) (*plan.Exploration, error) {
+	var edits []model.Edit
+	data, err := json.Marshal(s.Edits)
+	if err == nil {
+		err = json.Unmarshal(data, &edits)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("Suite.Edits: %w", err)
+	}
+	return exploration.WithEdits(edits)
 }
 
 // complete adds to a spec what the suite says. A CRD that the spec has itself is left as it is.

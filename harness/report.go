@@ -14,7 +14,7 @@ type Report struct {
 type Finding struct {
 	// ID stays the same from one test run to the next. See [Suite.Accept].
 	ID string
-	// Class is lost-trigger, wedged, slow, hot-loop, crash or violation.
+	// Class is lost-trigger, wedged, slow, hot-loop, crash, violation, forbidden or disruption.
 	Class string
 	// Object is the object that went wrong, as Kind/namespace/name.
 	Object string

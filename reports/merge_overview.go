@@ -13,6 +13,7 @@ func mergeOverview(merged, part *result.Report) {
 	merged.DefaultCommands = union(merged.DefaultCommands, part.DefaultCommands)
 	merged.RefusedConnections = union(merged.RefusedConnections, part.RefusedConnections)
 	merged.UnusedRights = slices.DeleteFunc(merged.UnusedRights, func(right string) bool { return !slices.Contains(part.UnusedRights, right) })
+	merged.Edits = append(merged.Edits, part.Edits...)
 	merged.Coverage = addUp(merged.Coverage, part.Coverage,
 		func(c result.Coverage) string { return c.Family }, (*result.Coverage).Add)
 	merged.SetAside = addUp(merged.SetAside, part.SetAside,

@@ -27,11 +27,18 @@ type untested struct {
 }
 
 func untestedOf(r *result.Report) []untested {
-	return slices.DeleteFunc([]untested{
+	var edits []untested
+	for _, e := range r.Edits {
+		edits = append(edits, untested{
+			fmt.Sprintf("Of %d fields of %s, %d were edited. Not edited", e.Fields, e.Object, e.Edited), slices.Concat(e.Unfit, e.Refused, e.Valueless),
+			"No value that works is known for them; edits in reconverge.yaml gives one.",
+		})
+	}
+	return slices.DeleteFunc(append(edits, []untested{
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
 		{"Rights that no run used", byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
 		{"Connections refused", r.RefusedConnections, "What follows them is untested; an external with hosts can stand in."},
-	}, func(list untested) bool { return len(list.Items) == 0 })
+	}...), func(list untested) bool { return len(list.Items) == 0 })
 }
 
 // byResource puts the verbs of each resource together: "get|list pods".

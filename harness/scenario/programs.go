@@ -74,3 +74,28 @@ const (
 	StartProgram   ProgramAction = "start"
 	RestartProgram ProgramAction = "restart"
 )
+
+// Upgrade hands over from the previous version of the controller to the one under test.
+type Upgrade struct {
+	// From is the previous version's install, of which the CRDs and roles are in force until the step. Default: today's.
+	From Objects `json:"from,omitempty"`
+}
+
+// OtherTool does to an object what a tool beside the controller might. The controller must not undo it.
+type OtherTool struct {
+	// Action is addFinalizer, removeFinalizer or keepLabeling.
+	Action ToolAction `json:"action"`
+	// Object selects the objects.
+	Object Ref `json:"object"`
+}
+
+// ToolAction is what another tool does.
+type ToolAction string
+
+// The values of ToolAction.
+const (
+	AddFinalizer    ToolAction = "addFinalizer"
+	RemoveFinalizer ToolAction = "removeFinalizer"
+	// KeepLabeling adds a label and an annotation, puts them back whenever they go, and in the end removes them.
+	KeepLabeling ToolAction = "keepLabeling"
+)

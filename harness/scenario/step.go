@@ -42,11 +42,17 @@ type Step struct {
 	Failover *Empty `json:"failover,omitempty"`
 	// Rollout replaces a Deployment's pods by a rolling restart, so that old and new overlap.
 	Rollout *Empty `json:"rollout,omitempty"`
+	// Upgrade hands over to the version under test. Until then the previous one runs, which the command line names.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 	// RestartNode restarts the nodes of a kind cluster, and with them the API server and every pod.
 	RestartNode *Empty `json:"restartNode,omitempty"`
 	// OtherController stops, starts or restarts a further controller.
 	OtherController *OtherController `json:"otherController,omitempty"`
+	// OtherTool does to an object what a tool beside the controller might.
+	OtherTool *OtherTool `json:"otherTool,omitempty"`
 
+	// HoldGarbage stops garbage collection until all faults end.
+	HoldGarbage *Empty `json:"holdGarbage,omitempty"`
 	// Fault arms a fault.
 	Fault *chaos.Fault `json:"fault,omitempty"`
 	// PodFault strikes a Pod.

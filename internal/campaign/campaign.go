@@ -92,6 +92,7 @@ type campaign struct {
 	repeating   int
 	warnings    []string
 	untested    untested
+	edited      []result.Edited
 	// yields says, by family, what the runs that faults are derived from have given.
 	yields     map[string]yield
 	progressMu sync.Mutex

@@ -45,6 +45,15 @@ func (c *campaign) missedBase(families ...scenario.Sweep) {
 	}
 }
 
+// missedEdits counts what a search that was cut short has left out, as if it had got half way.
+func (c *campaign) missedEdits(planned int) {
+	const usualRuns = 10
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	y := c.yields[plan.FamilyEdits]
+	c.yields[plan.FamilyEdits] = yield{runs: y.runs + max(planned, usualRuns), reached: y.reached + 1, missed: y.missed + 1}
+}
+
 // measureCoverage says how much of each family was judged. A run that cannot be
 // carried out counts on neither side, since no budget would make it.
 func (c *campaign) measureCoverage(report *result.Report) {

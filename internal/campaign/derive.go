@@ -98,7 +98,9 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 	}
 	if b.seen != nil && run.CoverageFamily() == plan.FamilyChanges {
 		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(d.c.recorded(b))), plan.UnseenFamilies...)
-		d.plan(ctx, 2+position, slices.Concat(d.c.possible(plan.DuringRollout(d.c.recorded(b))), plan.WhileOthersDown(b.Run)))
+		recorded := d.c.recorded(b)
+		d.plan(ctx, 2+position, d.c.possible(slices.Concat(
+			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded), d.c.exploration.UpgradesAround(recorded))))
 	}
 	d.advance(ctx, func() { d.bases[position] = &b })
 }

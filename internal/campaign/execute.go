@@ -109,7 +109,7 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 			continue
 		default:
 			c.withKnowledge(name, func(k *knowledge) {
-				if !k.started {
+				if !k.started && !notStarted.IsPrevious {
 					k.notStarted = err
 				}
 			})

@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -56,7 +57,9 @@ func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-ch
 	faults := newDeriver(s)
 	faults.addStage(ctx, e.Arrivals(c.recorded(reference).Seen, c.Schedules))
 	faults.strikeReference(ctx, reference)
+	var searching sync.Once
 	planChanges := func() {
+		searching.Do(func() { s.searchEdits(ctx, c.recorded(reference)) })
 		faults.addStage(ctx, e.Later(c.recorded(reference).Seen, c.effective(reference.Scenario, reference.Spec).Within.Duration))
 	}
 	s.beside(func() {

@@ -6,6 +6,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
@@ -16,7 +17,7 @@ func (c *campaign) replay(w example, id string) *scenario.Scenario {
 	spec.CRDs = slices.Clone(spec.CRDs)
 	for i, crd := range spec.CRDs {
 		spec.CRDs[i].Unstructured = crd.DeepCopy()
-		dropDescriptions(spec.CRDs[i].Object["spec"])
+		dropDescriptions("", spec.CRDs[i].Object["spec"])
 	}
 	spec.Steps = slices.Clone(spec.Steps)
 	for i, step := range spec.Steps {
@@ -77,21 +78,21 @@ func (w example) isMissedForOtherCause(e scenario.Expectation) bool {
 	return len(misses) > 0 && !slices.ContainsFunc(misses, isOwn) && w.failure.IsAboutState()
 }
 
-// dropDescriptions takes the prose out of a CRD's schema, where it is most of the bulk.
-func dropDescriptions(node any) {
+// dropDescriptions takes the prose out of a CRD's schema, where it is most of the bulk. What the judge reads stays.
+func dropDescriptions(name string, node any) {
 	switch node := node.(type) {
 	case []any:
 		for _, item := range node {
-			dropDescriptions(item)
+			dropDescriptions(name, item)
 		}
 	case map[string]any:
 		// A property that is itself named description has a schema there, not a string.
-		if _, isProse := node["description"].(string); isProse {
+		if prose, isProse := node["description"].(string); isProse && !object.SaysReadOnce(name, prose) {
 			delete(node, "description")
 		}
 		for name, member := range node {
 			if _, isSchema := node["type"].(string); !isSchema || name != "default" && name != "enum" {
-				dropDescriptions(member)
+				dropDescriptions(name, member)
 			}
 		}
 	}

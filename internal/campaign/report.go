@@ -34,6 +34,7 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 	}
 	report.Warnings, report.SetAside = c.warnings, c.countSetAside(causes)
 	c.untested.addTo(report)
+	report.Edits = slices.SortedFunc(slices.Values(c.edited), func(a, b result.Edited) int { return strings.Compare(a.Object, b.Object) })
 	report.Summarize()
 	c.measureCoverage(report)
 	isComplete := mode == plan.ExploreName && !interrupted && c.Only == nil && report.TotalCoverage().Percent() == 100

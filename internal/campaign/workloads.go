@@ -76,6 +76,6 @@ func (c *campaign) chooseWorkloads(ctx context.Context, exploration *plan.Explor
 // possible drops the runs whose steps this cluster cannot take.
 func (c *campaign) possible(runs []plan.Run) []plan.Run {
 	return slices.DeleteFunc(runs, func(r plan.Run) bool {
-		return r.Family == plan.FamilyPods && run.Supports(c.Launcher, c.Pool.Site(), r.Spec) != nil
+		return (r.Family == plan.FamilyPods || r.Family == plan.FamilyRivals) && run.Supports(c.Launcher, c.Pool.Site(), r.Spec) != nil
 	})
 }

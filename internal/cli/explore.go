@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/kuttl"
+	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -40,11 +42,15 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
 	set.StringVar(&given.Workloads, "workloads", "", "`MODE` real gives workloads Pods, ready only marks them ready, and manual does neither (default real, if the controller needs it)")
 	f.register(cmd)
+	set.StringArrayVar(&given.UpgradeFromInstall, "upgrade-from-install", nil, "give the previous version the CRDs and roles in `PATH`; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stray, command := splitArgs(cmd, args)
 		stray, given.Manifests = takeSuites(&suites, stray), takeSuites(&suites, given.Manifests)
 		if len(suites) > 0 && len(given.Manifests)+len(given.Updates) > 0 {
 			return errors.New("a kuttl suite has its own objects, and takes no --manifests or --updates; --given adds to each case")
+		}
+		if len(suites) > 0 && f.upgradeFrom != "" {
+			return errors.New("upgrades are explored from --manifests, and not from a kuttl suite")
 		}
 		if err := f.validate(cmd); err != nil {
 			return err
@@ -82,7 +88,7 @@ func newExplore(parts Parts) *cobra.Command {
 func override(config *project.Config, flags project.Config) {
 	for paths, given := range map[*[]string][]string{
 		&config.CRDs: flags.CRDs, &config.Manifests: flags.Manifests, &config.Updates: flags.Updates,
-		&config.Given: flags.Given, &config.Webhooks: flags.Webhooks,
+		&config.Given: flags.Given, &config.Webhooks: flags.Webhooks, &config.UpgradeFromInstall: flags.UpgradeFromInstall,
 	} {
 		if len(given) > 0 {
 			*paths = given
@@ -105,7 +111,28 @@ func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) 
 		return nil, spec, err
 	}
 	exploration, err := plan.NewExploration(spec, manifests, updates, c.flags.seed)
+	if err == nil {
+		exploration, err = exploration.WithEdits(c.config.Edits)
+	}
+	if err == nil {
+		exploration, err = c.withUpgrade(exploration)
+	}
 	return exploration, spec, err
+}
+
+// withUpgrade renders a previous chart with today's values, as helm upgrade would have been given them.
+func (c *completer) withUpgrade(exploration *plan.Exploration) (*plan.Exploration, error) {
+	paths, values, set := c.config.UpgradeFromInstall, c.config.Values, c.config.Set
+	switch {
+	case len(paths) > 0 && cmp.Or(c.flags.upgradeFrom, c.config.UpgradeFrom) == "":
+		return nil, errors.New("--upgrade-from-install needs --upgrade-from, the program of that version")
+	case cmp.Or(c.flags.upgradeFrom, c.config.UpgradeFrom) == "" || len(c.flags.cluster.deploy) > 0:
+		return exploration, nil
+	case !slices.ContainsFunc(paths, manifest.IsChart):
+		values, set = nil, nil
+	}
+	previous, err := c.read(paths, values, set)
+	return exploration.WithUpgrade(previous), err
 }
 
 // loadSetup returns what the settings put in place before every run, and the objects at paths that are no part of that.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,20 +27,21 @@ var errNoSubject = errors.New("no controller: end the command line with -- and t
 
 // flags are those that run and explore share.
 type flags struct {
-	config, out, shard      string
-	jobs                    int
-	seed                    int64
-	within, horizon, budget time.Duration
-	env                     []string
-	minCoverage             minCoverage
-	install                 installFlags
-	cluster                 clusterFlags
+	config, out, shard, upgradeFrom string
+	jobs                            int
+	seed                            int64
+	within, horizon, budget         time.Duration
+	env                             []string
+	minCoverage                     minCoverage
+	install                         installFlags
+	cluster                         clusterFlags
 }
 
 func (f *flags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
 	f.install.register(cmd)
+	set.StringVar(&f.upgradeFrom, "upgrade-from", "", "begin upgrades with `PROGRAM`, the previous version, in place of the first word of COMMAND")
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders by `N`")
@@ -72,6 +74,9 @@ func (f *flags) validate(cmd *cobra.Command) (err error) {
 	}
 	if _, err := parseShard(f.shard); err != nil {
 		return err
+	}
+	if f.upgradeFrom != "" && len(f.cluster.deploy) > 0 {
+		return errors.New("--upgrade-from names a program, so it needs a controller that runs as a process, and no --deploy")
 	}
 	if err := f.install.validate(cmd); err != nil {
 		return err
@@ -121,7 +126,7 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 	for _, name := range slices.Sorted(maps.Keys(config.Env)) {
 		env = append(env, name+"="+config.Env[name])
 	}
-	launcher := subject.Command{Args: command, Env: append(env, f.env...)}
+	launcher := subject.Command{Args: command, Env: append(env, f.env...), Previous: cmp.Or(f.upgradeFrom, config.UpgradeFrom)}
 	return launcher, launcher.Check()
 }
 
@@ -130,6 +135,9 @@ func (f *flags) replayFlags(config *project.Config) []string {
 	args := f.cluster.replayFlags()
 	if len(f.cluster.deploy) > 0 {
 		args = append(args, f.install.deployFlags()...)
+	}
+	if previous := cmp.Or(f.upgradeFrom, config.UpgradeFrom); previous != "" && len(f.cluster.deploy) == 0 {
+		args = append(args, "--upgrade-from", previous)
 	}
 	if f.config != "" && len(config.Env) > 0 {
 		args = append(args, "--config", f.config)

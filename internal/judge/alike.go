@@ -50,5 +50,5 @@ func (f *Failure) hasClassOf(other *Failure) bool {
 
 // LeavesEndStateRight reports whether the failure shows only once the controller is stopped or restarted, and does no lasting harm.
 func (f *Failure) LeavesEndStateRight() bool {
-	return f.Trigger == onStop || f.Trigger == onRestart && f.Class == result.Violation
+	return f.Trigger == onStop || f.Trigger == onRestart && (f.Class == result.Violation || f.Class == result.Disruption)
 }

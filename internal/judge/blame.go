@@ -81,6 +81,9 @@ func (t *judged) lastReconciled(wrong gap) (at time.Duration) {
 
 // triggerOf names what brought a run to a state, where no one change is known to have been lost.
 func (t *judged) triggerOf(wrong object.Key) Trigger {
+	if t.Upgrade != nil {
+		return onUpgrade
+	}
 	if fault, struck := t.firstFault(); struck {
 		return t.triggerOfFault(fault)
 	}

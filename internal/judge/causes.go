@@ -126,6 +126,9 @@ func distinct(gaps []gap, name func(gap) string) []string {
 func (t *judged) causeOf(trigger Trigger, gaps []gap) cause {
 	first := gaps[0]
 	switch {
+	case trigger.family == byBlocker:
+		// One habit of taking any object for its own shows with every kind.
+		return cause{names: []string{string(byBlocker)}, broad: true}
 	case first.stall != "":
 		name := "stall " + first.Object.Kind + " " + first.stall
 		if refused := t.newRefusals(); len(refused) > 0 {

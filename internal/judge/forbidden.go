@@ -49,6 +49,7 @@ func (o *Observation) denials(events []trace.Event) (all []denial) {
 			return d.Actor == e.Actor && d.Verb == e.Verb && d.Object == e.Object && d.Subresource == e.Subresource
 		})
 		switch {
+		case o.PrecedesUpgrade(e):
 		case e.Type == trace.Watch:
 			// What follows an event may be a new reconcile, and no retry.
 			for i := range all {

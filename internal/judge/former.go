@@ -13,7 +13,8 @@ import (
 // NamedBy returns that part, or nil.
 func (f *Failure) NamedBy(formerID string) *Failure {
 	matches := func(words []string) bool {
-		return f.formerID(f.Class, words) == formerID || f.Class == result.LostTrigger && f.formerID(result.Slow, words) == formerID
+		return f.formerID(f.Class, words) == formerID || f.wasViolation() && f.formerID(result.Violation, words) == formerID ||
+			f.Class == result.LostTrigger && f.formerID(result.Slow, words) == formerID
 	}
 	if slices.ContainsFunc(f.former, matches) && (f.broad || f.IsStuck() || len(f.gaps) == 0) {
 		return f
@@ -28,6 +29,9 @@ func (f *Failure) NamedBy(formerID string) *Failure {
 	part, _ := f.divide(named)
 	return part
 }
+
+// wasViolation reports whether releases that had no class disruption gave the failure that of a violation.
+func (f *Failure) wasViolation() bool { return f.Class == result.Disruption && f.Trigger == onRestart }
 
 func (f *Failure) formerID(class result.Class, words []string) string {
 	text := strings.ToLower(string(class) + " " + strings.Join(words, " "))

@@ -13,7 +13,7 @@ import (
 
 // An ID is CLASS-TRIGGER-CCCCDDDDDD, where C is a hash of the cause and D one of the differences. Users store
 // IDs, so neither the words that go into them nor what an ID covers may change.
-var idPattern = regexp.MustCompile(`^(note-)?(lost-trigger|wedged|slow|hot-loop|crash|violation|forbidden)-(.+)-([0-9a-f]{4})([0-9a-f]{6})$`)
+var idPattern = regexp.MustCompile(`^(note-)?(lost-trigger|wedged|slow|hot-loop|crash|violation|forbidden|disruption)-(.+)-([0-9a-f]{4})([0-9a-f]{6})$`)
 
 // IsID tells an ID from a former one, and from any other name.
 func IsID(text string) bool { return idPattern.MatchString(text) }
@@ -92,6 +92,9 @@ func (f *Failure) Split(id string) (covered, rest *Failure) {
 	patterns := f.Kin()
 	if parts[2] == string(result.Slow) && (f.Class == result.LostTrigger || f.Class == result.Wedged) {
 		id, patterns = strings.Replace(id, parts[2], string(f.Class), 1), f.sameCause()
+	}
+	if parts[2] == string(result.Violation) && f.wasViolation() {
+		id = strings.Replace(id, parts[2], string(f.Class), 1)
 	}
 	isCovered := func(patterns []string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool {

@@ -27,12 +27,12 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 		goal.Baseline = nil
 	}
 	t, v := newJudged(spec, seen, goal), Verdict{SetAside: map[string]int{}}
-	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped(), t.forbade())
+	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped(), t.forbade(), t.undidOthersWork())
 	if seen.NotRestarted {
 		v.SetAside[RuleSteadyRestart]++
 	}
 	if !seen.brokeDown() {
-		v.Failures = append(v.Failures, t.endedWrong(v.SetAside)...)
+		v.Failures = slices.Concat(v.Failures, t.endedWrong(v.SetAside), t.disrupted(v.SetAside))
 	}
 	// Each of these looks for what a right end state hides.
 	for _, check := range []func() []*Failure{t.didHarm, t.restartedOtherwise, t.wasRefused} {

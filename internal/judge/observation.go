@@ -35,6 +35,8 @@ type Observation struct {
 
 	// SetUp is the moment before the first step.
 	SetUp Moment
+	// Upgrade is the moment at which the new version took over, if it did.
+	Upgrade *Moment
 	// End is the moment at which the controller had converged, or had run out of time.
 	End Moment
 	// Settled is the moment after the restart that followed End, or else the one at which a late controller got there.
@@ -70,6 +72,10 @@ type Observation struct {
 	Waiver *Waiver
 	// GrantedRights are those of the controller's role. MissingForOwners are those that only stricter clusters would miss.
 	GrantedRights, UsedRights, MissingForOwners []rights.Right
+
+	// Warnings are those about the objects whose specs were edited.
+	Warnings []Warning
+	Undone   []Undone
 
 	Crashes []Crash
 	Loop    *Loop
@@ -142,6 +148,11 @@ func (o *Observation) restartHarmed() bool {
 		return after > before
 	}
 	return Health{}.IsWorse(o.Settled.State, o.End.State)
+}
+
+// PrecedesUpgrade reports whether an event is of the time of the previous version, which is not under test.
+func (o *Observation) PrecedesUpgrade(e trace.Event) bool {
+	return o.Upgrade != nil && e.At < o.Upgrade.At
 }
 
 // Completed reports whether the run got as far as its last check.

@@ -65,7 +65,7 @@ func (t *judged) turnovers(seen *Observation, changesBefore int) map[object.Key]
 
 // restartedOtherwise finds the Pods that a fault has made restart more often, or less often, than the same steps do without it.
 func (t *judged) restartedOtherwise() (failures []*Failure) {
-	if t.goal.Baseline == nil || !t.isDisturbed() || !t.baselineTookTheSameSteps() || t.tamperedWithWorkload() {
+	if t.goal.Baseline == nil || !t.isDisturbed() || t.Upgrade != nil || !t.baselineTookTheSameSteps() || t.tamperedWithWorkload() {
 		return nil
 	}
 	first := slices.IndexFunc(t.spec.Steps, scenario.Step.Disturbs) + 1

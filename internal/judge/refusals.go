@@ -51,7 +51,7 @@ func (o *Observation) refusals() []refusal {
 		if denial, denied := rights.Denied(e.Message); denied && slices.Contains(o.Users, denial.User) {
 			continue
 		}
-		if e.Type != trace.Request || e.Injected || e.DryRun || e.Object.IsBookkeeping() || e.Origin != "" {
+		if e.Type != trace.Request || e.Injected || e.DryRun || e.Object.IsBookkeeping() || e.Origin != "" || o.PrecedesUpgrade(e) {
 			continue
 		}
 		r := refusal{Event: e, times: 1}

@@ -35,6 +35,7 @@ const (
 	ruleRefusedWrite    = "refused-write"
 	ruleShruggedOff     = "shrugged-off"
 	ruleOwnerPermission = "owner-permission"
+	ruleNoEffect        = "no-effect"
 )
 
 // rules is every exemption that the judge makes. The first that covers a difference decides.
@@ -64,7 +65,12 @@ var rules = []Rule{
 	{"one-shot", "The controller may mean to run this only once.", noted, byHistory(comparison.followsOneShot)},
 	{"in-use", "The finalizer may be protecting an object that another still refers to.", noted, byHistory(comparison.followsProtection)},
 	{"adopted", "One of the inputs went away with another, so the two runs did not end with the same inputs.", noted, byHistory(comparison.followsCascade)},
+	{"openly-refused", "The controller says, in a condition or a warning Event, that it will not make this change.", noted, byEdit(comparison.isOpenlyRefused)},
+	{"read-once", "The schema describes the edited field as immutable, or as read only once.", noted, byEdit(comparison.followsReadOnce)},
+	{"kept-data", "Claims, Secrets, Jobs and earlier revisions are often kept on purpose when a spec changes.", noted, byEdit(comparison.isKeptData)},
+	{"unset-replicas", "A number of replicas that the spec no longer gives may be left to an autoscaler.", noted, byEdit(comparison.isUnsetReplicas)},
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
+	{ruleNoEffect, "A field may matter only beside others, with other values, or outside the cluster.", noted, nil},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},
 	{ruleRefusedWrite, "The end state is right, so the write may be needless.", noted, nil},
 	{ruleShruggedOff, "The controller goes on without the right and is healthy, so what it would do with it may be optional.", noted, nil},

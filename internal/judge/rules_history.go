@@ -88,7 +88,9 @@ func (c comparison) isReferredTo(key object.Key) bool {
 
 func (c comparison) followsCascade(state.Difference) bool {
 	return c.once("cascade", func() bool {
-		return c.anyDifference(func(d state.Difference) bool { return d.Field == "" && d.Missing() && c.isInput(d.Object) })
+		return c.anyDifference(func(d state.Difference) bool {
+			return d.Field == "" && d.Missing() && c.isInput(d.Object) && !c.wasInTheWay(d.Object)
+		})
 	})
 }
 
@@ -100,7 +102,8 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 	case isStuck || c.isOrphan(d):
 		return false
 	case len(c.goneInputs()) > 0:
-		return true
+		// What the one that is gone leaves behind is for the run that deletes it alone to judge.
+		return !c.lostItsTwin() || d.Field == "" && d.Extra()
 	case !slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool {
 		return input.Action == trace.Changed || input.Action == trace.StatusChanged
 	}):
@@ -108,7 +111,7 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 	case c.once("turned bad", func() bool { return c.health().IsWorse(c.want, c.got) }):
 		return d.Extra() || d.InStatus()
 	}
-	return d.Extra() && !c.isStaleCopy(d)
+	return d.Extra() && !c.isStaleCopy(d) && (d.InStatus() || len(c.specEdits()) == 0)
 }
 
 // goneInputs returns the inputs that the steps deleted for good.

@@ -63,6 +63,9 @@ func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 			f.onKind = f.Trigger.kind
 		}
 		story, f.Hint = t.explainLoss(input)
+		if f.Trigger.family == byBlocker {
+			story, f.Hint = "", hintForBlocker
+		}
 		story = sentences(t.whatFollowed(input), story, t.exactStory(input))
 	default:
 		if f.Trigger = atStart; !t.wasWrongAtStart(wrong) {

@@ -15,6 +15,8 @@ import (
 type Trigger struct {
 	// Text says it in a few words, such as "Secret created late".
 	Text string
+	// edit, if set, says it more exactly, as in "spec.tier changed". It has no part in an ID.
+	edit string
 	// rank is lower for a trigger that needs less to happen.
 	rank int
 	// family is the sort of code that the trigger tests.
@@ -30,6 +32,7 @@ const (
 	byInput        family = "input"
 	byChildDeleted family = "child deleted"
 	byChildEdited  family = "child edited"
+	byBlocker      family = "blocker"
 	byFault        family = "fault"
 	byRestart      family = "restart"
 )
@@ -88,15 +91,20 @@ func (t *judged) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 			trigger.Text, trigger.family = "Its "+kind+" edited", byChildEdited
 		}
 	}
+	if input.Action == trace.Deleted && t.wasInTheWay(input.Object) {
+		trigger = Trigger{Text: "Another's " + kind + " in the way, and deleted", rank: rankChild, family: byBlocker, kind: kind}
+	}
 	if t.wasDownAt(input.Step) {
 		trigger.Text, trigger.rank, trigger.family = trigger.Text+whileDown, rankDown, byFault
+	} else if trigger.family == byInput {
+		trigger.edit = input.SoleEdit
 	}
 	return trigger
 }
 
-// firstFault returns the first fault that fired.
+// firstFault returns the first fault that fired on the version under test.
 func (t *judged) firstFault() (chaos.Fault, bool) {
-	for _, step := range t.spec.Steps {
+	for _, step := range t.spec.Steps[t.spec.UpgradeStep():] {
 		if step.Fault != nil && !slices.Contains(t.Unfired, *step.Fault) {
 			return *step.Fault, true
 		}

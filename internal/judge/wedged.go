@@ -56,13 +56,19 @@ func (t *judged) rewritten(gaps []gap) *Failure {
 	if first.Field == state.UID || first.Field == "" {
 		effect, what = "is created anew", fmt.Sprintf("creates %s anew", first.Object)
 	}
+	class, consequence := result.Violation, ""
+	if slices.ContainsFunc(gaps, gap.disruptsPods) {
+		class, consequence = result.Disruption, " That restarts the user's Pods."
+	}
 	return &Failure{
-		Class: result.Violation, Trigger: onRestart, Effect: first.Object.Kind + " " + effect,
+		Class: class, Trigger: onRestart, Effect: first.Object.Kind + " " + effect,
 		cause: cause{names: []string{"rewrite"}}, former: [][]string{{"restart", first.Object.Kind, first.aspect()}},
-		Story: fmt.Sprintf("Each restart of the controller %s, although no input changed.", what),
+		Story: fmt.Sprintf("Each restart of the controller %s, although no input changed.%s", what, consequence),
 		Hint:  "Read back what an earlier process wrote, in place of generating it again.",
 	}
 }
+
+const hintForBlocker = "While an object that it does not own has the name, keep retrying: Owns does not report that one's deletion."
 
 const hintForMemory = "Derive the whole state from what is in the cluster on every reconcile: none may live only in memory."
 
@@ -72,12 +78,18 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 	switch {
 	case len(refused) > 0 && refused[0].Code == http.StatusForbidden && strings.Contains(refused[0].Message, " cannot "):
 		return fmt.Sprintf("Give the controller's role the right to %s %s.", refused[0].Verb, refused[0].Object.Kind)
+	case trigger == onUpgrade:
+		return hintForUpgrade
 	case len(refused) > 0:
 		return "Begin with the request that is refused: the controller does not get past it."
 	case first.Field == state.Terminating:
 		return "Let clean-up succeed when what it needs, or what it removes, is already gone."
 	case trigger.family == byFault && strings.HasPrefix(trigger.Text, "Pod "):
 		return "Work out on every reconcile, from the Pods as they are, what each needs. Any may be replaced at any time, by one with the same name."
+	case trigger.family == byBlocker:
+		return hintForBlocker
+	case strings.HasPrefix(trigger.Text, "Late garbage"):
+		return "Tell an owner's children from those of an earlier object of its name by the UID, and adopt them or wait for them to go."
 	case trigger.rank == rankDown:
 		return hintForMemory
 	case strings.HasPrefix(trigger.Text, "Kill"):
@@ -112,6 +124,8 @@ func (t *judged) editStory() string {
 
 func (t *judged) describeBaseline() string {
 	switch {
+	case t.Upgrade != nil:
+		return "A fresh install of the new version ends in another state."
 	case t.isDisturbed():
 		return "The same steps with no fault or restart end in another state."
 	case t.baselineTookTheSameSteps():

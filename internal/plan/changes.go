@@ -15,7 +15,7 @@ const childrenPerKind = 3
 type change int
 
 const (
-	updated change = iota
+	updated change = iota + 1
 	childDeleted
 	valuesChanged
 	deleted
@@ -35,7 +35,7 @@ type changes struct {
 
 func (c *changes) add(sort change, order string, given scenario.Objects, steps ...scenario.Step) {
 	run := c.run(order, given, steps...)
-	run.isChange, run.rank = true, c.counts[sort]*int(sortsOfChange)+int(sort)
+	run.group, run.change, run.rank = FamilyChanges, sort, c.counts[sort]*int(sortsOfChange)+int(sort)
 	c.counts[sort]++
 	c.runs = append(c.runs, run)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -93,20 +92,8 @@ func patchedFields(patch *scenario.Patch) []string {
 
 // changedFields returns the sorted paths at which two objects differ. A list is one field.
 func changedFields(before, after map[string]any) (paths []string) {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		old, had := before[name]
-		now, has := after[name]
-		oldFields, _ := old.(map[string]any)
-		newFields, _ := now.(map[string]any)
-		if len(oldFields)+len(newFields) > 0 {
-			for _, path := range changedFields(oldFields, newFields) {
-				paths = append(paths, name+"."+path)
-			}
-		} else if had != has || !reflect.DeepEqual(old, now) {
-			paths = append(paths, name)
-		}
+	for _, path := range leafDifferences(before, after) {
+		paths = append(paths, strings.Join(path, "."))
 	}
 	return paths
 }

@@ -24,6 +24,9 @@ type Exploration struct {
 	// sampled has the inputs that get runs of their own, with true, and the others, with false.
 	sampled map[object.Key]bool
 	seed    int64
+	edits   []scenario.Edit
+	// upgrade is nil if there is no previous version.
+	upgrade *scenario.Upgrade
 }
 
 // NewExploration sorts the manifests into their roles. Of two with one name, the second is an update of the first.
@@ -98,7 +101,7 @@ func (e *Exploration) all() scenario.Objects { return slices.Concat(e.spec.Given
 // GivesAll reports whether a run begins with all the manifests in place, and so in the state in which the reference run ends.
 func (e *Exploration) GivesAll(spec scenario.Spec) bool {
 	given := byKey(spec.Given)
-	return len(spec.CRDs) == len(e.spec.CRDs) &&
+	return len(spec.CRDs) == len(e.spec.CRDs) && len(given) == len(byKey(e.all())) && spec.UpgradeStep() == 0 &&
 		!slices.ContainsFunc(e.all(), func(obj scenario.Object) bool { return given[keyOf(obj)].Unstructured != obj.Unstructured })
 }
 
@@ -121,8 +124,9 @@ func (e *Exploration) baselineOf(spec scenario.Spec) *scenario.Baseline {
 	if slices.ContainsFunc(spec.Steps, scenario.Step.Disturbs) {
 		return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(spec.Steps)}
 	}
-	final := byKey(spec.Given)
+	final, applied := byKey(spec.Given), scenario.Objects{}
 	for _, step := range spec.Steps {
+		applied = append(without(applied, step.Apply...), step.Apply...)
 		for _, obj := range step.Apply {
 			final[keyOf(obj)] = obj
 		}
@@ -138,7 +142,10 @@ func (e *Exploration) baselineOf(spec scenario.Spec) *scenario.Baseline {
 		}
 		return kept
 	}
-	return &scenario.Baseline{Given: inOrderOf(e.spec.Given), Steps: e.creation(inOrderOf(e.inputs))}
+	// What the harness has added, such as a second copy of a sample, comes as it does in the run.
+	known := slices.Concat(e.all(), e.spec.CRDs)
+	given, late := without(spec.Given, known...), without(applied, slices.Concat(known, spec.Given)...)
+	return &scenario.Baseline{Given: inOrderOf(slices.Concat(e.spec.Given, given)), Steps: e.creation(inOrderOf(slices.Concat(e.inputs, late)))}
 }
 
 // creation applies inputs in their order: each sampled one in a step of its own, and those in between together.
@@ -153,11 +160,6 @@ func (e *Exploration) creation(inputs scenario.Objects) (steps []scenario.Step) 
 		last.Apply, together = append(last.Apply, obj), !alone
 	}
 	return steps
-}
-
-func (e *Exploration) isInput(obj scenario.Object) bool {
-	_, found := e.sampled[keyOf(obj)]
-	return found
 }
 
 func (e *Exploration) sampledInputs() scenario.Objects {

@@ -37,8 +37,11 @@ type Run struct {
 	target string
 	// rank orders the runs of a family by promise, lowest first.
 	rank int
-	// isChange tells a run that changes something in a settled cluster from an order of creation or deletion.
-	isChange bool
+	// group is the family of a run with no fault, unless that is orders, and change the sort of one among the changes.
+	group  string
+	change change
+	// hasFewestEdits says that no field is to be dropped from its updates.
+	hasFewestEdits bool
 }
 
 // The families of the runs that have no fault.
@@ -48,12 +51,7 @@ const (
 )
 
 // CoverageFamily is the family under which the run is scheduled and counted.
-func (r Run) CoverageFamily() string {
-	if r.isChange {
-		return cmp.Or(r.Family, FamilyChanges)
-	}
-	return cmp.Or(r.Family, FamilyOrders)
-}
+func (r Run) CoverageFamily() string { return cmp.Or(r.Family, r.group, FamilyOrders) }
 
 // BaselineSpec returns the spec that carries out the run's baseline.
 func (r Run) BaselineSpec() scenario.Spec {

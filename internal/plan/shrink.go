@@ -7,9 +7,11 @@ import (
 )
 
 // Shrink returns the simplest run that it finds to fail still. It drops faults,
-// then steps, then turns steps into given objects, and last drops objects.
+// then steps, then turns steps into given objects, and last drops fields and objects.
 func (e *Exploration) Shrink(run Run, fails func(candidate Run) bool) Run {
-	s := shrinking{run: run, fails: fails, baselineOf: e.baselineOf, isInput: e.isInput}
+	fixed := byKey(e.spec.Given)
+	s := shrinking{run: run, fails: fails, baselineOf: e.baselineOf, samples: e.inputs}
+	s.isInput = func(obj scenario.Object) bool { _, found := fixed[keyOf(obj)]; return !found }
 	return s.shrink()
 }
 
@@ -50,6 +52,8 @@ type shrinking struct {
 	baselineOf func(scenario.Spec) *scenario.Baseline
 	// isInput reports whether a given object may be dropped.
 	isInput func(scenario.Object) bool
+	// samples are the objects whose fields may be dropped, as the user wrote them.
+	samples scenario.Objects
 	// keepsCommands says that the baseline runs the commands whatever the run does.
 	keepsCommands bool
 }
@@ -64,6 +68,7 @@ func (s *shrinking) shrink() Run {
 	}
 	s.dropSteps()
 	s.giveSteps()
+	s.dropFields()
 	s.dropObjects()
 	return s.run
 }
@@ -103,7 +108,7 @@ func isCheck(step scenario.Step) bool { return step.Expect != nil || step.Exec !
 
 func (s *shrinking) dropSteps() {
 	for i, step := range slices.Backward(s.steps()) {
-		needed := step.Disturbs() && step.Heal == nil && step.PodFault == nil || step.InstallsCRD() ||
+		needed := step.Disturbs() && step.Heal == nil && step.PodFault == nil && (step.OtherTool == nil || step.OtherTool.Action != scenario.KeepLabeling) || step.InstallsCRD() ||
 			step.Exec != nil && s.keepsCommands || step.Expect == nil && s.isChecked(i+1)
 		if !needed && len(s.steps()) > 1 {
 			s.try(s.run.Spec.Given, s.stepsWithout(i))
@@ -139,16 +144,16 @@ func (s *shrinking) dropObjects() {
 	}
 }
 
-// dropInHalves offers the objects to drop, last first: a few one by one, and many in ever smaller parts.
-func dropInHalves(objects scenario.Objects, drop func(scenario.Objects) bool) {
+// dropInHalves offers the items to drop, last first: a few one by one, and many in ever smaller parts.
+func dropInHalves[S ~[]E, E any](items S, drop func(S) bool) {
 	const few = 4
-	if len(objects) <= few {
-		for i := range slices.Backward(objects) {
-			drop(objects[i : i+1])
+	if len(items) <= few {
+		for i := range slices.Backward(items) {
+			drop(items[i : i+1])
 		}
-	} else if !drop(objects) {
-		dropInHalves(objects[len(objects)/2:], drop)
-		dropInHalves(objects[:len(objects)/2], drop)
+	} else if !drop(items) {
+		dropInHalves(items[len(items)/2:], drop)
+		dropInHalves(items[:len(items)/2], drop)
 	}
 }
 

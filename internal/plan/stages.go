@@ -16,12 +16,12 @@ type Stage struct {
 
 // Arrivals returns the runs that vary how the objects arrive, given a recording of the reference run.
 func (e *Exploration) Arrivals(reference *trace.Recording, schedules int) Stage {
-	return Stage{e.Late(reference), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules), e.OtherControllers())}
+	return Stage{e.Late(reference), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules), e.OtherControllers(), e.Upgrades())}
 }
 
 // Later returns the runs that need a recording of all that the controller does, however late.
 func (e *Exploration) Later(reference *trace.Recording, within time.Duration) Stage {
-	return Stage{e.Changes(reference), slices.Concat(e.PodFaults(reference), DuringRollout(Base{e.Reference(), reference}), e.LateCRDs(reference, within))}
+	return Stage{e.Changes(reference), slices.Concat(e.PodFaults(reference), DuringRollout(Base{e.Reference(), reference}), e.LateCRDs(reference, within), e.Reversals(), e.Rivals(reference))}
 }
 
 // Bases returns the bases that can be planned with no recording, to count what an exploration that stopped has left out.
@@ -39,9 +39,9 @@ var (
 // Families returns the families of faults that an exploration plans from a base.
 func (r Run) Families(untapped bool) []scenario.Sweep {
 	switch {
-	case r.isChange && untapped:
+	case r.group == FamilyChanges && untapped:
 		return []scenario.Sweep{scenario.SweepDown}
-	case r.isChange:
+	case r.group == FamilyChanges:
 		return slices.Concat(SweptFamilies, UnseenFamilies)
 	case untapped:
 		return nil

@@ -12,9 +12,16 @@ type NotStarted struct {
 	Reason string
 	// PortInUse says that another process held a port that it needs.
 	PortInUse bool
+	// IsPrevious says that it is the version before an upgrade.
+	IsPrevious bool
 }
 
-func (e *NotStarted) Error() string { return "the controller never started: " + e.Reason }
+func (e *NotStarted) Error() string {
+	if e.IsPrevious {
+		return "the previous version never started: " + e.Reason
+	}
+	return "the controller never started: " + e.Reason
+}
 
 // ErrStillTerminating says that a step would create an object again before its deletion is complete.
 var ErrStillTerminating = errors.New("the object cannot be created again, because it is still being deleted")

@@ -17,7 +17,7 @@ func (c *controller) account(err error) error {
 	var exit *subject.Exit
 	switch {
 	case errors.Is(err, subject.ErrSilent), errors.Is(err, subject.ErrNoWebhookServer), errors.Is(err, subject.ErrNotReady) && !c.hasBeenIdle:
-		return &NotStarted{Reason: err.Error()}
+		return &NotStarted{Reason: err.Error(), IsPrevious: c.isPrevious()}
 	case errors.Is(err, subject.ErrNotReady):
 		c.seen.Crashes = append(c.seen.Crashes, judge.Crash{Step: c.step, Output: err.Error(), StaysDown: true, Lasting: true})
 		return c.breakDown()
@@ -25,7 +25,9 @@ func (c *controller) account(err error) error {
 		return err
 	case exit.PortInUse() && c.deployment == nil:
 		return &NotStarted{Reason: exit.Error(), PortInUse: true}
-	case exit.Panic == "" && c.faultExcusesExit():
+	case c.isPrevious() && !c.hasBeenIdle:
+		return &NotStarted{Reason: exit.Error(), IsPrevious: true}
+	case c.isPrevious(), exit.Panic == "" && c.faultExcusesExit():
 		c.awaitRevival()
 		return nil
 	case !c.gotToWork(exit):
@@ -80,7 +82,7 @@ func (c *controller) triedToWrite(since time.Duration) bool {
 // noticeRecoveredPanics adds the panics that controller-runtime or client-go caught and logged.
 func (c *controller) noticeRecoveredPanics() {
 	var lasting []subject.RecoveredPanic
-	output := slices.DeleteFunc(slices.Clone(c.seen.Events), func(e trace.Event) bool { return !e.IsOwnOutput() })
+	output := slices.DeleteFunc(slices.Clone(c.seen.Events), func(e trace.Event) bool { return !e.IsOwnOutput() || c.isPrevious() || c.seen.PrecedesUpgrade(e) })
 	if end := slices.IndexFunc(output, func(e trace.Event) bool { return e.At > c.seen.End.At }); end >= 0 {
 		lasting = subject.RecoveredPanics(output[end:])
 	}

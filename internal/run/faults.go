@@ -23,6 +23,8 @@ type disturber struct {
 
 func (d *disturber) Arm(fault chaos.Fault) { d.faults.Arm(fault) }
 
+func (d *disturber) HoldGarbage() { d.holdsGarbage.Store(true) }
+
 func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 	inFault := d.faults.Active()
 	err := d.wait.sleep(ctx, span, never)
@@ -35,6 +37,7 @@ func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 // Heal ends faults, after giving those that must fire the time to.
 func (d *disturber) Heal(ctx context.Context, name string) error {
 	if name == "" {
+		d.holdsGarbage.Store(false)
 		if err := d.striker.heal(ctx); err != nil {
 			return err
 		}
@@ -61,7 +64,7 @@ func (d *disturber) Heal(ctx context.Context, name string) error {
 }
 
 func (d *disturber) endFaults(ctx context.Context) error {
-	disturbed := d.faults.Active() || d.striker.isActive()
+	disturbed := d.faults.Active() || d.striker.isActive() || d.holdsGarbage.Load()
 	if err := d.Heal(ctx, ""); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	if err := i.layPrerequisites(ctx, prerequisites); err != nil {
 		return err
 	}
-	if err := inOrder(ctx, i.fillBoundRoles, i.placeScaffolding); err != nil {
+	if err := inOrder(ctx, i.placePreviousRoles, i.fillBoundRoles, i.placeScaffolding); err != nil {
 		return err
 	}
 	if err := i.pods.start(ctx, i.spec.Subject.ServiceAccount != "" || len(i.spec.Install) > 0); err != nil {

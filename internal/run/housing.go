@@ -43,6 +43,7 @@ func (i *installer) readInstall(context.Context) (err error) {
 // none. The caller gives it a Tap and a Recorder of its own. It is complete once the external systems have started.
 func (i *installer) settingFor(container string) (setting subject.Setting, err error) {
 	setting = i.setting
+	setting.IsPrevious = false
 	setting.Pod, setting.WebhookPort, setting.Options.Replicas, setting.Options.ServiceAccount = nil, 0, 0, ""
 	if container != "" {
 		setting.Pod, err = install.PodOf(i.spec, container)

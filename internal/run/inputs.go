@@ -74,6 +74,9 @@ func (w *world) change(ctx context.Context, key object.Key, action trace.Action,
 		if input.Edits = state.Edits(own); touchesOnlyStatus(own) {
 			input.Action = trace.StatusChanged
 		}
+		if input.EditsSpec() {
+			input.SoleEdit = object.SoleEdit(own.Old, own.New)
+		}
 	}
 	w.seen.Inputs = append(w.seen.Inputs, input)
 	return nil

@@ -32,7 +32,7 @@ func (w *world) users() (users []string) {
 }
 
 func (r *roleTester) isDenied() (denied, insisted bool) {
-	if r.seen.Users = r.users(); len(r.seen.Users) == 0 {
+	if r.seen.Users = r.users(); len(r.seen.Users) == 0 || r.isPrevious() {
 		return false, false
 	}
 	return r.seen.IsDenied(r.recorder.Events())

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
@@ -52,6 +54,8 @@ type Options struct {
 	Waiting func(symptom string)
 	// Missed, if set, is called when the controller has missed the deadline.
 	Missed func()
+	// DryRuns, if set, takes the place of the steps. It may ask whether the server would take an object as an update.
+	DryRuns func(accepts func(*unstructured.Unstructured) bool)
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
 	Secrets func(redact.Values)
 }
@@ -74,6 +78,7 @@ type run struct {
 	checks     *checker
 	writer     *writer
 	disturber  *disturber
+	tool       *otherTool
 	installer  *installer
 	// failedStep is the step that could not be taken, if any.
 	failedStep *scenario.Step
@@ -92,6 +97,7 @@ func newRun(w *world) *run {
 	r.checks = &checker{w, r.loops, r.observer, r.diagnoser, r.commands}
 	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks}
 	r.disturber = &disturber{w, r.controller, r.wait, r.striker}
+	r.tool = &otherTool{world: w, wait: r.wait, writer: r.writer}
 	r.installer = &installer{world: w, controller: r.controller, pods: r.pods, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}
 	r.wait.others.prepare = r.installer.prepareOthers
 	return r
@@ -105,7 +111,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	}
 	r := newRun(newWorld(on, spec, options))
 	defer r.installer.close()
-	err := inOrder(ctx, r.installer.setUp, r.checks.checkSetUp, r.takeSteps, r.conclude)
+	err := inOrder(ctx, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
 	err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
 	if r.Secrets != nil {
 		r.Secrets(r.history.knownSecrets())
@@ -126,7 +132,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 
 // Supports returns an error that names what in spec cannot be done to the launcher's controllers on the site.
 func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) error {
-	platform := scenario.Platform{Deployed: launcher.Traits().Untapped, HasNodes: site.Full, ReachesNodes: site.Nodes != nil}
+	platform := scenario.Platform{Deployed: launcher.Traits().Untapped, HasNodes: site.Full, ReachesNodes: site.Nodes != nil, HasPrevious: launcher.Traits().HasPrevious}
 	if err := platform.Supports(spec.Steps); err != nil {
 		return err
 	}
@@ -142,6 +148,7 @@ func Supports(launcher subject.Launcher, site cluster.Site, spec scenario.Spec) 
 func (r *run) runner() scenario.Runner {
 	return scenario.Runner{
 		Cluster: r.writer, Controller: r.controller, Others: r.wait.others, Faults: r.disturber, Pods: r.striker, Outside: r.commands, Checks: r.checks,
+		Upgrader: &upgrader{r.world, r.controller}, Tool: r.tool,
 	}
 }
 
@@ -151,6 +158,14 @@ func (r *run) retakeStep(ctx context.Context) error {
 		return nil
 	}
 	return r.failedStep.Take(ctx, r.runner())
+}
+
+func (r *run) dryRun(ctx context.Context) error {
+	if r.DryRuns == nil {
+		return nil
+	}
+	r.DryRuns(func(obj *unstructured.Unstructured) bool { return r.cluster.Writer.DryRun(ctx, obj) == nil })
+	return r.breakDown()
 }
 
 func (r *run) takeSteps(ctx context.Context) error {

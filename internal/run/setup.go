@@ -42,7 +42,7 @@ type installer struct {
 func (i *installer) setUp(ctx context.Context) error {
 	i.setting = subject.Setting{
 		Cluster: i.cluster, Faults: i.faults, Recorder: i.recorder, Options: i.spec.Subject, Schedule: i.spec.Schedule,
-		Actors: []subject.Actor{i.cluster.GC.Collect, i.pods.work},
+		Actors: []subject.Actor{i.collectGarbage, i.pods.work}, IsPrevious: i.isPrevious(),
 	}
 	if !i.seen.Untapped {
 		if err := inOrder(ctx, i.readInstall, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
@@ -144,11 +144,11 @@ func (i *installer) installSubject(ctx context.Context) error {
 
 func (i *installer) installCRDs(ctx context.Context) error {
 	var crds []*unstructured.Unstructured
-	for _, crd := range i.spec.CRDs {
+	for _, crd := range i.firstCRDs() {
 		crds = append(crds, i.redirect(crd.Unstructured))
 	}
 	if err := i.cluster.Writer.SetCRDs(ctx, crds); err != nil {
-		return blameInput(sourceNamedIn(err, i.spec.CRDs), "cannot install a CRD", err)
+		return blameInput(sourceNamedIn(err, i.firstCRDs()), "cannot install a CRD", err)
 	}
 	i.closers = append(i.closers, i.cluster.Mirror.Subscribe(func(change object.Change) {
 		if !i.seen.Untapped {

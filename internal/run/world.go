@@ -1,6 +1,8 @@
 package run
 
 import (
+	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,6 +34,9 @@ type world struct {
 	// clock is the controller's.
 	clock func() time.Duration
 
+	// holdsGarbage says that garbage is not collected. A controller in a Go test has it read from another goroutine.
+	holdsGarbage atomic.Bool
+
 	step int
 	// spentOnSteps is the time that the harness itself took over the steps, and waitedInFault what they let pass under a fault.
 	spentOnSteps, waitedInFault time.Duration
@@ -51,6 +56,13 @@ func newWorld(on *cluster.Cluster, spec scenario.Spec, options Options) *world {
 }
 
 func (w *world) now() time.Duration { return w.clock() }
+
+func (w *world) collectGarbage(ctx context.Context) (changed bool, err error) {
+	if w.holdsGarbage.Load() {
+		return false, w.cluster.Mirror.Sync(ctx)
+	}
+	return w.cluster.GC.Collect(ctx)
+}
 
 func (w *world) note(text string) { w.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: text}) }
 

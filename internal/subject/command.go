@@ -25,12 +25,17 @@ type Command struct {
 	Args []string
 	// Env holds NAME=VALUE additions to the caller's environment. Values may hold placeholders.
 	Env []string
+	// Previous is the program of the previous version, which takes the place of the first of Args. Default: there is none.
+	Previous string
 }
 
 // Check returns an error if the program cannot be run.
 func (c Command) Check() error {
 	if _, err := exec.LookPath(c.Args[0]); err != nil {
 		return scenario.Source{}.Errorf("cannot run the controller: %w", err)
+	}
+	if _, err := exec.LookPath(cmp.Or(c.Previous, c.Args[0])); err != nil {
+		return scenario.Source{}.Errorf("cannot run the previous version: %w", err)
 	}
 	return nil
 }
@@ -41,7 +46,8 @@ func (c Command) Traits() Traits {
 		Description: shellescape.QuoteCommand(c.Args),
 		Within:      10 * time.Second,
 		// Long enough to see the common requeue after 30 s.
-		Horizon: 33 * time.Second,
+		Horizon:     33 * time.Second,
+		HasPrevious: c.Previous != "",
 	}
 	if !strings.Contains(strings.Join(slices.Concat(c.Args, c.Env), " "), "{webhookPort}") {
 		traits.WebhookPort = webhook.DefaultPort

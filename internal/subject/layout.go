@@ -77,7 +77,7 @@ func (p *process) spec(r *replica, at layout, launch install.Launch) (_ proc.Spe
 		values["external:"+name] = url
 		env = append(env, "RECONVERGE_EXTERNAL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+url)
 	}
-	expanded, err := expand(slices.Concat(p.command.Args, p.command.Env), values)
+	expanded, err := expand(slices.Concat(p.args(), p.command.Env), values)
 	if err != nil {
 		return proc.Spec{}, err
 	}

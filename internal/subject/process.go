@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -69,6 +70,17 @@ func (p *process) Start(context.Context) error {
 		}
 	}
 	return nil
+}
+
+// Upgrade forgets what the previous version watched, which this one need not.
+func (p *process) Upgrade() { p.IsPrevious, p.watchedWhenIdle = false, nil }
+
+// args are those of the version that is to run.
+func (p *process) args() []string {
+	if p.IsPrevious {
+		return slices.Concat([]string{p.command.Previous}, p.command.Args[1:])
+	}
+	return p.command.Args
 }
 
 func (p *process) launch(r *replica) error {

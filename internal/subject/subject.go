@@ -43,6 +43,8 @@ type Traits struct {
 	WebhookPort int
 	// Untapped says that the controller talks to the API server directly. It is then a [Deployed], and its Setting has no Tap.
 	Untapped bool
+	// HasPrevious says that a controller can begin as its previous version. It is then an [Upgradable].
+	HasPrevious bool
 }
 
 // Setting is the world of one run.
@@ -61,6 +63,8 @@ type Setting struct {
 	// WebhookPort is where the controller is to serve webhooks, or 0 if the scenario has none.
 	WebhookPort int
 	WebhookKeys webhook.KeyPair
+	// IsPrevious says to begin with the previous version.
+	IsPrevious bool
 	// Pod gives a process its arguments, variables and volumes. Default: it has none.
 	Pod *install.Pod
 	// Sandbox is the one that a process gets. Default: none.
@@ -92,6 +96,12 @@ type Subject interface {
 	Elapsed() time.Duration
 	// Close stops the controller and removes all that it left.
 	Close()
+}
+
+// Upgradable is a controller that can begin as its previous version.
+type Upgradable interface {
+	// Upgrade makes every later start that of the version under test.
+	Upgrade()
 }
 
 // Deployed is a controller that runs in the cluster's pods.

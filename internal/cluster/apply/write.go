@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,6 +40,15 @@ func (w *Writer) Patch(ctx context.Context, key object.Key, patchType types.Patc
 		return w.awaitEditedCRD(ctx, key.Name)
 	}
 	return nil
+}
+
+// Merge is Patch for a merge patch of the object itself.
+func (w *Writer) Merge(ctx context.Context, key object.Key, fields map[string]any) error {
+	data, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return w.Patch(ctx, key, types.MergePatchType, data, "")
 }
 
 // Delete asks for an object's deletion, by default in the background. It does

@@ -32,6 +32,11 @@ type Config struct {
 	Webhooks []string
 	// Command starts the controller.
 	Command []string
+	// UpgradeFrom is the program of the previous version, and UpgradeFromInstall what that installs.
+	UpgradeFrom        string
+	UpgradeFromInstall []string
+	// Edits give values for the fields that explore edits, or leave them out.
+	Edits []scenario.Edit
 	// Env adds to the controller's environment.
 	Env map[string]string
 	// Workloads is real, ready or manual. Default: explore chooses between the first two.

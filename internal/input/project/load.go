@@ -40,27 +40,30 @@ func load(path string) (*Config, error) {
 		}
 	}
 	known := map[string]reader{
-		"apiVersion":  oneOf(&c.APIVersion, scenario.APIVersion),
-		"kind":        oneOf(&c.Kind, kind),
-		"install":     paths(&c.Install),
-		"values":      paths(&c.Values),
-		"set":         c.readSet,
-		"crds":        paths(&c.CRDs),
-		"manifests":   paths(&c.Manifests),
-		"updates":     paths(&c.Updates),
-		"given":       paths(&c.Given),
-		"webhooks":    paths(&c.Webhooks),
-		"command":     c.readCommand,
-		"env":         c.readEnv,
-		"workloads":   oneOf(&c.Workloads, string(scenario.WorkloadsReal), string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
-		"within":      duration(&c.Within.Duration),
-		"jobs":        count(&c.Jobs),
-		"ignore":      each(c.readIgnore),
-		"rules":       c.readRules,
-		"healthy":     conditions(&c.Healthy),
-		"final":       conditions(&c.Final),
-		"minCoverage": percent(&c.MinCoverage),
-		"accept":      each(c.readAccepted),
+		"apiVersion":         oneOf(&c.APIVersion, scenario.APIVersion),
+		"kind":               oneOf(&c.Kind, kind),
+		"install":            paths(&c.Install),
+		"values":             paths(&c.Values),
+		"set":                c.readSet,
+		"crds":               paths(&c.CRDs),
+		"manifests":          paths(&c.Manifests),
+		"updates":            paths(&c.Updates),
+		"given":              paths(&c.Given),
+		"webhooks":           paths(&c.Webhooks),
+		"command":            c.readCommand,
+		"env":                c.readEnv,
+		"upgradeFrom":        c.readUpgradeFrom,
+		"upgradeFromInstall": paths(&c.UpgradeFromInstall),
+		"edits":              each(c.readEdit),
+		"workloads":          oneOf(&c.Workloads, string(scenario.WorkloadsReal), string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
+		"within":             duration(&c.Within.Duration),
+		"jobs":               count(&c.Jobs),
+		"ignore":             each(c.readIgnore),
+		"rules":              c.readRules,
+		"healthy":            conditions(&c.Healthy),
+		"final":              conditions(&c.Final),
+		"minCoverage":        percent(&c.MinCoverage),
+		"accept":             each(c.readAccepted),
 	}
 	for _, name := range surroundings {
 		known[name] = func(*yamltree.Node, string) error { return nil }
@@ -115,6 +118,14 @@ func (c *Config) readCommand(n *yamltree.Node, name string) error {
 	}
 	locateProgram(n, c.Command)
 	return nil
+}
+
+func (c *Config) readUpgradeFrom(n *yamltree.Node, name string) error {
+	program := []string{""}
+	err := text(&program[0])(n, name)
+	locateProgram(n, program)
+	c.UpgradeFrom = program[0]
+	return err
 }
 
 // locateProgram makes a command work from the current directory, if its program is a path.

@@ -1,6 +1,13 @@
 package object
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
 
 // Change is one step in an object's history. Old is nil for a creation and New
 // for a deletion. The objects are shared: nobody may modify them.
@@ -23,3 +30,44 @@ func (c Change) Key() Key { return KeyOf(c.Latest()) }
 
 // Edit is one field's change between two versions of an object. A value is empty where the field is absent.
 type Edit struct{ Field, Old, New string }
+
+// SoleEdit describes the change of a spec that differs in one place, as in "spec.tier changed". It returns "" for any other.
+func SoleEdit(old, current *unstructured.Unstructured) string {
+	path, before, after := "spec", old.Object["spec"], current.Object["spec"]
+	for {
+		was, _ := before.(map[string]any)
+		is, _ := after.(map[string]any)
+		names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
+		slices.Sort(names)
+		names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
+		// A key with a dot is an entry's, and no field's.
+		if len(names) != 1 || strings.Contains(names[0], ".") {
+			break
+		}
+		path, before, after = path+"."+names[0], was[names[0]], is[names[0]]
+	}
+	if path == "spec" {
+		return ""
+	}
+	return path + " " + HowChanged(before, after)
+}
+
+// HowChanged says in a word what became of a value, where nil is none.
+func HowChanged(before, after any) string {
+	size := func(value any) int {
+		items, _ := value.([]any)
+		members, _ := value.(map[string]any)
+		return len(items) + len(members)
+	}
+	switch {
+	case before == nil:
+		return "added"
+	case after == nil:
+		return "removed"
+	case size(after) == 0 && size(before) > 0:
+		return "emptied"
+	case size(after) < size(before):
+		return "shortened"
+	}
+	return "changed"
+}

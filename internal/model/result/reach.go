@@ -27,6 +27,19 @@ type Coverage struct {
 	Estimated bool `json:"estimated,omitempty"`
 }
 
+// Edited is how far an exploration got with the fields of one sample.
+type Edited struct {
+	// Object is the sample, as Kind/namespace/name.
+	Object string `json:"object"`
+	// Fields counts a list, a map or one of Kubernetes' own shapes as one.
+	Fields int `json:"fields"`
+	Edited int `json:"edited"`
+	// Of the rest, Valueless have no known value, Refused none that the server takes, and Unfit none with which a fresh create works.
+	Valueless []string `json:"valueless,omitempty"`
+	Refused   []string `json:"refused,omitempty"`
+	Unfit     []string `json:"unfit,omitempty"`
+}
+
 // SetAside is how often a rule kept something from being a finding.
 type SetAside struct {
 	Rule   string `json:"rule" redact:"keep"`

@@ -34,6 +34,8 @@ type Report struct {
 	Reference *Reference `json:"reference,omitempty"`
 	// Coverage says how much of each family of runs was made.
 	Coverage []Coverage `json:"coverage,omitempty"`
+	// Edits says, for each sample, how many of its fields were edited.
+	Edits []Edited `json:"edits,omitempty"`
 	// MinCoverage is the percentage of planned runs below which a pass is inconclusive.
 	MinCoverage float64 `json:"minCoverage,omitempty"`
 	// SetAside counts what each rule kept from being a finding.
@@ -122,6 +124,7 @@ const (
 	Crash       Class = "crash"
 	Violation   Class = "violation"
 	Forbidden   Class = "forbidden"
+	Disruption  Class = "disruption"
 )
 
 // Finding is one distinct bug.

@@ -49,6 +49,8 @@ type Platform struct {
 	Deployed bool
 	// HasNodes says that the cluster has nodes, and ReachesNodes that the harness can act on their machines.
 	HasNodes, ReachesNodes bool
+	// HasPrevious says that the previous version of the controller can be run.
+	HasPrevious bool
 }
 
 var errNotFlat = errors.New("the step cannot be taken in a single run")

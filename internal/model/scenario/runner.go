@@ -12,7 +12,9 @@ import (
 type Runner struct {
 	Cluster    Cluster
 	Controller Controller
+	Upgrader   Upgrader
 	Others     Others
+	Tool       Tool
 	Faults     Faults
 	Pods       Pods
 	Outside    Outside
@@ -44,6 +46,16 @@ type Controller interface {
 	Rollout(context.Context) error
 }
 
+// Upgrader replaces the previous version of the controller by the one under test.
+type Upgrader interface {
+	Upgrade(context.Context) error
+}
+
+// Tool plays another tool in the cluster.
+type Tool interface {
+	Act(context.Context, OtherTool, Source) error
+}
+
 // Others acts on the further controllers.
 type Others interface {
 	Act(context.Context, OtherController) error
@@ -52,6 +64,8 @@ type Others interface {
 // Faults begins and ends faults, and lets time pass under them.
 type Faults interface {
 	Arm(chaos.Fault)
+	// HoldGarbage stops garbage collection until all faults end.
+	HoldGarbage()
 	// Heal ends the faults of that name or, given "", all.
 	Heal(ctx context.Context, name string) error
 	Wait(context.Context, time.Duration) error

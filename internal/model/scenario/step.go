@@ -24,8 +24,11 @@ type Step struct {
 	Resume          *Empty           `json:"resume,omitempty"`
 	Failover        *Empty           `json:"failover,omitempty"`
 	Rollout         *Empty           `json:"rollout,omitempty"`
+	Upgrade         *Upgrade         `json:"upgrade,omitempty"`
 	RestartNode     *Empty           `json:"restartNode,omitempty"`
 	OtherController *OtherController `json:"otherController,omitempty"`
+	OtherTool       *OtherTool       `json:"otherTool,omitempty"`
+	HoldGarbage     *Empty           `json:"holdGarbage,omitempty"`
 	Fault           *chaos.Fault     `json:"fault,omitempty"`
 	PodFault        *PodFault        `json:"podFault,omitempty"`
 	Heal            *Heal            `json:"heal,omitempty"`
@@ -57,8 +60,11 @@ func init() {
 		resumeAction,
 		failoverAction,
 		rolloutAction,
+		upgradeAction,
 		restartNodeAction,
 		otherControllerAction,
+		otherToolAction,
+		holdGarbageAction,
 		faultAction,
 		podFaultAction,
 		healAction,

@@ -29,7 +29,7 @@ type validator struct {
 	err  error
 
 	externals, controllers, faults []string
-	objects, steps                 int
+	objects, steps, upgrades       int
 }
 
 // require records a mistake unless ok. field is the address of what is wrong, or nil.

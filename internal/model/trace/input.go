@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,13 @@ type Input struct {
 	How string
 	// Edits are the fields that a change touched.
 	Edits []object.Edit
+	// SoleEdit describes a change of one field of a spec, as in "spec.tier changed". It is empty for any other.
+	SoleEdit string
+}
+
+// EditsSpec reports whether the input is a change to the spec of a custom resource.
+func (i Input) EditsSpec() bool {
+	return i.Action == Changed && !i.Object.IsBuiltIn() && slices.ContainsFunc(i.Edits, func(e object.Edit) bool { return strings.HasPrefix(e.Field, "spec.") })
 }
 
 // Action is what happened to an input, as a sentence has it.

@@ -1,0 +1,36 @@
+package judge
+
+import (
+	"fmt"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+// Undone is a finalizer, a label or an annotation of another tool's that the controller has taken off an object.
+type Undone struct {
+	Object object.Key
+	What   string
+}
+
+// undidOthersWork gives one failure for all kinds, since one function usually writes them all.
+func (t *judged) undidOthersWork() (failures []*Failure) {
+	told := map[result.Class]bool{}
+	for _, u := range t.Undone {
+		f := &Failure{
+			Class: result.HotLoop, Trigger: Trigger{Text: "Fight with another tool", rank: rankChild}, Object: u.Object,
+			Effect: fmt.Sprintf("%s loses its %s again and again", u.Object.Kind, u.What), cause: cause{names: []string{"fight with a tool"}, broad: true},
+			Story: fmt.Sprintf("Each time that another tool adds its %s to %s, the controller takes it off. With a tool that puts it back, such as a policy engine, both write without end.", u.What, u.Object),
+			Hint:  "Write only the fields that the controller owns: merge labels and annotations into those that are there, or use server-side apply.",
+		}
+		if u.What == "finalizer" {
+			f.Class, f.Trigger.Text, f.names[0] = result.Violation, "Another tool's finalizer", "finalizer of a tool"
+			f.Effect, f.Story = u.Object.Kind+" loses it", fmt.Sprintf("The controller takes another tool's finalizer off %s, so the clean-up that it stands for never happens.", u.Object)
+			f.Hint = "Add and remove only the controller's own finalizer, and keep those of others when it updates an object."
+		}
+		if !told[f.Class] && !t.goal.Noise.Ignores(t.SetUp.State.Objects[u.Object], "") {
+			told[f.Class], failures = true, append(failures, f)
+		}
+	}
+	return failures
+}

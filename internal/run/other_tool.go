@@ -1,0 +1,107 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+)
+
+// labelings is how often in a row the controller must undo the tool's work for that to be a fight.
+const labelings = 3
+
+// otherTool plays a tool that works on the same objects as the controller. It implements [scenario.Tool].
+type otherTool struct {
+	*world
+	wait   *waiter
+	writer *writer
+	// held are the objects that it has put its finalizer on.
+	held []object.Key
+}
+
+func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source scenario.Source) error {
+	if step.Action == scenario.RemoveFinalizer {
+		return each(ctx, t.held, func(ctx context.Context, key object.Key) error {
+			if !step.Object.MatchesName(key.Group, key.Kind, key.Namespace, key.Name) {
+				return nil
+			}
+			return t.release(ctx, key)
+		})
+	}
+	keys, err := t.writer.Await(ctx, step.Object, source)
+	if err != nil {
+		return err
+	}
+	if step.Action == scenario.KeepLabeling {
+		return each(ctx, keys, t.keepLabeling)
+	}
+	t.held = append(t.held, keys...)
+	return each(ctx, keys, func(ctx context.Context, key object.Key) error {
+		return t.setFinalizers(ctx, key, func(others []string) []string { return append(others, scenario.ToolsName) })
+	})
+}
+
+func (t *otherTool) release(ctx context.Context, key object.Key) error {
+	if obj := t.find(key); obj == nil || !slices.Contains(obj.GetFinalizers(), scenario.ToolsName) {
+		t.seen.Undone = append(t.seen.Undone, judge.Undone{Object: key, What: "finalizer"})
+		return nil
+	}
+	return t.setFinalizers(ctx, key, func(all []string) []string {
+		return slices.DeleteFunc(all, func(name string) bool { return name == scenario.ToolsName })
+	})
+}
+
+// setFinalizers replaces the list, and so must start again if the controller has written meanwhile.
+func (t *otherTool) setFinalizers(ctx context.Context, key object.Key, edit func([]string) []string) error {
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		obj, err := t.cluster.Writer.Fetch(ctx, key)
+		if err != nil {
+			return err
+		}
+		return t.patch(ctx, key, map[string]any{"resourceVersion": obj.GetResourceVersion(), "finalizers": edit(obj.GetFinalizers())})
+	})
+	if err != nil {
+		return stepError{err}
+	}
+	return nil
+}
+
+// keepLabeling puts a label and an annotation back whenever they have gone, and in the end takes them off itself.
+func (t *otherTool) keepLabeling(ctx context.Context, key object.Key) error {
+	set := func(value any) error {
+		mark := map[string]any{scenario.ToolsName: value}
+		if err := t.patch(ctx, key, map[string]any{"labels": mark, "annotations": mark}); err != nil && !apierrors.IsNotFound(err) {
+			return stepError{err}
+		}
+		return t.wait.settle(ctx)
+	}
+	var lost string
+	for range labelings {
+		if err := set("true"); err != nil {
+			return err
+		}
+		switch obj := t.find(key); {
+		case obj != nil && obj.GetAnnotations()[scenario.ToolsName] == "":
+			lost = "annotation"
+		case obj != nil && obj.GetLabels()[scenario.ToolsName] == "":
+			lost = "label"
+		default:
+			return set(nil)
+		}
+	}
+	t.seen.Undone = append(t.seen.Undone, judge.Undone{Object: key, What: lost})
+	return set(nil)
+}
+
+func (t *otherTool) patch(ctx context.Context, key object.Key, metadata map[string]any) error {
+	t.stirTaps()
+	if err := t.cluster.Writer.Merge(ctx, key, map[string]any{"metadata": metadata}); err != nil {
+		return err
+	}
+	return t.cluster.Mirror.Sync(ctx)
+}
