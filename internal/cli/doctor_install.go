@@ -16,7 +16,20 @@ import (
 
 // describeInstall says what was understood of an install, a line for each topic. Of the variables it gives only the names.
 func describeInstall(spec scenario.Spec) ([]string, error) {
-	pod, err := install.PodOf(spec, "")
+	lines, err := describeContainer(spec, scenario.Program{ServiceAccount: spec.Subject.ServiceAccount})
+	for _, program := range spec.Controllers {
+		if program.Container != "" && len(lines) > 0 && err == nil {
+			var more []string
+			more, err = describeContainer(spec, program)
+			lines = append(lines, more...)
+		}
+	}
+	return lines, err
+}
+
+// describeContainer takes a program with no name for the controller under test.
+func describeContainer(spec scenario.Spec, program scenario.Program) ([]string, error) {
+	pod, err := install.PodOf(spec, program.Container)
 	if pod == nil {
 		return nil, err
 	}
@@ -32,15 +45,19 @@ func describeInstall(spec scenario.Spec) ([]string, error) {
 	for _, mount := range launch.Mounts {
 		volumes = append(volumes, fmt.Sprintf("%s at %s", mount.Name, mount.MountPath))
 	}
+	lead := ""
+	if program.Name != "" {
+		lead, spec = "     for "+program.Name+", ", scenario.Spec{}
+	}
 	for _, obj := range slices.Concat(spec.Webhooks, spec.CRDs) {
 		for _, hook := range webhook.Hooks(obj.Unstructured) {
 			name, _ := hook["name"].(string)
 			hooks = append(hooks, cmp.Or(name, "the conversion of "+obj.GetName()))
 		}
 	}
-	lines := []string{fmt.Sprintf("the container %s in %s (%s)", pod, pod.Deployment.Namespace, pod.Deployment.Source)}
+	lines := []string{fmt.Sprintf("%sthe container %s in %s (%s)", lead, pod, pod.Deployment.Namespace, pod.Deployment.Source)}
 	for _, row := range [][2]string{
-		{"service account", cmp.Or(spec.Subject.ServiceAccount, pod.ServiceAccount())},
+		{"service account", cmp.Or(program.ServiceAccount, pod.ServiceAccount())},
 		{"COMMAND stands for", cmp.Or(shellescape.QuoteCommand(pod.Container.Command), "the image's entry point")},
 		{"arguments", shellescape.QuoteCommand(pod.Container.Args)},
 		{"variables", strings.Join(variables, ", ")},

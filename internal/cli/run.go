@@ -82,7 +82,7 @@ func loadRun(cmd *cobra.Command, c *completer, paths []string) (scenarios []*sce
 		}
 	}
 	if len(own) > 0 {
-		if scenarios, err = scenariofile.Load(own...); err != nil {
+		if scenarios, err = scenariofile.LoadIn(c.config.Surroundings, own...); err != nil {
 			return nil, cases, err
 		}
 	}

@@ -148,6 +148,9 @@ func (t *judged) tellDenials(denials []denial) *Failure {
 		Hint: "Add the rule to the role that the project ships. With kubebuilder, add a +kubebuilder:rbac marker and run make manifests. " +
 			"The replay file holds the old role, so give it --install to try the new one.",
 	}
+	if first.Actor != trace.ByController {
+		f.Effect += " to " + who
+	}
 	for _, right := range slices.Concat(first.Rights[:1], rights.Sorted(missing)) {
 		f.names = append(f.names, "forbidden "+right.String())
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -121,7 +122,7 @@ func (c *otherControllers) account(o *other, err error) error {
 		})
 		return c.breakDown()
 	case exited || errors.Is(err, subject.ErrSilent):
-		return &NotStarted{Reason: fmt.Sprintf("it is the further controller %s that failed: %s", o.name, err), PortInUse: exited && exit.PortInUse()}
+		return &NotStarted{Reason: fmt.Sprintf("%s, which runs beside it, has failed: %s", o.name, strings.Replace(err.Error(), "the controller", "it", 1)), PortInUse: exited && exit.PortInUse()}
 	}
 	return err
 }

@@ -20,7 +20,7 @@ type decoder struct {
 	objects int
 }
 
-func decode(n *yamltree.Node) (*scenario.Scenario, error) {
+func decode(n *yamltree.Node, project scenario.Spec) (*scenario.Scenario, error) {
 	if kind := n.Str("kind"); kind != "" && !resemblesScenario(n) {
 		return nil, n.Errorf("this is a %s, not a %s; manifests go in files of their own, or inline under given or apply", kind, scenario.Kind)
 	}
@@ -29,7 +29,7 @@ func decode(n *yamltree.Node) (*scenario.Scenario, error) {
 	if err := d.value(n, reflect.ValueOf(s).Elem(), "a scenario"); err != nil {
 		return nil, err
 	}
-	return s, s.Validate(d.places)
+	return s, s.ValidateIn(project, d.places)
 }
 
 // DecodeSurroundings reads the named fields of a map, which a configuration has in common with a scenario's spec.

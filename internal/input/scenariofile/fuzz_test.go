@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // FuzzLoad checks that any input is either refused with a line, or survives Marshal unchanged.
@@ -27,7 +28,7 @@ func FuzzLoad(f *testing.F) {
 		if err != nil || len(documents) == 0 {
 			return nil, err
 		}
-		s, err := decode(documents[0])
+		s, err := decode(documents[0], scenario.Spec{})
 		if err != nil {
 			return nil, err
 		}

@@ -16,8 +16,11 @@ import (
 // Load reads and validates the scenarios in files and folders. Folders are read
 // recursively in name order, and manifests in them are passed over. The
 // scenarios hold every object that they refer to. Any error is an [*scenario.Error].
-func Load(paths ...string) ([]*scenario.Scenario, error) {
-	l := loader{byName: map[string]*scenario.Scenario{}, visited: map[string]bool{}}
+func Load(paths ...string) ([]*scenario.Scenario, error) { return LoadIn(scenario.Spec{}, paths...) }
+
+// LoadIn is [Load] for scenarios that may also name the externals and further controllers of a project.
+func LoadIn(project scenario.Spec, paths ...string) ([]*scenario.Scenario, error) {
+	l := loader{project: project, byName: map[string]*scenario.Scenario{}, visited: map[string]bool{}}
 	for _, path := range paths {
 		l.found = 0
 		clear(l.visited)
@@ -51,6 +54,7 @@ func LoadObjects(paths ...string) (scenario.Objects, error) {
 }
 
 type loader struct {
+	project   scenario.Spec
 	scenarios []*scenario.Scenario
 	byName    map[string]*scenario.Scenario
 	// visited holds real paths of folders, so that links cannot lead in a circle.
@@ -72,7 +76,7 @@ func (l *loader) visit(path string, named bool) error {
 		return err
 	}
 	for _, document := range documents {
-		s, err := decode(document)
+		s, err := decode(document, l.project)
 		if err != nil {
 			return err
 		}

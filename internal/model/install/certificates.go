@@ -68,9 +68,9 @@ func (n *normalizer) provideSources(pod *Pod) error {
 		case isSecret && path.Clean(need.mountPath) == webhook.DefaultCertDir:
 			n.issue(need.key, pod.Deployment.Source, "outside the install", nil, need.entries)
 		case job != "":
-			return pod.Deployment.Source.Errorf("%s of the container %s needs %s, and %s, which may make it, is not run; add it with --given", need.what, pod, need.key, job)
+			return pod.Deployment.Source.Errorf("%s of the container %s needs %s, and %s, which may make it, is not run; add it to the given objects (--given)", need.what, pod, need.key, job)
 		default:
-			return pod.Deployment.Source.Errorf("%s of the container %s needs %s, which the install does not have; add it with --given", need.what, pod, need.key)
+			return pod.Deployment.Source.Errorf("%s of the container %s needs %s, which the install does not have; add it to the given objects (--given)", need.what, pod, need.key)
 		}
 	}
 	return nil

@@ -71,7 +71,7 @@ var podFaultAction = action{
 		oneOf(v, &f.Type, "type of podFault", types...)
 		v.ref(&f.Pod)
 		v.require(f.Pod.Kind == "" || f.Pod.Kind == "Pod", &f.Pod.Kind, "a podFault strikes a Pod, and no %s; select its Pods by name, such as web-*, or by labels", f.Pod.Kind)
-		v.require(v.spec.Workloads == WorkloadsReal, nil, "a podFault needs workloads: real")
+		v.require(v.spec.Workloads == WorkloadsReal, nil, "a podFault needs workloads: real in the scenario's spec")
 	},
 	touches: func(s Step) Effect { return Effect{Disturbs: true, Trigger: "Pod " + s.PodFault.Type.Words()} },
 	take:    func(ctx context.Context, r Runner, s Step) error { return r.Pods.Strike(ctx, *s.PodFault, s.Source) },

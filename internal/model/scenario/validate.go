@@ -59,7 +59,10 @@ func oneOf[T ~string](v *validator, field *T, name string, choices ...string) {
 }
 
 // Validate returns the first mistake as an [*Error], or nil. A scenario built in Go has no places, and may leave APIVersion and Kind empty.
-func (s *Scenario) Validate(places Places) error {
+func (s *Scenario) Validate(places Places) error { return s.ValidateIn(Spec{}, places) }
+
+// ValidateIn is Validate for a scenario that may also name the externals and further controllers of a project.
+func (s *Scenario) ValidateIn(project Spec, places Places) error {
 	v := &validator{spec: &s.Spec, places: places, here: s.Source}
 	v.header(s)
 	spec := &s.Spec
@@ -72,6 +75,12 @@ func (s *Scenario) Validate(places Places) error {
 	}
 	v.objectList(spec.Install, "install")
 	v.programs(spec)
+	for _, e := range project.Externals {
+		v.externals = append(v.externals, e.Name)
+	}
+	for _, p := range project.Controllers {
+		v.controllers = append(v.controllers, p.Name)
+	}
 	v.podAnswers(spec)
 	v.settings(spec)
 	v.run(spec.Steps, "step ")
