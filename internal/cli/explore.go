@@ -22,7 +22,7 @@ import (
 func newExplore(parts Parts) *cobra.Command {
 	var f flags
 	var given project.Config
-	var suites []string
+	var suites, only []string
 	cmd := &cobra.Command{
 		Use:   "explore --install PATH --manifests PATH [flags] -- COMMAND [ARG...]",
 		Short: "Find bugs in a controller from its install and sample manifests alone",
@@ -41,6 +41,7 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the controller starts, and leave them alone; repeatable")
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
 	set.StringVar(&given.Workloads, "workloads", "", "`MODE` real gives workloads Pods, ready only marks them ready, and manual does neither (default real, if the controller needs it)")
+	set.StringArrayVar(&only, "only", nil, "make only the runs whose ID or family matches `PATTERN`, in which * is any text; repeatable")
 	f.register(cmd)
 	set.StringArrayVar(&given.UpgradeFromInstall, "upgrade-from-install", nil, "give the previous version the CRDs and roles in `PATH`; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -49,8 +50,8 @@ func newExplore(parts Parts) *cobra.Command {
 		if len(suites) > 0 && len(given.Manifests)+len(given.Updates) > 0 {
 			return errors.New("a kuttl suite has its own objects, and takes no --manifests or --updates; --given adds to each case")
 		}
-		if len(suites) > 0 && f.upgradeFrom != "" {
-			return errors.New("upgrades are explored from --manifests, and not from a kuttl suite")
+		if len(suites) > 0 && (f.upgradeFrom != "" || len(only) > 0) {
+			return errors.New("--upgrade-from and --only are for an exploration of --manifests, and not of a kuttl suite")
 		}
 		if err := f.validate(cmd); err != nil {
 			return err
@@ -77,7 +78,16 @@ func newExplore(parts Parts) *cobra.Command {
 			return err
 		}
 		carry := func(ctx context.Context, options campaign.Options) (*result.Report, error) {
-			return campaign.Explore(ctx, exploration, options)
+			if len(only) == 0 {
+				return campaign.Explore(ctx, exploration, options)
+			}
+			options.Only = func(run plan.Run) bool { return slices.ContainsFunc(only, run.Matches) }
+			options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
+			report, err := campaign.Explore(ctx, exploration, options)
+			if err == nil && len(report.Runs)+len(report.LeftOut) == 1 && report.ExitStatus() == result.ExitPassed && !slices.ContainsFunc(only, exploration.Reference().Matches) {
+				err = scenario.Source{}.Errorf("--only %s matches no run; report.json has the IDs and families of a whole exploration", only[0])
+			}
+			return report, err
 		}
 		return invocation{completer: c, carry: carry}.perform(cmd, parts)
 	}

@@ -54,9 +54,8 @@ func (o *Observation) errorsSinceEnd() int {
 
 // Effects lists the fields and values at which two runs end apart, but for an edited object's own spec. Noise is left out.
 func Effects(a, b *Observation, edited object.Key, noise state.Noise) (texts []string) {
-	for _, d := range noise.Diff(a.Truth(), b.Truth()) {
-		isOwn := d.Object.GroupKind() == edited.GroupKind() && d.Object.Name == edited.Name
-		if !isOwn || d.InStatus() {
+	for _, d := range noise.Compare(a.Truth(), b.Truth()) {
+		if isNoise := d.Evidence.Has(^(state.Message | state.Stamp)); !isNoise && (d.Object != edited || d.InStatus()) {
 			texts = append(texts, d.Field, d.Want, d.Got)
 		}
 	}

@@ -16,6 +16,8 @@ import (
 // FamilyEdits is that of the runs with invented edits of a spec.
 const FamilyEdits = "edits"
 
+const allEdits = "edited"
+
 // WithEdits returns the exploration with the user's word on the fields to edit, or an error for one that no sample has.
 func (e *Exploration) WithEdits(given []scenario.Edit) (*Exploration, error) {
 	for _, edit := range given {
@@ -126,7 +128,7 @@ func (d *Editor) version(v edits.Version) scenario.Object {
 }
 
 // Settled returns a run with no step that stands for all the editor's runs. They are in its shard, since each follows from the last.
-func (d *Editor) Settled() Run { return d.run("edited", d.given) }
+func (d *Editor) Settled() Run { return d.run(allEdits, d.given) }
 
 func (d *Editor) run(what string, given scenario.Objects, steps ...scenario.Step) Run {
 	run := d.exploration.run(keyOf(d.original).String()+": "+what, given, steps...)

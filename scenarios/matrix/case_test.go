@@ -99,6 +99,10 @@ func (c testCase) samples(run plan.Run) bool {
 	if run.Fault != "" {
 		oneIn /= 2
 	}
+	// An invented change would show a defect once more, by another trigger.
+	if family := run.CoverageFamily(); len(c.defects) > 0 && (family == plan.FamilyEdits || family == plan.FamilyRivals) {
+		return false
+	}
 	sum := sha256.Sum256(fmt.Appendln(nil, c.seed, c.number, run.ID))
 	return binary.BigEndian.Uint64(sum[:])%oneIn == 0
 }

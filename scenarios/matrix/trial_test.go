@@ -44,21 +44,23 @@ type invocation struct {
 	// habits and defects have commas between them.
 	habits, defects string
 	args            []string
-	compare         scenario.Compare
+	// previous is the program to upgrade from, if any.
+	previous string
+	compare  scenario.Compare
 	// adjust has the last word on the options.
 	adjust func(*campaign.Options)
 
 	// For an exploration: the manifests, if not the samples, and the runs to make beside the reference run.
 	manifests string
 	runs      []operator.Run
-	// stateful takes the samples of the stateful mode, and shape has the last word on what all runs share.
-	stateful bool
-	shape    func(*scenario.Spec)
+	// stateful and minimal take other samples, and shape has the last word on what all runs share.
+	stateful, minimal bool
+	shape             func(*scenario.Spec)
 }
 
 func (i invocation) options() campaign.Options {
 	options := campaign.Options{
-		Launcher: subject.Command{Args: append([]string{program, "--habits=" + i.habits, "--defects=" + i.defects}, i.args...)},
+		Launcher: subject.Command{Args: append([]string{program, "--habits=" + i.habits, "--defects=" + i.defects}, i.args...), Previous: i.previous},
 		Pool:     pool, Jobs: 3, Seed: 1, Within: 3 * time.Second, Horizon: 3 * time.Second,
 		Only: func(run plan.Run) bool {
 			return slices.ContainsFunc(i.runs, func(r operator.Run) bool { return matches(r.Order, run.Order) && matches(r.Fault, run.Fault) })
@@ -92,6 +94,9 @@ func (t *trial) explore(i invocation) *result.Report {
 	if i.stateful {
 		manifests, updates = t.objects(config+"stateful/samples.yaml"), t.objects(config+"stateful/updates.yaml")
 	}
+	if i.minimal {
+		manifests, updates = t.objects(config+"minimal.yaml"), nil
+	}
 	spec := scenario.Spec{CRDs: t.objects(config + "crds.yaml"), Workloads: scenario.WorkloadsReady, Compare: i.compare}
 	if i.shape != nil {
 		i.shape(&spec)
@@ -99,6 +104,9 @@ func (t *trial) explore(i invocation) *result.Report {
 	options := i.options()
 	exploration, err := plan.NewExploration(spec, manifests, updates, options.Seed)
 	t.Expect(err).NotTo(HaveOccurred())
+	if i.previous != "" {
+		exploration = exploration.WithUpgrade(nil)
+	}
 	return t.record(campaign.Explore(t.ctx, exploration, options))
 }
 

@@ -95,10 +95,9 @@ func (s *Sample) Describe(c Change) string {
 }
 
 // Names lists the paths of fields.
-func Names(fields []*Field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Path.String()
+func Names(fields []*Field) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.Path.String())
 	}
 	return names
 }

@@ -13,8 +13,8 @@ func (s *search) idle(set Change) (idle []*Field) {
 		return nil
 	}
 	quiet := without(set.Fields, slices.Concat(s.faulty, s.suspects(set, created.Texts())))
-	// Labels and annotations need have no effect.
-	quiet = slices.DeleteFunc(quiet, func(f *Field) bool { return f.Path[0] != "spec" })
+	// Labels and annotations need have no effect, and neither need a reference to a copy of the same object.
+	quiet = slices.DeleteFunc(quiet, func(f *Field) bool { return f.Path[0] != "spec" || f.dangling != nil })
 	tries := 0
 	for level := [][]*Field{quiet}; len(quiet) > 0 && len(level) > 0 && tries+len(level) <= maxIdleTries && !s.lab.HasEnded(); {
 		var next [][]*Field

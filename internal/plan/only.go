@@ -1,0 +1,30 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+)
+
+// Matches reports whether a pattern, in which * stands for any characters, is the run's ID or its family.
+// The run that stands for a sample's edits matches all that one of those might.
+func (r Run) Matches(pattern string) bool {
+	if sample, isEdits := strings.CutSuffix(r.ID, ": "+allEdits); isEdits && r.group == FamilyEdits {
+		if start, _, isOpen := strings.Cut(pattern, "*"); strings.HasPrefix(start, sample+": ") || isOpen && strings.HasPrefix(sample+": ", start) {
+			return true
+		}
+	}
+	return object.Glob(pattern, r.ID) || object.Glob(pattern, r.CoverageFamily())
+}
+
+// MayLeadTo reports whether a run that is derived from this one may match a pattern.
+// Each fault goes to the first base that shows it, so an ID needs them all.
+func (r Run) MayLeadTo(pattern string) bool {
+	switch pattern {
+	case FamilyOrders, FamilyChanges, FamilyEdits:
+		return false
+	case FamilyRivals, FamilyUpgrades:
+		return r.group != ""
+	}
+	return true
+}
