@@ -42,7 +42,7 @@ type Suite struct {
 	Workloads scenario.Workloads
 	// Within is the deadline to converge. Default: the scenario's, or 10s.
 	Within time.Duration
-	// Seed chooses samples of orders, and schedules.
+	// Seed chooses samples of orders, the values of edits, and schedules.
 	Seed int64
 	// Schedules is how many seeded orders of watch events and reconciles an exploration adds. Default: none.
 	Schedules int

@@ -44,7 +44,7 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.StringVar(&f.upgradeFrom, "upgrade-from", "", "begin upgrades with `PROGRAM`, the previous version, in place of the first word of COMMAND")
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
-	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders by `N`")
+	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders, and the values of edits, by `N`")
 	set.DurationVar(&f.within, "within", 0, "the deadline to converge after the last step or fault (default 10s)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
 	set.DurationVar(&f.budget, "budget", 0, "start no run after this time, and report what was left out")

@@ -182,6 +182,28 @@ var sides = map[string]func() (covered, not hearing){
 	"adopted": func() (covered, not hearing) {
 		return against(after(trace.Deleted, ready), token), against(after(trace.Deleted, child, ready), ready, child)
 	},
+	"openly-refused": func() (covered, not hearing) {
+		return edited("1", "2", app("a", "False", "ShrinkNotSupported"), ready), edited("1", "2", app("a", "False", "Progressing"), ready)
+	},
+	"read-once": func() (covered, not hearing) {
+		described := func(text string) hearing {
+			h := against(after(trace.Changed, ready, ready, config("size: small")), ready, config("size: large"))
+			h.seen.Inputs[2].Edits = []object.Edit{{Field: "spec.size", Old: "small", New: "large"}}
+			h.spec.CRDs = testobj.Objects(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: apps.example.com}, spec: {group: example.com, names: {kind: App},
+				versions: [{name: v1, schema: {openAPIV3Schema: {properties: {spec: {properties: {size: {description: ` + text + `}}}}}}}]}}`)
+			return h
+		}
+		return described("It is only used when the app is created."), described("It is used for the app.")
+	},
+	"kept-data": func() (covered, not hearing) {
+		return edited("2", "1", claim("data", "2Gi"), claim("data", "1Gi")), edited("1", "2", claim("data", "1Gi"), claim("data", "2Gi"))
+	},
+	"unset-replicas": func() (covered, not hearing) {
+		of := func(n string) string {
+			return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: ` + n + `}}`
+		}
+		return edited("3", "", of("3"), of("1")), edited("3", "1", of("3"), of("1"))
+	},
 	"last-good": func() (covered, not hearing) {
 		return against(after(trace.Deleted, token, ready, child), waiting), against(after(trace.Deleted, ready, token, child), token)
 	},
@@ -201,8 +223,8 @@ var sides = map[string]func() (covered, not hearing){
 
 var _ = Describe("The rules", func() {
 	It("all have a test on each side", func() {
-		// That one decides which runs are restarted, so it is tested on a real controller.
-		Expect(append(slices.Collect(maps.Keys(sides)), judge.RuleSteadyRestart)).To(ConsistOf(judge.RuleNames()))
+		// Those two are about several runs, so they are tested on a real controller.
+		Expect(append(slices.Collect(maps.Keys(sides)), judge.RuleSteadyRestart, "no-effect")).To(ConsistOf(judge.RuleNames()))
 	})
 
 	for _, name := range slices.Sorted(maps.Keys(sides)) {

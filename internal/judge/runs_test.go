@@ -108,3 +108,5 @@ func refuse(seen *judge.Observation, code int, verb, target, message string) *ju
 	}
 	return seen
 }
+
+func deletionOf(text string) object.Change { return object.Change{Old: testobj.Parse(text)} }

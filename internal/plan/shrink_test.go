@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -55,4 +56,18 @@ var _ = Describe("Shrinking a written test", func() {
 		Expect(plan.DescribeSpec(simplest.Spec)).To(HaveExactElements("apply ConfigMap a"))
 		Expect(plan.DescribeSpec(simplest.BaselineSpec())).To(HaveExactElements("apply ConfigMap a", "apply ConfigMap c"))
 	})
+})
+
+var _ = It("Shrinking an update keeps only the fields that the failure needs", func() {
+	app := func(spec string) string {
+		return `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {` + spec + `}}`
+	}
+	e, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(app("size: 1, tls: {port: 1}")), testobj.Objects(app("size: 2, env: {A: b, C: d}")), 1)
+	Expect(err).NotTo(HaveOccurred())
+	takenBack := e.Reversals()[0]
+	simplest := e.Shrink(takenBack, func(candidate plan.Run) bool {
+		return slices.ContainsFunc(plan.DescribeSpec(candidate.Spec), func(line string) bool { return strings.Contains(line, "spec.env.C") })
+	})
+	Expect(plan.DescribeSpec(simplest.Spec)).To(ConsistOf("update App a: spec.env.C"))
+	Expect(simplest.Spec.Given[0].Object).To(Equal(testobj.Parse(app("size: 1, tls: {port: 1}, env: {C: d}")).Object))
 })

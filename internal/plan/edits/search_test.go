@@ -1,0 +1,134 @@
+package edits_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/plan/edits"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
+)
+
+// model stands for a controller that never removes its stale fields, and fails on any value of its bad ones.
+type model struct {
+	stale, bad, invalid []*edits.Field
+	sample              *edits.Sample
+	givesClues          bool
+	runs                atomic.Int64
+	planned             []edits.Change
+}
+
+func (m *model) DryRun(use func(func(*unstructured.Unstructured) bool)) {
+	use(func(obj *unstructured.Unstructured) bool {
+		return !slices.ContainsFunc(m.invalid, func(f *edits.Field) bool { return obj.Object["spec"].(map[string]any)[f.Path[1].(string)] != nil })
+	})
+}
+
+func (m *model) Create(v edits.Version) edits.Creation {
+	if m.runs.Add(1); slices.ContainsFunc(m.bad, func(f *edits.Field) bool { return v[f] != nil }) {
+		return edits.Creation{Fitness: edits.Failing}
+	}
+	return edits.Creation{Fitness: edits.Fit, Texts: func() []string { return nil }}
+}
+
+func (m *model) Try(c edits.Change) (trial edits.Trial) {
+	m.runs.Add(1)
+	before, after := c.Before(), c.After()
+	for _, f := range m.stale {
+		if before[f] != nil && after[f] == nil {
+			if trial.Failed = true; m.givesClues {
+				trial.Clues = append(trial.Clues, "data."+f.Path[1].(string))
+			}
+		}
+	}
+	return trial
+}
+
+func (m *model) Plan(c edits.Change)         { m.planned = append(m.planned, c) }
+func (*model) Alike(_, _ edits.Version) bool { return false }
+func (*model) HasEnded() bool                { return false }
+
+func newModel(fields int, seed uint64) *model {
+	properties := map[string]any{}
+	for i := range fields {
+		properties[fmt.Sprintf("f%d", i)] = map[string]any{"type": "string"}
+	}
+	obj := testobj.Parse(`{kind: App, metadata: {name: a}, spec: {}}`)
+	m := &model{sample: edits.New(obj, withSpec(map[string]any{"properties": properties}), edits.Options{Seed: 1})}
+	random := rand.New(rand.NewPCG(seed, 0))
+	for _, at := range random.Perm(fields)[:random.IntN(8)] {
+		list := []*[]*edits.Field{&m.stale, &m.stale, &m.bad, &m.invalid}[random.IntN(4)]
+		*list = append(*list, m.sample.Fields[at])
+	}
+	return m
+}
+
+var _ = Describe("The search", func() {
+	It("gives each faulty field one run of its own, edits all others, and grows with the logarithm of their number", func() {
+		for seed := range uint64(24) {
+			fields := []int{10, 100, 600}[seed%3]
+			m := newModel(fields, seed)
+			m.givesClues = seed%2 == 0
+			outcome := edits.Search(m.sample, m, nil)
+			spent := m.runs.Load()
+
+			var failing, recovered []*edits.Field
+			for _, c := range m.planned {
+				if m.Try(c).Failed {
+					Expect(c.Fields).To(HaveLen(1))
+					failing = append(failing, c.Fields[0])
+				} else if c.Back && len(c.Fields) == 1 {
+					recovered = append(recovered, c.Fields[0])
+				}
+			}
+			Expect(failing).To(ConsistOf(m.stale), "seed %d", seed)
+			Expect(recovered).To(ConsistOf(m.bad))
+			Expect(outcome.Unfit).To(ConsistOf(m.bad))
+			Expect(outcome.Refused).To(ConsistOf(m.invalid))
+			Expect(outcome.Edited).To(HaveLen(len(m.sample.Fields) - len(m.bad) - len(m.invalid)))
+			Expect(spent).To(BeNumerically("<", 30+5*float64(len(m.stale)+len(m.bad))*math.Log2(float64(fields))), "seed %d", seed)
+		}
+	})
+
+	It("plans the same runs every time", func() {
+		plan := func() (all []any) {
+			m := newModel(50, 7)
+			edits.Search(m.sample, m, nil)
+			for _, c := range m.planned {
+				all = append(all, m.sample.Describe(c), m.sample.Build(c.After()))
+			}
+			return all
+		}
+		Expect(reflect.DeepEqual(plan(), plan())).To(BeTrue())
+	})
+
+	It("goes straight to the fields that the differences point to", func() {
+		runs := func(givesClues bool) int64 {
+			m := newModel(600, 0)
+			m.stale, m.bad, m.invalid, m.givesClues = m.sample.Fields[100:101], nil, nil, givesClues
+			edits.Search(m.sample, m, nil)
+			return m.runs.Load()
+		}
+		Expect(runs(true)).To(BeNumerically("<", runs(false)-20))
+	})
+})
+
+func BenchmarkSearch(b *testing.B) {
+	for _, fields := range []int{1000, 10000} {
+		b.Run(fmt.Sprint(fields, " fields"), func(b *testing.B) {
+			RegisterTestingT(b)
+			for b.Loop() {
+				m := newModel(fields, 3)
+				edits.Search(m.sample, m, nil)
+			}
+		})
+	}
+}

@@ -1,0 +1,127 @@
+package edits_test
+
+import (
+	"reflect"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	. "github.com/onsi/gomega/gstruct"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/plan/edits"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
+)
+
+// schemaOf does what controller-gen does for a type with no markers.
+func schemaOf(t reflect.Type) map[string]any {
+	switch {
+	case t.Name() == "Quantity":
+		return map[string]any{"x-kubernetes-int-or-string": true, "pattern": "^[0-9]+([KMGTPE]i|m)?$"}
+	case t.Name() == "IntOrString":
+		return map[string]any{"x-kubernetes-int-or-string": true}
+	case t.Name() == "ObjectMeta":
+		return parse(`{type: object, properties: {name: {type: string}, labels: {type: object, additionalProperties: {type: string}}}}`)
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return schemaOf(t.Elem())
+	case reflect.Slice:
+		return map[string]any{"type": "array", "items": schemaOf(t.Elem())}
+	case reflect.Map:
+		return map[string]any{"type": "object", "additionalProperties": schemaOf(t.Elem())}
+	case reflect.Struct:
+		properties := map[string]any{}
+		for _, f := range reflect.VisibleFields(t) {
+			isInline := len(f.Index) == 1 || t.Field(f.Index[0]).Name != "ObjectMeta"
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && isInline {
+				properties[name] = schemaOf(f.Type)
+			}
+		}
+		return map[string]any{"type": "object", "properties": properties}
+	case reflect.String:
+		return map[string]any{"type": "string"}
+	case reflect.Bool:
+		return map[string]any{"type": "boolean"}
+	}
+	return map[string]any{"type": "integer"}
+}
+
+var _ = Describe("Invented values", func() {
+	DescribeTable("suit the field", func(schema, own string, values ...any) {
+		s := sampleOf("f: {type: object, properties: {"+schema+"}}", "f: {"+own+"}", edits.Options{})
+		name, _, _ := strings.Cut(schema, ":")
+		Expect(field(s, "spec.f."+name).Values).To(HaveExactElements(values...))
+	},
+		Entry("an enum, with its default last", "mode: {type: string, enum: [a, b, c], default: a}", "", "b", "c", "a"),
+		Entry("a boolean that is on by default", "tls: {type: boolean, default: true}", "", false, true),
+		Entry("a count, up and down", "replicas: {type: integer}", "replicas: 3", int64(4), int64(2)),
+		Entry("a number at its bound", "weight: {type: integer, minimum: 1, maximum: 5}", "weight: 5", int64(4)),
+		Entry("an image", "image: {type: string}", "image: 'shop:1.9'", "shop:1.10", "shop:1.11"),
+		Entry("a duration", "every: {type: string, format: duration}", "", "2h", "90m"),
+		Entry("a schedule", "schedule: {type: string}", "", "0 3 * * *", "30 4 * * 0"),
+		Entry("a pattern", `code: {type: string, pattern: '^[A-Z]{3}-[0-9]+$'}`, "", "AAA-1", "CCC-3"),
+		Entry("an example", "zone: {type: string, example: north}", "", "north", HavePrefix("x-f-zone")),
+		Entry("the words of a description", `policy: {type: string, description: 'One of "Keep" and "Drop".'}`, "", "Keep", "Drop"),
+		Entry("a list that keeps the sample's entries", "hosts: {type: array, items: {type: string}}", "hosts: [a]",
+			HaveExactElements("a", HaveSuffix(".example.com")), HaveExactElements("a", HaveSuffix(".example.com"))),
+	)
+
+	It("make a whole pod template that Kubernetes' own types take, from a few dozen fields", func() {
+		obj := testobj.Parse(`{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {spec: {containers: [{name: main, image: "a:1"}]}}}`)
+		s := edits.New(obj, withSpec(schemaOf(reflect.TypeFor[corev1.PodTemplateSpec]())), edits.Options{Seed: 1})
+		Expect(len(s.Fields)).To(BeNumerically("~", 55, 15))
+		for nth := range 2 {
+			version := edits.Version{}
+			for _, f := range s.Fields {
+				if len(f.Values) > nth {
+					version[f] = f.Values[nth]
+				}
+			}
+			var template corev1.PodTemplateSpec
+			Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(s.Build(version).Object["spec"].(map[string]any), &template, true)).To(Succeed())
+			main := template.Spec.Containers[0]
+			Expect(main).To(MatchFields(IgnoreExtras, Fields{"Name": Equal("main"), "Env": HaveLen(2), "LivenessProbe": Not(BeNil()), "Ports": HaveLen(2)}))
+			Expect(main.Resources.Limits).To(HaveKey(corev1.ResourceCPU))
+			Expect(main.VolumeMounts[0].Name).To(Equal(template.Spec.Volumes[0].Name))
+			Expect(template.Spec).To(MatchFields(IgnoreExtras, Fields{"NodeName": BeEmpty(), "Tolerations": HaveLen(2), "Affinity": Not(BeNil())}))
+			Expect(s.Needs).To(ContainElement(HaveField("GetName()", main.EnvFrom[0].ConfigMapRef.Name)))
+		}
+	})
+
+	It("come with what they refer to, and with the fields that their block requires", func() {
+		others := []*unstructured.Unstructured{testobj.Parse(`{kind: Secret, metadata: {name: token}}`)}
+		s := sampleOf(`secret: {type: string}, tls: {type: object, required: [port], properties: {port: {type: integer}, caSecretName: {type: string}}}`,
+			"secret: token", edits.Options{Others: others})
+		Expect(field(s, "spec.secret").Values).To(ConsistOf("token-2"))
+		ca := field(s, "spec.tls.caSecretName")
+		Expect(s.Build(edits.Version{ca: ca.Values[0]}).Object["spec"]).To(HaveKeyWithValue("tls", And(HaveKey("port"), HaveKeyWithValue("caSecretName", "x-secret-1"))))
+		Expect(s.Needs).To(ContainElements(HaveField("GetName()", "token-2"), HaveField("GetName()", "x-secret-1")))
+	})
+
+	It("give way to the user's, and leave out what is skipped, pauses the controller or has no known value", func() {
+		s := sampleOf(`a: {type: string}, paused: {type: boolean}, mode: {type: string}, b: {type: object, properties: {c: {type: string}}}`, "",
+			edits.Options{Edits: []scenario.Edit{{Field: "spec.a", Values: []any{"mine"}}, {Field: "spec.b", Skip: true}, {Field: "metadata", Skip: true}, {Kind: "Other", Field: "spec", Skip: true}}})
+		Expect(s.Fields).To(ConsistOf(HaveField("Values", ConsistOf("mine"))))
+		Expect(s.Valueless).To(ConsistOf("spec.mode"))
+	})
+
+	It("are fixed by the seed", func() {
+		values := func(seed int64) []any {
+			return sampleOf("a: {type: string}", "", edits.Options{Seed: seed}).Fields[0].Values
+		}
+		Expect(values(2)).To(And(Equal(values(2)), Not(Equal(values(3)))))
+	})
+
+	It("end where a schema goes on and on", func() {
+		schema := parse(`{type: string}`)
+		for range 150 {
+			schema = map[string]any{"type": "object", "required": []any{"child"}, "properties": map[string]any{"child": schema, "title": parse(`{type: string}`)}}
+		}
+		s := edits.New(testobj.Parse(`{kind: App, metadata: {name: a}}`), withSpec(schema), edits.Options{Seed: 1})
+		Expect(len(s.Fields)).To(BeNumerically("~", 12, 3))
+	})
+})
