@@ -30,8 +30,8 @@ func untestedOf(r *result.Report) []untested {
 	var edits []untested
 	for _, e := range r.Edits {
 		edits = append(edits, untested{
-			fmt.Sprintf("Of %d fields of %s, %d were edited. Not edited", e.Fields, e.Object, e.Edited), slices.Concat(e.Unfit, e.Refused, e.Valueless),
-			"No value that works is known for them; edits in reconverge.yaml gives one.",
+			"Fields not edited", slices.Concat(e.Unfit, e.Refused, e.Valueless),
+			fmt.Sprintf("That leaves %d edited of the %d of %s; edits in reconverge.yaml can give values that work.", e.Edited, e.Fields, e.Object),
 		})
 	}
 	return slices.DeleteFunc(append(edits, []untested{

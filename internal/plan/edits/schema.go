@@ -65,7 +65,7 @@ func (s schema) pruned(value any) any {
 		}
 	case map[string]any:
 		for name, member := range value {
-			if s["properties"] != nil && !s.has(name) {
+			if s["properties"] != nil && !s.has(name) && s["x-kubernetes-preserve-unknown-fields"] != true {
 				delete(value, name)
 			} else {
 				value[name] = s.property(name).pruned(member)

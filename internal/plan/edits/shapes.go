@@ -13,6 +13,8 @@ import (
 type shape struct {
 	// has are properties of the type, and lacks is one that it does not have.
 	has, lacks string
+	// names are those of the fields that have the type, for schemas that leave it free-form.
+	names string
 	// value is JSON with placeholders. What a schema does not know is dropped.
 	value string
 }
@@ -20,24 +22,24 @@ type shape struct {
 // shapes are tried in their order. No value keeps a Pod from running.
 var shapes = []shape{
 	{has: "accessModes resources", value: `{"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "{n}Gi"}}}`},
-	{has: "limits requests", value: `{"requests": {"cpu": "{n}0m", "memory": "{memory}"}, "limits": {"cpu": "{n}00m", "memory": "{memory}"}}`},
-	{has: "tolerationSeconds", value: `{"key": "example.com/{name}", "operator": "Equal", "value": "{token}", "effect": "NoSchedule"}`},
-	{has: "nodeAffinity podAffinity", value: `{"nodeAffinity": ` + nodeAffinity + `}`},
+	{has: "limits requests", names: "resources", value: `{"requests": {"cpu": "{n}0m", "memory": "{memory}"}, "limits": {"cpu": "{n}00m", "memory": "{memory}"}}`},
+	{has: "tolerationSeconds", names: "tolerations", value: `{"key": "example.com/{name}", "operator": "Equal", "value": "{token}", "effect": "NoSchedule"}`},
+	{has: "nodeAffinity podAffinity", names: "affinity", value: `{"nodeAffinity": ` + nodeAffinity + `}`},
 	{has: "preferredDuringSchedulingIgnoredDuringExecution"},
-	{has: "maxSkew", value: `{"maxSkew": {n}, "topologyKey": "example.com/{name}", "whenUnsatisfiable": "ScheduleAnyway"}`},
-	{has: "image name env ports", lacks: "replicas", value: `{"name": "{name}", "image": "registry.example.com/{token}:1.0"}`},
-	{has: "name value valueFrom", value: `{"name": "{variable}", "value": "{token}"}`},
+	{has: "maxSkew", names: "topologySpreadConstraints", value: `{"maxSkew": {n}, "topologyKey": "example.com/{name}", "whenUnsatisfiable": "ScheduleAnyway"}`},
+	{has: "image name env ports", names: "containers initContainers sidecars extraContainers", lacks: "replicas", value: `{"name": "{name}", "image": "registry.example.com/{token}:1.0"}`},
+	{has: "name value valueFrom", names: "env extraEnv extraEnvs", value: `{"name": "{variable}", "value": "{token}"}`},
 	{has: "configMapRef secretRef prefix", value: `{"configMapRef": {"name": "{ConfigMap}"}}`},
-	{has: "failureThreshold periodSeconds", value: `{"httpGet": {"path": "/{token}", "port": 8080}, "periodSeconds": 1{n}, "failureThreshold": 1{n}}`},
-	{has: "postStart preStop", value: `{"preStop": {"exec": {"command": ["/bin/{token}"]}}}`},
-	{has: "fsGroup runAsUser", value: `{"runAsUser": 100{n}, "fsGroup": 200{n}}`},
-	{has: "allowPrivilegeEscalation capabilities", value: `{"runAsUser": 100{n}, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}`},
+	{has: "failureThreshold periodSeconds", names: "livenessProbe readinessProbe startupProbe", value: `{"httpGet": {"path": "/{token}", "port": 8080}, "periodSeconds": 1{n}, "failureThreshold": 1{n}}`},
+	{has: "postStart preStop", names: "lifecycle", value: `{"preStop": {"exec": {"command": ["/bin/{token}"]}}}`},
+	{has: "fsGroup runAsUser", names: "securityContext podSecurityContext", value: `{"runAsUser": 100{n}, "fsGroup": 200{n}}`},
+	{has: "allowPrivilegeEscalation capabilities", names: "containerSecurityContext", value: `{"runAsUser": 100{n}, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}`},
 	{has: "containerPort", value: `{"name": "{portName}", "containerPort": {port}}`},
 	{has: "port targetPort name", value: `{"name": "{portName}", "port": {port}}`},
 	// Mounts and volumes share their names, wherever in the spec they are.
-	{has: "name emptyDir hostPath", value: `{"name": "extra-{entry}", "emptyDir": {"sizeLimit": "{memory}"}}`},
+	{has: "name emptyDir hostPath", names: "volumes extraVolumes", value: `{"name": "extra-{entry}", "emptyDir": {"sizeLimit": "{memory}"}}`},
 	{has: "emptyDir hostPath", value: `{"emptyDir": {"sizeLimit": "{memory}"}}`},
-	{has: "mountPath name", value: `{"name": "extra-{entry}", "mountPath": "/{token}"}`},
+	{has: "mountPath name", names: "volumeMounts extraVolumeMounts", value: `{"name": "extra-{entry}", "mountPath": "/{token}"}`},
 	{has: "nameservers searches", value: `{"searches": ["{token}.example.com"]}`},
 	{has: "hostnames ip", value: `{"ip": "192.0.2.1{entry}", "hostnames": ["{token}.example.com"]}`},
 	{has: "matchExpressions matchLabels", value: `{"matchLabels": {"example.com/{name}": "{token}"}}`},
@@ -53,6 +55,11 @@ const (
 
 // shapeOf returns nil for a type that it does not know.
 func shapeOf(path Path, s schema) *shape {
+	if s["x-kubernetes-preserve-unknown-fields"] == true && !s.is("array") && len(s.properties()) < 4 {
+		if at := slices.IndexFunc(shapes, func(known shape) bool { return slices.Contains(strings.Fields(known.names), path.name(0)) }); at >= 0 {
+			return &shapes[at]
+		}
+	}
 	if s["properties"] == nil {
 		return nil
 	}

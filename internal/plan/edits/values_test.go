@@ -66,6 +66,7 @@ var _ = Describe("Invented values", func() {
 		Entry("a pattern", `code: {type: string, pattern: '^[A-Z]{3}-[0-9]+$'}`, "", "AAA-1", "CCC-3"),
 		Entry("an example", "zone: {type: string, example: north}", "", "north", HavePrefix("x-f-zone")),
 		Entry("the words of a description", `policy: {type: string, description: 'One of "Keep" and "Drop".'}`, "", "Keep", "Drop"),
+		Entry("a known type that is left free-form", "affinity: {type: object, x-kubernetes-preserve-unknown-fields: true}", "", HaveKey("nodeAffinity"), HaveKey("nodeAffinity")),
 		Entry("a list that keeps the sample's entries", "hosts: {type: array, items: {type: string}}", "hosts: [a]",
 			HaveExactElements("a", HaveSuffix(".example.com")), HaveExactElements("a", HaveSuffix(".example.com"))),
 	)
