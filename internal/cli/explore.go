@@ -84,7 +84,7 @@ func newExplore(parts Parts) *cobra.Command {
 			options.Only = func(run plan.Run) bool { return slices.ContainsFunc(only, run.Matches) }
 			options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
 			report, err := campaign.Explore(ctx, exploration, options)
-			if err == nil && len(report.Runs)+len(report.LeftOut) == 1 && report.ExitStatus() == result.ExitPassed && !slices.ContainsFunc(only, exploration.Reference().Matches) {
+			if err == nil && report.TotalCoverage().Planned == 1 && len(report.LeftOut) == 0 && report.ExitStatus() == result.ExitPassed && !slices.ContainsFunc(only, exploration.Reference().Matches) {
 				err = scenario.Source{}.Errorf("--only %s matches no run; report.json has the IDs and families of a whole exploration", only[0])
 			}
 			return report, err

@@ -18,23 +18,31 @@ type Creation struct {
 	Breaks, Fails bool
 	// StallsPods says that a Pod does not start, and Narrower that fewer objects of some kind are made.
 	StallsPods, Narrower bool
+	// Complaints are the messages that tell why.
+	Complaints []string
 }
 
 // CompareCreations holds a run with invented values against one with the user's.
 func CompareCreations(spec scenario.Spec, seen, usual *Observation) Creation {
-	if !seen.Completed() || len(seen.Crashes) > len(usual.Crashes) {
+	if !seen.Completed() || len(seen.Crashes) > len(usual.Crashes) || len(seen.denials(seen.Events)) > len(usual.denials(usual.Events)) {
 		return Creation{Breaks: true}
 	}
 	made, usuallyMade := seen.childrenByKind(), usual.childrenByKind()
-	c := Creation{StallsPods: len(seen.stuckPods()) > len(usual.stuckPods())}
+	c := Creation{StallsPods: len(seen.stuckPods()) > len(usual.stuckPods()), Complaints: seen.stuckPods()}
 	for kind, count := range usuallyMade {
 		c.Narrower = c.Narrower || made[kind] < count
 	}
-	isRefused := slices.ContainsFunc(seen.refusals(), func(r refusal) bool {
-		return !r.isAnswer() && !slices.ContainsFunc(usual.refusals(), func(known refusal) bool { return known.cause() == r.cause() })
-	})
+	isRefused := false
+	for _, r := range seen.refusals() {
+		if !r.isAnswer() && (r.times > 1 || r.isInvalid()) && !slices.ContainsFunc(usual.refusals(), func(known refusal) bool { return known.cause() == r.cause() }) {
+			isRefused, c.Complaints = true, append(c.Complaints, r.Message)
+		}
+	}
+	for _, key := range Health(spec.Compare.Healthy).unhealthyIn(seen.Truth()) {
+		c.Complaints = append(c.Complaints, stateOf(seen.Truth(), key))
+	}
 	c.Fails = isRefused || Health(spec.Compare.Healthy).IsWorse(seen.Truth(), usual.Truth()) || len(made) == 0 && len(usuallyMade) > 0 ||
-		seen.errorsSinceEnd() >= persistent+usual.errorsSinceEnd()
+		seen.trailingErrors() >= persistent+usual.trailingErrors()
 	return c
 }
 
@@ -46,10 +54,17 @@ func (o *Observation) childrenByKind() map[string]int {
 	return counts
 }
 
-func (o *Observation) errorsSinceEnd() int {
-	return len(slices.DeleteFunc(slices.Clone(o.Events), func(e trace.Event) bool {
-		return e.At <= o.End.At || !e.IsOwnOutput() || !errorLine.MatchString(e.Text)
-	}))
+// trailingErrors counts the errors that the controller has logged since it last changed one of its objects.
+func (o *Observation) trailingErrors() (count int) {
+	for _, e := range o.Events {
+		switch {
+		case e.Type == trace.Change && e.Actor == trace.ByController && !o.isInput(e.Object):
+			count = 0
+		case e.IsOwnOutput() && errorLine.MatchString(e.Text) && !isConflict.MatchString(e.Text):
+			count++
+		}
+	}
+	return count
 }
 
 // Effects lists the fields and values at which two runs end apart, but for an edited object's own spec. Noise is left out.

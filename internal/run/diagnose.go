@@ -45,7 +45,7 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 			d.Missed()
 		}
 	}
-	if d.seen.Relapsed || !d.controller.isActive() {
+	if d.seen.Relapsed || !d.controller.isActive() || d.Glance > 0 {
 		return nil
 	}
 	waives := d.roles.isWorthTrying(met)

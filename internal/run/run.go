@@ -42,6 +42,8 @@ type Options struct {
 	Within time.Duration
 	// Horizon is how long a controller that misses the deadline is watched before it is restarted.
 	Horizon time.Duration
+	// Glance, if set, makes a hurried run skip its restart, and gives the controller only this long to become idle after a step.
+	Glance time.Duration
 	// Steady, if set, lets a run go without its restart when idle if others have tried it on the same end state.
 	Steady *Steady
 	// ChecksSetUp ends the run before its first step, unless the controller gets to the state of Goal.Start in time.

@@ -50,7 +50,7 @@ func (w *waiter) settle(ctx context.Context) error {
 				return err
 			}
 		}
-		_, err := w.controller.subject.Settle(ctx, max(w.Within, idleLimit))
+		_, err := w.controller.subject.Settle(ctx, w.idleLimit())
 		if err != nil {
 			if err := w.controller.account(err); err != nil {
 				return err
@@ -70,9 +70,16 @@ func (w *waiter) settle(ctx context.Context) error {
 	return nil
 }
 
+func (w *waiter) idleLimit() time.Duration {
+	if w.Glance > 0 && w.step > 0 {
+		return w.Glance
+	}
+	return max(w.Within, idleLimit)
+}
+
 // advance gives their turn to those who wait for the controller to be idle, and reports whether they have changed anything.
 func (w *waiter) advance(ctx context.Context) (bool, error) {
-	if changed, err := w.others.settle(ctx, max(w.Within, idleLimit)); err != nil || changed {
+	if changed, err := w.others.settle(ctx, w.idleLimit()); err != nil || changed {
 		return changed, err
 	}
 	if w.workloads.marksReady() {

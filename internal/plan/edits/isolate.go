@@ -2,6 +2,7 @@ package edits
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -78,19 +79,22 @@ func (s *search) openParts(a attempt) []attempt {
 	return failing(halves(a.Fields))
 }
 
+// endOfName finds a field's name before an index or a message, as in "spec.ports[0]: Invalid value".
+var endOfName = regexp.MustCompile(`(\.[a-zA-Z]+)(\[|: )`)
+
 // suspects returns the fields of a change that some text points to: by a value that only they have, or by their name.
 func (s *Sample) suspects(c Change, clues []string) []*Field {
-	before, after, text := s.Build(c.Before()).Object, s.Build(c.After()).Object, strings.Join(clues, "\n")
+	before, after, text := s.Build(c.Before()).Object, s.Build(c.After()).Object, endOfName.ReplaceAllString(strings.Join(clues, " ")+" ", "$1 $2")
 	marks, owners := map[*Field][]string{}, map[string]int{}
 	for _, f := range c.Fields {
 		old, now := marksOf(get(before, f.Path)), marksOf(get(after, f.Path))
-		marks[f] = append(slices.Concat(onlyIn(old, now), onlyIn(now, old)), "."+f.Path.name(0)+"\n")
+		marks[f] = append(slices.Concat(onlyIn(old, now), onlyIn(now, old)), "."+f.Path.name(0)+" ")
 		for _, mark := range marks[f] {
 			owners[mark]++
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.Fields), func(f *Field) bool {
-		return !slices.ContainsFunc(marks[f], func(mark string) bool { return owners[mark] == 1 && strings.Contains(text+"\n", mark) })
+		return !slices.ContainsFunc(marks[f], func(mark string) bool { return owners[mark] == 1 && strings.Contains(text, mark) })
 	})
 }
 

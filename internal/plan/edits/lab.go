@@ -21,6 +21,8 @@ type Lab interface {
 // Creation is the outcome of a fresh create.
 type Creation struct {
 	Fitness Fitness
+	// Complaints are the words in which the server, the controller or a Pod's status says what is wrong.
+	Complaints []string
 	// Texts, if it is Fit, lists the fields and values at which the state differs from the one that the sample leads to.
 	Texts func() []string
 }

@@ -68,6 +68,14 @@ var unfit = strings.Fields(`activeDeadlineSeconds ephemeralContainers hostnameOv
 	readinessGates resourceClaims restartPolicy runtimeClassName schedulerName schedulingGates storageClassName storageClass
 	volumeName volumeAttributesClassName dataSource dataSourceRef finalizers ownerReferences managedFields namespace apiVersion kind status`)
 
+// dependent are the fields of a Service, a workload or a Pod that are valid only for some types, or follow from others. Each list is by a field that tells the type.
+var dependent = map[string][]string{
+	"sessionAffinity": strings.Fields(`allocateLoadBalancerNodePorts clusterIP clusterIPs externalName externalTrafficPolicy healthCheckNodePort
+		loadBalancerClass loadBalancerIP loadBalancerSourceRanges selector sessionAffinityConfig trafficDistribution`),
+	"template": {"selector", "serviceName"},
+	"nodeName": {"priority", "resources", "serviceAccount", "setHostnameAsFQDN"},
+}
+
 func (w walker) descend(path Path, s schema, siblings []setting) {
 	if get(w.Object.Object, path) == nil {
 		for _, name := range s.properties() {
@@ -77,8 +85,21 @@ func (w walker) descend(path Path, s schema, siblings []setting) {
 		}
 	}
 	for _, name := range s.properties() {
-		w.visit(path.with(name), s.property(name), !s.requires(name), siblings)
+		if given, skipped := w.given(path.with(name).String()); given == nil && !skipped && isDependent(s, name) {
+			w.Valueless = append(w.Valueless, path.with(name).String())
+		} else {
+			w.visit(path.with(name), s.property(name), !s.requires(name), siblings)
+		}
 	}
+}
+
+func isDependent(parent schema, name string) bool {
+	for sign, names := range dependent {
+		if parent.has(sign) && slices.Contains(names, name) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w walker) visit(path Path, s schema, optional bool, siblings []setting) {

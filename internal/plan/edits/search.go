@@ -85,7 +85,7 @@ func (s *search) vet(accepts func(*unstructured.Unstructured) bool) [][]*Field {
 				version[f] = v
 			}
 		}
-		groups, _ := sift(s.among(version), func(part []*Field) bool { return accepts(s.Build(Version{}.with(version, part))) })
+		groups, _ := sift(s.among(version), func(part []*Field) (bool, []*Field) { return accepts(s.Build(Version{}.with(version, part))), nil })
 		return groups
 	}
 	for nth := range maxValues {
@@ -103,10 +103,15 @@ func (s *search) among(v Version) []*Field {
 
 // fitParts returns the parts of a change that lead to a version that works.
 func (s *search) fitParts(c Change) (parts []Change) {
-	fitness := func(fields []*Field) Fitness { return s.lab.Create(c.only(fields).After()).Fitness }
-	groups, alone := sift(c.Fields, func(fields []*Field) bool { return s.lab.HasEnded() || fitness(fields) == Fit })
+	groups, alone := sift(c.Fields, func(fields []*Field) (bool, []*Field) {
+		created := s.lab.Create(c.only(fields).After())
+		if s.lab.HasEnded() || created.Fitness == Fit {
+			return true, nil
+		}
+		return false, s.suspects(c.only(fields), created.Complaints)
+	})
 	for _, f := range alone {
-		switch one := c.only([]*Field{f}); fitness(one.Fields) {
+		switch one := c.only([]*Field{f}); s.lab.Create(one.After()).Fitness {
 		case Narrower:
 			groups = append(groups, one.Fields)
 		case Breaking:

@@ -5,24 +5,39 @@ import (
 	"sync"
 )
 
-// sift finds groups of fields that pass together, and the fields that fail alone. It needs about 2 log n tries for each of those.
-// The tries of one level are made at once, and their order decides nothing.
-func sift(fields []*Field, passes func([]*Field) bool) (groups [][]*Field, failed []*Field) {
-	for level := [][]*Field{fields}; len(level) > 0 && len(fields) > 0; {
-		var next [][]*Field
-		for i, passed := range atOnce(level, passes) {
-			switch part := level[i]; {
-			case passed:
-				groups = append(groups, part)
-			case len(part) == 1:
-				failed = append(failed, part...)
-			default:
-				next = append(next, halves(part)...)
-			}
-		}
-		level = next
+// test says whether some fields pass together and, if they do not, which of them it suspects.
+type test func([]*Field) (passes bool, suspects []*Field)
+
+// sift finds groups of fields that pass together, and the fields that fail alone. With no suspects, it needs about 2 log n tries for each of those.
+func sift(fields []*Field, try test) (groups [][]*Field, failed []*Field) {
+	sifted := siftApart(fields, try)
+	return joined(sifted.groups, func(part []*Field) bool { passes, _ := try(part); return passes }), sifted.failed
+}
+
+type sifted struct {
+	groups [][]*Field
+	failed []*Field
+}
+
+func siftApart(fields []*Field, try test) (all sifted) {
+	if len(fields) == 0 {
+		return all
 	}
-	return joined(groups, passes), failed
+	passes, suspects := try(fields)
+	switch {
+	case passes:
+		return sifted{groups: [][]*Field{fields}}
+	case len(fields) == 1:
+		return sifted{failed: fields}
+	}
+	parts := halves(fields)
+	if len(suspects) > 0 && len(suspects) <= maxCulprits {
+		parts = append([][]*Field{without(fields, suspects)}, slices.Collect(slices.Chunk(suspects, 1))...)
+	}
+	for _, part := range atOnce(parts, func(part []*Field) sifted { return siftApart(part, try) }) {
+		all.groups, all.failed = append(all.groups, part.groups...), append(all.failed, part.failed...)
+	}
+	return all
 }
 
 // joined puts groups together, as far as they still pass.
@@ -33,9 +48,11 @@ func joined(groups [][]*Field, passes func([]*Field) bool) [][]*Field {
 	if all := slices.Concat(groups...); passes(all) {
 		return [][]*Field{all}
 	}
-	var larger [][]*Field
-	for _, group := range groups {
-		if at := slices.IndexFunc(larger, func(other []*Field) bool { return passes(slices.Concat(other, group)) }); at >= 0 {
+	// Some two exclude each other. Each group of one half joins the first of the other that takes it.
+	larger := slices.Clone(joined(groups[:len(groups)/2], passes))
+	known := len(larger)
+	for _, group := range joined(groups[len(groups)/2:], passes) {
+		if at := slices.IndexFunc(larger[:known], func(other []*Field) bool { return passes(slices.Concat(other, group)) }); at >= 0 {
 			larger[at] = slices.Concat(larger[at], group)
 		} else {
 			larger = append(larger, group)

@@ -1,0 +1,146 @@
+package campaign
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/plan/edits"
+	"github.com/reconverge/reconverge/internal/run"
+)
+
+// shortestGlance is the least time that a trial gives the controller to become idle.
+const shortestGlance = 3 * time.Second
+
+// trials makes quick runs with the versions of one sample. What they show is a lead for the search, and never a finding.
+type trials struct {
+	c      *campaign
+	ctx    context.Context
+	editor *plan.Editor
+	// usual is the fresh create of the sample as it is.
+	usual *judge.Observation
+	// creates has a function for each fresh create, and passed the runs that have, both by digest.
+	creates, passed sync.Map
+	// steady has the places that two fresh creates have been compared for.
+	steady sync.Map
+}
+
+// begin reports whether the sample works beside the objects that its edits need.
+func (t *trials) begin() bool {
+	t.usual = t.fresh(t.editor.Fresh(nil))
+	return isUsable(t.usual)
+}
+
+// key is the sample's in the cluster.
+func (t *trials) key() object.Key {
+	key := object.KeyOf(t.editor.Object)
+	placed := key
+	if placed.Namespace = "default"; key.Namespace == "" && t.usual != nil && t.usual.Truth().Objects[placed] != nil {
+		return placed
+	}
+	return key
+}
+
+func (t *trials) HasEnded() bool { return t.c.hasEnded(t.ctx) }
+
+func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observation, error) {
+	if t.HasEnded() {
+		return nil, errOverBudget
+	}
+	options.Pace, options.Glance = run.Hurried, t.c.effective(plan.ExploreName, spec).Within.Duration
+	if t.usual != nil {
+		options.Glance = min(options.Glance, max(shortestGlance, 2*t.usual.End.At))
+	}
+	return t.c.execute(t.ctx, plan.ExploreName, spec, request{Options: options})
+}
+
+// fresh makes each create once. It returns nil for one that could not be made.
+func (t *trials) fresh(spec scenario.Spec) *judge.Observation {
+	create, _ := t.creates.LoadOrStore(plan.Digest(spec), sync.OnceValue(func() *judge.Observation {
+		seen, _ := t.glance(spec, run.Options{})
+		return seen
+	}))
+	return create.(func() *judge.Observation)()
+}
+
+func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool)) {
+	_, _ = t.glance(plan.Plain(t.editor.Settled().Spec), run.Options{DryRuns: use}) // With no answers, no value is used.
+}
+
+func (t *trials) Create(v edits.Version) (created edits.Creation) {
+	spec := t.editor.Fresh(v)
+	seen := t.fresh(spec)
+	if seen == nil {
+		return created
+	}
+	c := judge.CompareCreations(spec, seen, t.usual)
+	switch created.Complaints = c.Complaints; {
+	case c.Breaks:
+		created.Fitness = edits.Breaking
+	case c.StallsPods:
+	case c.Fails:
+		created.Fitness = edits.Failing
+	case c.Narrower:
+		created.Fitness = edits.Narrower
+	default:
+		created.Fitness, created.Texts = edits.Fit, func() []string { return t.effects(spec, t.usual, seen) }
+	}
+	return created
+}
+
+func (t *trials) effects(spec scenario.Spec, a, b *judge.Observation) []string {
+	return judge.Effects(a, b, t.key(), t.c.noise(plan.ExploreName, spec))
+}
+
+func (t *trials) Alike(a, b edits.Version) bool {
+	spec := t.editor.Fresh(a)
+	first, second := t.fresh(spec), t.fresh(t.editor.Fresh(b))
+	return isUsable(first) && isUsable(second) && len(t.effects(spec, first, second)) == 0
+}
+
+func (t *trials) Try(c edits.Change) edits.Trial { return t.try(t.editor.Run(c)) }
+
+func (t *trials) try(planned plan.Run) (trial edits.Trial) {
+	fresh := planned.BaselineSpec()
+	goal := judge.Goal{Baseline: t.fresh(fresh)}
+	if !isUsable(goal.Baseline) {
+		goal.Baseline = nil
+	}
+	seen, err := t.glance(planned.Spec, run.Options{Goal: goal})
+	if err != nil {
+		return edits.Trial{Refused: run.BlamesSteps(err)}
+	}
+	judged := func() judge.Verdict {
+		goal.Noise = t.c.noise(planned.Scenario, planned.Spec)
+		return judge.Judge(planned.Spec, seen, goal)
+	}
+	if places := t.newPlaces(judged()); len(places) > 0 {
+		// An edit may bring values that vary by themselves.
+		again, _ := t.glance(fresh, run.Options{})
+		t.c.learnFromPair(planned.Scenario, fresh, nil, goal.Baseline, again)
+		for _, place := range places {
+			t.steady.Store(place, nil)
+		}
+	}
+	if trial.Clues, trial.Failed = judged().Clues(); !trial.Failed {
+		t.passed.Store(plan.Digest(planned.Spec), nil)
+	}
+	return trial
+}
+
+// newPlaces returns where a verdict has differences that no earlier one had.
+func (t *trials) newPlaces(v judge.Verdict) (places []any) {
+	for _, f := range v.Failures {
+		for _, place := range f.Places() {
+			places = append(places, place)
+		}
+	}
+	return slices.DeleteFunc(places, func(place any) bool { _, known := t.steady.Load(place); return known })
+}
