@@ -45,6 +45,7 @@ var rules = []Rule{
 	{"revision", "Both values are resourceVersions of their runs.", ignored, comparison.isRevision},
 	{"generation", "Both values are generations of one object.", ignored, comparison.isGeneration},
 	{"list-order", "A list has the same items in another order.", ignored, shows(state.Order)},
+	{"zero-value", "A field of an input's spec is absent or else false, 0 or empty, as a typed client's update leaves it.", ignored, comparison.isZeroValue},
 	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
 	{"heartbeat", "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
 	{"random", "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},

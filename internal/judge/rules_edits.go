@@ -114,6 +114,10 @@ func isTooSmall(d state.Difference) bool {
 	return d.Object.IsCore("PersistentVolumeClaim") && strings.HasSuffix(d.Field, ".storage") && gotErr == nil && wantErr == nil && got.Cmp(want) < 0
 }
 
+func (c comparison) isZeroValue(d state.Difference) bool {
+	return !d.Object.IsBuiltIn() && strings.HasPrefix(d.Field, "spec.") && (d.Missing() || d.Extra()) && slices.Contains([]string{"false", "0", "0s", `""`}, d.Want+d.Got) && c.isInput(d.Object)
+}
+
 // isUnsetReplicas covers the size of a workload that keeps the number which a spec has ceased to give.
 func (c comparison) isUnsetReplicas(d state.Difference) bool {
 	return d.Object.IsWorkload() && d.Field == "spec.replicas" && slices.ContainsFunc(c.specEdits(), func(input trace.Input) bool {

@@ -79,6 +79,12 @@ var sides = map[string]func() (covered, not hearing){
 	"list-order": func() (covered, not hearing) {
 		return differing(config("l: [a, b]"), config("l: [b, a]")), differing(config("l: [a, b]"), config("l: [c, a]"))
 	},
+	"zero-value": func() (covered, not hearing) {
+		with := func(spec string) string {
+			return `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {` + spec + `}}`
+		}
+		return differing(with("tls: false"), with("")), differing(with("tls: true"), with(""))
+	},
 	"message": func() (covered, not hearing) {
 		return differing(appWith("message: updated"), appWith("message: created")),
 			edited("small", "large", appWith("message: it is small"), appWith("message: it is large"))

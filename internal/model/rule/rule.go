@@ -11,6 +11,7 @@ func Names() []string {
 		"revision",
 		"generation",
 		"list-order",
+		"zero-value",
 		"message",
 		"heartbeat",
 		"random",

@@ -5,7 +5,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -46,10 +45,14 @@ func (i *inventor) word(path Path) string {
 			names = parent + "-" + names
 		}
 		stem := notInWord.ReplaceAllString(strings.ToLower(wordBreak.ReplaceAllString(names, "$1-$2")), "-")
-		stem = strings.Trim("x-"+strings.Trim(stem[max(0, len(stem)-maxWord):], "-"), "-")
-		word := stem
+		if len(stem) > maxWord {
+			stem = stem[len(stem)-maxWord:]
+			stem = stem[strings.Index(stem, "-")+1:]
+		}
+		word := strings.Trim("x-"+strings.Trim(stem, "-"), "-")
 		if i.taken[word] {
-			word = stem + "-" + strconv.Itoa(len(i.taken))
+			// IDs are made of keys that hold the word, so it must not depend on how many other fields there are.
+			word = fmt.Sprintf("%s-%04x", word, checksum(text)&0xffff)
 		}
 		i.words[text], i.taken[word] = word, true
 	}

@@ -44,12 +44,12 @@ func New(obj *unstructured.Unstructured, openAPI map[string]any, options Options
 	s := &Sample{Object: obj}
 	options.Edits = slices.DeleteFunc(slices.Clone(options.Edits), func(e scenario.Edit) bool { return !e.IsFor(object.KeyOf(obj)) })
 	w := walker{s, &inventor{Options: options, sample: s, words: map[string]string{}, taken: map[string]bool{}}}
-	if spec := schema(openAPI).property("spec"); spec != nil {
-		w.descend(Path{"spec"}, spec, nil)
-	}
 	// Many controllers hand these on.
 	for _, name := range []string{"annotations", "labels"} {
 		w.visit(Path{"metadata", name}, schema{"type": "object", "additionalProperties": map[string]any{"type": "string"}}, true, nil)
+	}
+	if spec := schema(openAPI).property("spec"); spec != nil {
+		w.descend(Path{"spec"}, spec, nil)
 	}
 	return s
 }
@@ -66,7 +66,7 @@ var stopsWork = regexp.MustCompile(`(?i)^(paus|suspend|unmanaged|managementState
 // unfit are fields of a pod template, or of its metadata, for which any invented value would keep the Pods from running.
 var unfit = strings.Fields(`activeDeadlineSeconds ephemeralContainers hostnameOverride hostUsers nodeName os overhead preemptionPolicy
 	readinessGates resourceClaims restartPolicy runtimeClassName schedulerName schedulingGates storageClassName storageClass
-	volumeName volumeAttributesClassName dataSource dataSourceRef finalizers ownerReferences managedFields namespace apiVersion kind status`)
+	volumeName volumeClaimTemplates volumeAttributesClassName dataSource dataSourceRef finalizers ownerReferences managedFields namespace apiVersion kind status`)
 
 // dependent are the fields of a Service, a workload or a Pod that are valid only for some types, or follow from others. Each list is by a field that tells the type.
 var dependent = map[string][]string{

@@ -66,7 +66,7 @@ func newModel(fields int, seed uint64) *model {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, at := range random.Perm(fields)[:random.IntN(8)] {
 		list := []*[]*edits.Field{&m.stale, &m.stale, &m.bad, &m.invalid}[random.IntN(4)]
-		*list = append(*list, m.sample.Fields[at])
+		*list = append(*list, m.sample.Fields[len(m.sample.Fields)-1-at])
 	}
 	return m
 }

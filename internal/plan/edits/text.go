@@ -33,6 +33,7 @@ var wordings = []wording{
 	named(`^dnsPolicy$`, "Default", "ClusterFirstWithHostNet"),
 	named(`^podManagementPolicy$`, "Parallel", "OrderedReady"),
 	named(`^(in|ex)ternalTrafficPolicy$`, "Local", "Cluster"),
+	named(`^when(Deleted|Scaled)$`, "Delete", "Retain"),
 	named(`^ipFamilyPolicy$`, "PreferDualStack", "SingleStack"),
 	named(`^ipFamilies$`, "IPv4"),
 	named(`^sessionAffinity$`, "ClientIP", "None"),

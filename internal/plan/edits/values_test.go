@@ -112,7 +112,7 @@ var _ = Describe("Invented values", func() {
 
 	It("are fixed by the seed", func() {
 		values := func(seed int64) []any {
-			return sampleOf("a: {type: string}", "", edits.Options{Seed: seed}).Fields[0].Values
+			return field(sampleOf("a: {type: string}", "", edits.Options{Seed: seed}), "spec.a").Values
 		}
 		Expect(values(2)).To(And(Equal(values(2)), Not(Equal(values(3)))))
 	})
