@@ -40,6 +40,12 @@ func SoleEdit(old, current *unstructured.Unstructured) string {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
 		slices.Sort(names)
 		names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
+		if len(names) > 1 {
+			// An empty list may be there only because the schema requires it.
+			names = slices.DeleteFunc(names, func(name string) bool {
+				return isEmptyList(was[name]) && is[name] == nil || was[name] == nil && isEmptyList(is[name])
+			})
+		}
 		// A key with a dot is an entry's, and no field's.
 		if len(names) != 1 || strings.Contains(names[0], ".") {
 			break
@@ -51,6 +57,8 @@ func SoleEdit(old, current *unstructured.Unstructured) string {
 	}
 	return path + " " + HowChanged(before, after)
 }
+
+func isEmptyList(value any) bool { return reflect.DeepEqual(value, []any{}) }
 
 // HowChanged says in a word what became of a value, where nil is none.
 func HowChanged(before, after any) string {

@@ -26,6 +26,7 @@ func (s *search) attempt(c Change) attempt {
 
 // examine plans the smallest parts of a change that fail, and one run for all the rest.
 func (s *search) examine(c Change) {
+	const few = 3
 	for c.Fields = without(c.Fields, s.faulty); len(c.Fields) > 0 && !s.lab.HasEnded(); {
 		whole := s.attempt(c)
 		if whole.unfit {
@@ -37,8 +38,11 @@ func (s *search) examine(c Change) {
 		}
 		for _, culprit := range s.isolate(whole) {
 			if c.Fields = without(c.Fields, culprit.Fields); culprit.Failed {
-				s.faulty = append(s.faulty, culprit.Fields...)
 				s.plan(culprit.Change)
+			}
+			// Of many fields that cannot be told apart, most are innocent.
+			if culprit.Failed && len(culprit.Fields) <= few {
+				s.faulty = append(s.faulty, culprit.Fields...)
 			}
 		}
 	}
@@ -71,12 +75,18 @@ func (s *search) openParts(a attempt) []attempt {
 		attempts := atOnce(parts, func(part []*Field) attempt { return s.attempt(a.only(part)) })
 		return slices.DeleteFunc(attempts, func(part attempt) bool { return !part.isOpen() })
 	}
+	var found []attempt
 	if suspects := s.suspects(a.Change, a.Clues); len(suspects) <= maxCulprits {
-		if found := failing(slices.Collect(slices.Chunk(suspects, 1))); len(found) > 0 {
-			return found
-		}
+		found = failing(slices.Collect(slices.Chunk(suspects, 1)))
 	}
-	return failing(halves(a.Fields))
+	if len(found) == 0 {
+		found = failing(halves(a.Fields))
+	}
+	if len(found) > 1 && len(a.Clues) > 0 && !slices.ContainsFunc(found, func(part attempt) bool { return !slices.Equal(part.Clues, a.Clues) }) {
+		// Any edit at all has this outcome, so none of them is its cause.
+		return nil
+	}
+	return found
 }
 
 // endOfName finds a field's name before an index or a message, as in "spec.ports[0]: Invalid value".

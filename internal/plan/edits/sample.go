@@ -80,7 +80,11 @@ func (w walker) descend(path Path, s schema, siblings []setting) {
 	if get(w.Object.Object, path) == nil {
 		for _, name := range s.properties() {
 			if s.needs(name) {
-				siblings = append(slices.Clip(siblings), setting{path.with(name), w.invent(path.with(name), s.property(name), choice{})})
+				value := w.invent(path.with(name), s.property(name), choice{})
+				if s.property(name).is("array") && s.property(name).count("minItems", 0) == 0 {
+					value = []any{}
+				}
+				siblings = append(slices.Clip(siblings), setting{path.with(name), value})
 			}
 		}
 	}

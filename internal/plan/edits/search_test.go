@@ -19,11 +19,11 @@ import (
 
 // model stands for a controller that never removes its stale fields, and fails on any value of its bad ones.
 type model struct {
-	stale, bad, invalid []*edits.Field
-	sample              *edits.Sample
-	givesClues          bool
-	runs                atomic.Int64
-	planned             []edits.Change
+	stale, bad, invalid     []*edits.Field
+	sample                  *edits.Sample
+	givesClues, alwaysFails bool
+	runs                    atomic.Int64
+	planned                 []edits.Change
 }
 
 func (m *model) DryRun(use func(func(*unstructured.Unstructured) bool)) {
@@ -41,6 +41,9 @@ func (m *model) Create(v edits.Version) edits.Creation {
 
 func (m *model) Try(c edits.Change) (trial edits.Trial) {
 	m.runs.Add(1)
+	if m.alwaysFails {
+		return edits.Trial{Failed: true, Clues: []string{"data.stamp"}}
+	}
 	before, after := c.Before(), c.After()
 	for _, f := range m.stale {
 		if before[f] != nil && after[f] == nil {
@@ -96,6 +99,14 @@ var _ = Describe("The search", func() {
 			Expect(outcome.Edited).To(HaveLen(len(m.sample.Fields) - len(m.bad) - len(m.invalid)))
 			Expect(spent).To(BeNumerically("<", 30+5*float64(len(m.stale)+len(m.bad))*math.Log2(float64(fields))), "seed %d", seed)
 		}
+	})
+
+	It("blames no field for what any edit leads to", func() {
+		m := newModel(100, 0)
+		m.bad, m.invalid, m.alwaysFails = nil, nil, true
+		edits.Search(m.sample, m, nil)
+		Expect(m.runs.Load()).To(BeNumerically("<", 80))
+		Expect(m.planned).To(ContainElement(HaveField("Fields", HaveLen(102))))
 	})
 
 	It("plans the same runs every time", func() {
