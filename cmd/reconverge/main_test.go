@@ -49,6 +49,7 @@ var _ = Describe("Bad input", func() {
 	},
 		Entry(nil, "no controller"),
 		Entry(nil, "cannot run the controller", "--", "./no-such-controller"),
+		Entry(nil, "cannot run the previous version", "--upgrade-from=./no-such-version", "--", "true"),
 		Entry(nil, "--shard", "--shard=2/2", "--", "true"),
 		Entry(nil, "--jobs", "--jobs=0", "--", "true"),
 		Entry(nil, "--within", "--within=0s", "--", "true"),

@@ -100,7 +100,7 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(d.c.recorded(b))), plan.UnseenFamilies...)
 		recorded := d.c.recorded(b)
 		d.plan(ctx, 2+position, d.c.possible(slices.Concat(
-			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded), d.c.exploration.UpgradesAround(recorded))))
+			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded), d.c.exploration.TakenBack(run), d.c.exploration.UpgradesAround(recorded))))
 	}
 	d.advance(ctx, func() { d.bases[position] = &b })
 }

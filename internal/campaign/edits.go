@@ -44,6 +44,8 @@ func (l *lab) search() {
 	l.strike()
 	if !outcome.Complete && l.HasEnded() {
 		l.c.missedEdits(len(l.planned))
+	} else if len(outcome.Edited) == 0 {
+		l.c.warn(fmt.Sprintf("No field of %s was edited, because no run with an invented value worked.", l.key()))
 	}
 	l.c.mu.Lock()
 	defer l.c.mu.Unlock()

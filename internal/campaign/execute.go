@@ -95,7 +95,12 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 		var notStarted *run.NotStarted
 		switch {
 		case err == nil:
-			c.withKnowledge(name, func(k *knowledge) { k.learn(seen); c.untested.learn(seen) })
+			c.withKnowledge(name, func(k *knowledge) {
+				// What keeps changing under an invented value that fails is no noise in other runs.
+				if c.untested.learn(seen); req.Glance == 0 {
+					k.learn(seen)
+				}
+			})
 		case ctx.Err() != nil, errors.Is(err, errOverBudget), run.BlamesSteps(err):
 		case !errors.As(err, &notStarted):
 			// The harness or the machine has failed, which says nothing of the controller.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -28,13 +29,18 @@ type trials struct {
 	usual *judge.Observation
 	// creates has a function for each fresh create, and passed the runs that have, both by digest.
 	creates, passed sync.Map
-	// steady has the places that two fresh creates have been compared for.
-	steady sync.Map
+
+	mu sync.Mutex
+	// noise is the campaign's, and what the trials have added. Theirs may be due to the hurry, so it stays here.
+	noise state.Noise
+	// repeated has the places for whose sake a fresh create has been repeated.
+	repeated map[state.Place]bool
 }
 
 // begin reports whether the sample works beside the objects that its edits need.
 func (t *trials) begin() bool {
-	t.usual = t.fresh(t.editor.Fresh(nil))
+	spec := t.editor.Fresh(nil)
+	t.noise, t.repeated, t.usual = t.c.noise(plan.ExploreName, spec), map[state.Place]bool{}, t.fresh(spec)
 	return isUsable(t.usual)
 }
 
@@ -90,19 +96,20 @@ func (t *trials) Create(v edits.Version) (created edits.Creation) {
 	case c.Narrower:
 		created.Fitness = edits.Narrower
 	default:
-		created.Fitness, created.Texts = edits.Fit, func() []string { return t.effects(spec, t.usual, seen) }
+		created.Fitness, created.Texts = edits.Fit, func() []string { return judge.Effects(t.usual, seen, t.key(), t.knownNoise()) }
 	}
 	return created
 }
 
-func (t *trials) effects(spec scenario.Spec, a, b *judge.Observation) []string {
-	return judge.Effects(a, b, t.key(), t.c.noise(plan.ExploreName, spec))
+func (t *trials) knownNoise() state.Noise {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.noise
 }
 
 func (t *trials) Alike(a, b edits.Version) bool {
-	spec := t.editor.Fresh(a)
-	first, second := t.fresh(spec), t.fresh(t.editor.Fresh(b))
-	return isUsable(first) && isUsable(second) && len(t.effects(spec, first, second)) == 0
+	first, second := t.fresh(t.editor.Fresh(a)), t.fresh(t.editor.Fresh(b))
+	return isUsable(first) && isUsable(second) && len(judge.Effects(first, second, t.key(), t.knownNoise())) == 0
 }
 
 func (t *trials) Try(c edits.Change) edits.Trial { return t.try(t.editor.Run(c)) }
@@ -118,15 +125,13 @@ func (t *trials) try(planned plan.Run) (trial edits.Trial) {
 		return edits.Trial{Refused: run.BlamesSteps(err)}
 	}
 	judged := func() judge.Verdict {
-		goal.Noise = t.c.noise(planned.Scenario, planned.Spec)
+		goal.Noise = t.knownNoise()
 		return judge.Judge(planned.Spec, seen, goal)
 	}
-	if places := t.newPlaces(judged()); len(places) > 0 {
+	if places := t.unrepeated(judged()); len(places) > 0 && goal.Baseline != nil {
 		// An edit may bring values that vary by themselves.
-		again, _ := t.glance(fresh, run.Options{})
-		t.c.learnFromPair(planned.Scenario, fresh, nil, goal.Baseline, again)
-		for _, place := range places {
-			t.steady.Store(place, nil)
+		if again, _ := t.glance(fresh, run.Options{}); isUsable(again) {
+			t.learn(goal.Baseline, again, places)
 		}
 	}
 	if trial.Clues, trial.Failed = judged().Clues(); !trial.Failed {
@@ -135,12 +140,21 @@ func (t *trials) try(planned plan.Run) (trial edits.Trial) {
 	return trial
 }
 
-// newPlaces returns where a verdict has differences that no earlier one had.
-func (t *trials) newPlaces(v judge.Verdict) (places []any) {
+// unrepeated returns the places of a verdict's differences that no earlier one had.
+func (t *trials) unrepeated(v judge.Verdict) (places []state.Place) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for _, f := range v.Failures {
-		for _, place := range f.Places() {
-			places = append(places, place)
-		}
+		places = append(places, slices.DeleteFunc(f.Places(), func(place state.Place) bool { return t.repeated[place] })...)
 	}
-	return slices.DeleteFunc(places, func(place any) bool { _, known := t.steady.Load(place); return known })
+	return places
+}
+
+func (t *trials) learn(first, second *judge.Observation, places []state.Place) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.noise = t.noise.Learn(first.Truth(), second.Truth(), judge.IsProgress)
+	for _, place := range places {
+		t.repeated[place] = true
+	}
 }

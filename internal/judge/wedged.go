@@ -88,6 +88,8 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return "Work out on every reconcile, from the Pods as they are, what each needs. Any may be replaced at any time, by one with the same name."
 	case trigger.family == byBlocker:
 		return hintForBlocker
+	case strings.HasPrefix(trigger.Text, "Another tool"):
+		return "An object that is being deleted may stay for a while. Wait for it to go, and then carry on."
 	case strings.HasPrefix(trigger.Text, "Late garbage"):
 		return "Tell an owner's children from those of an earlier object of its name by the UID, and adopt them or wait for them to go."
 	case trigger.rank == rankDown:

@@ -21,8 +21,10 @@ func (r Run) Matches(pattern string) bool {
 // Each fault goes to the first base that shows it, so an ID needs them all.
 func (r Run) MayLeadTo(pattern string) bool {
 	switch pattern {
-	case FamilyOrders, FamilyChanges, FamilyEdits:
+	case FamilyOrders, FamilyChanges:
 		return false
+	case FamilyEdits:
+		return r.change == updated || r.group == FamilyEdits
 	case FamilyRivals, FamilyUpgrades:
 		return r.group != ""
 	}

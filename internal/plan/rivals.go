@@ -15,7 +15,7 @@ import (
 const FamilyRivals = "rivals"
 
 // otherNamespace is where a sample gets its second copy.
-const otherNamespace = "second"
+const otherNamespace = "reconverge-second"
 
 // Rivals returns the runs with a second copy of a sample, with an object that has a child's name, and with another tool's label.
 func (e *Exploration) Rivals(reference *trace.Recording) (runs []Run) {
@@ -102,9 +102,9 @@ func blockerOf(child *unstructured.Unstructured) (blocker scenario.Object, possi
 		blocker.Object["stringData"] = map[string]any{"unrelated": OtherText}
 	case "Service":
 		blocker.Object["spec"] = map[string]any{"selector": selector, "ports": []any{map[string]any{"port": int64(80)}}}
-	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps":
+	case "Deployment.apps", "StatefulSet.apps":
 		pod := map[string]any{"containers": []any{map[string]any{"name": "unrelated", "image": "registry.example.com/unrelated:1.0"}}}
-		blocker.Object["spec"] = map[string]any{"selector": map[string]any{"matchLabels": selector}, "template": map[string]any{"metadata": map[string]any{"labels": selector}, "spec": pod}}
+		blocker.Object["spec"] = map[string]any{"replicas": int64(0), "selector": map[string]any{"matchLabels": selector}, "template": map[string]any{"metadata": map[string]any{"labels": selector}, "spec": pod}}
 	case "ServiceAccount", "Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io":
 	default:
 		return blocker, false

@@ -180,15 +180,13 @@ func (d *Editor) Faults(sweeper *Sweeper, base Base) []Run {
 	return runs
 }
 
-// Reversals returns a run for each of the user's updates, which goes from it back to the first version.
-func (e *Exploration) Reversals() (runs []Run) {
-	first := byKey(e.all())
-	for i, chosen := range e.sampledUpdates() {
-		if update := e.updates[i]; chosen {
-			run := e.run(fmt.Sprintf("%s taken back (%d)", keyOf(update), i+1), replacing(e.all(), update), apply(first[keyOf(update)]))
-			run.group, run.rank = FamilyEdits, 1
-			runs = append(runs, run)
-		}
+// TakenBack returns, for the run of one of the user's updates, that which goes from it back to the first version.
+func (e *Exploration) TakenBack(base Run) []Run {
+	if base.change != updated {
+		return nil
 	}
-	return runs
+	update := base.Spec.Steps[0].Apply[0]
+	run := e.run(base.ID+", taken back", replacing(e.all(), update), apply(byKey(e.all())[keyOf(update)]))
+	run.group, run.rank = FamilyEdits, 1
+	return []Run{run}
 }

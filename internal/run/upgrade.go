@@ -20,12 +20,16 @@ type upgrader struct {
 // isPrevious reports whether the previous version is still the one that runs. What that does wrong is no finding.
 func (w *world) isPrevious() bool { return w.spec.UpgradeStep() > 0 && w.seen.Upgrade == nil }
 
+func (w *world) today() scenario.Objects {
+	return slices.Concat(w.spec.CRDs, w.spec.Install, w.spec.Given)
+}
+
 // previousInstall returns those of the previous install's objects that match, and that are not as in today's.
 func (w *world) previousInstall(matches func(scenario.Object) bool) scenario.Objects {
 	if w.spec.UpgradeStep() == 0 {
 		return nil
 	}
-	today := slices.Concat(w.spec.CRDs, w.spec.Install)
+	today := w.today()
 	return slices.DeleteFunc(slices.Clone(w.spec.Steps[w.spec.UpgradeStep()-1].Upgrade.From), func(old scenario.Object) bool {
 		return !matches(old) || slices.ContainsFunc(today, func(obj scenario.Object) bool { return reflect.DeepEqual(obj.Object, old.Object) })
 	})
@@ -40,8 +44,8 @@ func (w *world) firstCRDs() scenario.Objects {
 // previousRoles leaves out the bindings that today's install has too, since both versions act as today's account.
 func (w *world) previousRoles() scenario.Objects {
 	return w.previousInstall(func(old scenario.Object) bool {
-		isNew := len(install.Except(scenario.Objects{old}, w.spec.Install)) > 0
-		return old.Key().Group == "rbac.authorization.k8s.io" && len(w.spec.Install) > 0 && (old.Object["roleRef"] == nil || isNew)
+		isNew := len(install.Except(scenario.Objects{old}, w.today())) > 0
+		return old.Key().Group == "rbac.authorization.k8s.io" && (old.Object["roleRef"] == nil || isNew)
 	})
 }
 
@@ -62,7 +66,7 @@ func (u *upgrader) Upgrade(ctx context.Context) error {
 		return err
 	}
 	crds, roles := u.previousInstall(scenario.Object.IsCRD), u.previousRoles()
-	today := slices.Concat(u.spec.CRDs, u.spec.Install)
+	today := u.today()
 	if err := each(ctx, install.Except(today, install.Except(today, slices.Concat(crds, roles))), u.placeQuietly); err != nil {
 		return err
 	}

@@ -11,8 +11,10 @@ import (
 
 	"github.com/reconverge/reconverge/fixtures/operator"
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 var editing = operator.Run{Order: "Widget demo: .*"}
@@ -83,6 +85,19 @@ var _ = Describe("From a sample with only its required fields,", Label("conforma
 			And(HaveField("Rule", "read-once"), saying("spec.storage.path added")),
 			And(HaveField("Rule", "openly-refused"), saying("spec.tier changed")),
 			And(HaveField("Rule", "no-effect"), saying("state: spec.volumeGiB\\."))))
+	})
+
+	itAhead("the previous version has its own CRDs and role, and a replay needs only its program", func(t *trial) {
+		upgrade := operator.Run{Order: "everything before the start", Fault: "upgrade"}
+		i := t.underRole(t.upgradingFrom("needs-namespaces,former-pod-label", invocation{minimal: true, runs: []operator.Run{upgrade}}))
+		t.Expect(t.explore(i).Runs).To(ContainElement(And(HaveField("Outcome", result.Inconclusive), saying("the previous version never started"))))
+
+		i.previousInstall = append(t.objects(config+"crds.yaml"), testobj.Objects(
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: operator}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`)...)
+		delete(object.Field[map[string]any](object.Items(i.previousInstall[0].Object, "spec", "versions")[0], "schema", "openAPIV3Schema", "properties", "spec", "properties"), "env")
+		report := t.explore(i)
+		t.Expect(report.Findings).To(ConsistOf(HaveField("Class", result.Disruption)))
+		t.Expect(t.runFile(filepath.Join(t.latest(), report.Findings[0].Replay), i).Findings).To(ConsistOf(HaveField("ID", report.Findings[0].ID)))
 	})
 
 	itAhead("a change that a warning Event refuses is a note", func(t *trial) {

@@ -45,8 +45,9 @@ type invocation struct {
 	habits, defects string
 	args            []string
 	// previous is the program to upgrade from, if any.
-	previous string
-	compare  scenario.Compare
+	previous        string
+	previousInstall scenario.Objects
+	compare         scenario.Compare
 	// adjust has the last word on the options.
 	adjust func(*campaign.Options)
 
@@ -105,7 +106,7 @@ func (t *trial) explore(i invocation) *result.Report {
 	exploration, err := plan.NewExploration(spec, manifests, updates, options.Seed)
 	t.Expect(err).NotTo(HaveOccurred())
 	if i.previous != "" {
-		exploration = exploration.WithUpgrade(nil)
+		exploration = exploration.WithUpgrade(i.previousInstall)
 	}
 	return t.record(campaign.Explore(t.ctx, exploration, options))
 }

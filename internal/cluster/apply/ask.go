@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -30,9 +31,10 @@ func (w *Writer) DryRun(ctx context.Context, obj *unstructured.Unstructured) err
 	return err
 }
 
-// Warnings lists the Events of the type Warning.
-func (w *Writer) Warnings(ctx context.Context) ([]unstructured.Unstructured, error) {
-	list, err := w.Dynamic.Resource(catalog.EventResource).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning"})
+// Warnings lists the Events of the type Warning about an object.
+func (w *Writer) Warnings(ctx context.Context, obj *unstructured.Unstructured) ([]unstructured.Unstructured, error) {
+	options := metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.uid=" + string(obj.GetUID())}
+	list, err := w.Dynamic.Resource(catalog.EventResource).Namespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)).List(ctx, options)
 	if err != nil {
 		return nil, err
 	}

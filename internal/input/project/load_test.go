@@ -95,6 +95,8 @@ accept:
 		Expect(ok).To(BeTrue())
 		Expect(mistake.Source).To(Equal(scenario.Source{File: path, Line: line}))
 	},
+		Entry("an edit with no path", head+"edits:\n- {field: image, skip: true}", 4, "a path such as spec.image"),
+		Entry("an edit that says nothing", head+"edits:\n- {field: spec.image}", 4, "exactly one of values and skip"),
 		Entry(nil, "# nothing\n", 0, "empty"),
 		Entry(nil, "- a\n", 1, "must be a map"),
 		Entry(nil, "jobs: 1\n", 1, "needs apiVersion"),
