@@ -18,7 +18,10 @@ func Load(path string) (*Config, error) {
 	if e, ok := errors.AsType[*yamltree.Error](err); ok {
 		return nil, &scenario.Error{Source: scenario.Source{File: e.File, Line: e.Line}, Err: e.Err}
 	}
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 func load(path string) (*Config, error) {
