@@ -15,7 +15,7 @@ type Undone struct {
 
 // undidOthersWork gives one failure for all kinds, since one function usually writes them all.
 func (t *judged) undidOthersWork() (failures []*Failure) {
-	told := map[result.Class]bool{}
+	told := map[string]bool{}
 	for _, u := range t.Undone {
 		f := &Failure{
 			Class: result.HotLoop, Trigger: Trigger{Text: "Fight with another tool", rank: rankChild}, Object: u.Object,
@@ -28,8 +28,11 @@ func (t *judged) undidOthersWork() (failures []*Failure) {
 			f.Effect, f.Story = u.Object.Kind+" loses it", fmt.Sprintf("The controller takes another tool's finalizer off %s, so the clean-up that it stands for never happens.", u.Object)
 			f.Hint = "Add and remove only the controller's own finalizer, and keep those of others when it updates an object."
 		}
-		if !told[f.Class] && !t.goal.Noise.Ignores(t.SetUp.State.Objects[u.Object], "") {
-			told[f.Class], failures = true, append(failures, f)
+		if u.What == "label" && u.Object.IsCore("Secret") {
+			f.rule(t.rule(ruleGuardedLabels))
+		}
+		if !told[f.ID()] && !t.goal.Noise.Ignores(t.SetUp.State.Objects[u.Object], "") {
+			told[f.ID()], failures = true, append(failures, f)
 		}
 	}
 	return failures

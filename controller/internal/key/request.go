@@ -2,6 +2,7 @@ package key
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -80,9 +81,13 @@ func reportOnRequest(ctx context.Context, api *converge.API, w *world, v verdict
 		return nil
 	}
 	request := w.request()
-	if converge.Deleting(request) || equality.Semantic.DeepEqual(request.Status.Conditions, w.key.Status.Conditions) {
+	conditions := slices.Clone(w.key.Status.Conditions)
+	for i := range conditions {
+		conditions[i].ObservedGeneration = request.Generation
+	}
+	if converge.Deleting(request) || equality.Semantic.DeepEqual(request.Status.Conditions, conditions) {
 		return nil
 	}
-	request.Status.Conditions = w.key.Status.Conditions
+	request.Status.Conditions = conditions
 	return api.UpdateStatus(ctx, request)
 }

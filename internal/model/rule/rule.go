@@ -36,6 +36,7 @@ func Names() []string {
 		"kept-data",
 		"unset-replicas",
 		"last-good",
+		"guarded-labels",
 		"no-effect",
 		"start-up-panic",
 		"refused-write",
