@@ -1,6 +1,9 @@
 package controller_test
 
 import (
+	"fmt"
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
@@ -18,7 +21,8 @@ var _ = Describe("An approved key's children", func() {
 		GinkgoHelper()
 		gets(request, "spec", `{apiProductRef: {name: demo-api}, apiKeyRef: {namespace: consumer, name: demo-key},
   planTier: free, useCase: Trying the demo API, requestedBy: {userId: demo-user, email: demo-user@example.com}}`)
-		gets(request, "status.conditions", field(key, "status.conditions"))
+		ownGeneration := fmt.Sprint("observedGeneration: ", stored(request).GetGeneration())
+		gets(request, "status.conditions", strings.Replace(field(key, "status.conditions"), "observedGeneration: 1", ownGeneration, 1))
 		gets(autoApproval, "spec.reviewedBy", "system")
 		gets(autoApproval, "spec.reason", "AutoApproved")
 		gets(autoApproval, "spec.apiKeyRequestRef.name", request.GetName())
