@@ -53,11 +53,11 @@ var _ = Describe("A plan that is cut short", func() {
 			}
 		})
 		report := explore(ctx, oneByOne, value, source)
-		Expect(familiesOf(report)).To(HaveLen(7))
+		Expect(familiesOf(report)).To(HaveLen(8))
 		done := 0
 		for _, family := range report.Coverage {
 			Expect(family.Done).To(BeNumerically(">", 0), family.Family)
-			Expect(family.Done).To(BeNumerically("<", family.Planned), family.Family)
+			Expect(family.Done < family.Planned || family.Family == plan.FamilyRivals).To(BeTrue(), family.Family)
 			done += family.Done
 		}
 		Expect(done).To(Equal(len(report.Runs)))

@@ -43,6 +43,15 @@ var _ = Describe("Apply", func() {
 		Expect(got.GetFinalizers()).To(ConsistOf("example.com/hold"))
 	})
 
+	It("keeps the annotations of others when it drops its last", func() {
+		annotated := widget(`spec: {size: 1}`)
+		annotated.SetAnnotations(map[string]string{"ours": "a"})
+		Expect(c.Writer.Apply(ctx, annotated)).To(Succeed())
+		Expect(c.Writer.Patch(ctx, key, types.MergePatchType, []byte(`{"metadata":{"annotations":{"theirs":"b"}}}`), "")).To(Succeed())
+		Expect(c.Writer.Apply(ctx, widget(`spec: {size: 1}`))).To(Succeed())
+		Expect(synced()[path].GetAnnotations()).To(Equal(map[string]string{"theirs": "b"}))
+	})
+
 	It("merges the lists of built-in kinds, and a Secret's stringData", func() {
 		const secret = `{apiVersion: v1, kind: Secret, metadata: {name: s, finalizers: [%s]}, stringData: {%s}}`
 		key := mustApply(secret, "example.com/a", "one: x, two: z")

@@ -28,8 +28,8 @@ func (t *judged) undidOthersWork() (failures []*Failure) {
 			f.Effect, f.Story = u.Object.Kind+" loses it", fmt.Sprintf("The controller takes another tool's finalizer off %s, so the clean-up that it stands for never happens.", u.Object)
 			f.Hint = "Add and remove only the controller's own finalizer, and keep those of others when it updates an object."
 		}
-		if u.What == "label" && u.Object.IsCore("Secret") {
-			f.rule(t.rule(ruleGuardedLabels))
+		if u.What == "label" {
+			f.rule(t.rule(ruleExactLabels))
 		}
 		if !told[f.ID()] && !t.goal.Noise.Ignores(t.SetUp.State.Objects[u.Object], "") {
 			told[f.ID()], failures = true, append(failures, f)

@@ -35,7 +35,7 @@ const (
 	ruleRefusedWrite    = "refused-write"
 	ruleShruggedOff     = "shrugged-off"
 	ruleOwnerPermission = "owner-permission"
-	ruleGuardedLabels   = "guarded-labels"
+	ruleExactLabels     = "exact-labels"
 	ruleNoEffect        = "no-effect"
 )
 
@@ -72,7 +72,7 @@ var rules = []Rule{
 	{"kept-data", "Claims, Secrets, Jobs and earlier revisions are often kept on purpose when a spec changes.", noted, byEdit(comparison.isKeptData)},
 	{"unset-replicas", "A number of replicas that the spec no longer gives may be left to an autoscaler.", noted, byEdit(comparison.isUnsetReplicas)},
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
-	{ruleGuardedLabels, "The labels of a Secret often decide who may use it, so the controller may mean to allow no others.", noted, nil},
+	{ruleExactLabels, "Labels decide what selects an object, so the controller may mean to allow none but its own.", noted, nil},
 	{ruleNoEffect, "A field may matter only beside others, with other values, or outside the cluster.", noted, nil},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},
 	{ruleRefusedWrite, "The end state is right, so the write may be needless.", noted, nil},

@@ -213,7 +213,7 @@ var sides = map[string]func() (covered, not hearing){
 	"last-good": func() (covered, not hearing) {
 		return against(after(trace.Deleted, token, ready, child), waiting), against(after(trace.Deleted, ready, token, child), token)
 	},
-	"guarded-labels": func() (covered, not hearing) {
+	"exact-labels": func() (covered, not hearing) {
 		losing := func(what string) hearing {
 			return differing(ready, ready).with(func(h *hearing) { h.seen.Undone = []judge.Undone{{Object: key(token), What: what}} })
 		}

@@ -74,7 +74,7 @@ var _ = Describe("From a sample with only its required fields,", Label("conforma
 	}
 
 	itAhead("the correct form passes all those runs, and what is by design is a note", func(t *trial) {
-		i := t.upgradingFrom("former-setting", invocation{minimal: true, defects: "storage-read-once,tier-refused"})
+		i := t.upgradingFrom("former-setting", invocation{minimal: true, defects: "storage-read-once,tier-refused,labels-overwritten"})
 		i.runs = append(i.runs, operator.Run{Order: "values of Secret .* changed", Fault: "upgrade after its first write"})
 		for _, defect := range operator.DayTwoDefects {
 			i.runs = append(i.runs, defect.Run)
@@ -84,6 +84,7 @@ var _ = Describe("From a sample with only its required fields,", Label("conforma
 		t.Expect(report.Notes).To(ConsistOf(
 			And(HaveField("Rule", "read-once"), saying("spec.storage.path added")),
 			And(HaveField("Rule", "openly-refused"), saying("spec.tier changed")),
+			And(HaveField("Rule", "exact-labels"), saying("label to Service")),
 			And(HaveField("Rule", "no-effect"), saying("state: spec.volumeGiB\\."))))
 	})
 

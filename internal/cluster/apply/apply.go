@@ -148,7 +148,7 @@ func (w *Writer) apply(ctx context.Context, r catalog.Resource, obj *unstructure
 		} else if err != nil {
 			return err
 		}
-		if current, err = w.merge(ctx, client, current, body(previous), body(obj)); err != nil {
+		if current, err = w.merge(ctx, client, current, body(previous), body(withMapsOf(previous, obj))); err != nil {
 			return err
 		}
 	}
@@ -163,6 +163,18 @@ func (w *Writer) apply(ctx context.Context, r catalog.Resource, obj *unstructure
 	defer w.mu.Unlock()
 	w.applied[current.GetUID()] = obj
 	return nil
+}
+
+// withMapsOf gives obj empty labels and annotations where it has dropped the previous version's. Otherwise the patch would take the controller's too.
+func withMapsOf(previous, obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj = obj.DeepCopy()
+	if len(previous.GetLabels()) > 0 && len(obj.GetLabels()) == 0 {
+		obj.SetLabels(map[string]string{})
+	}
+	if len(previous.GetAnnotations()) > 0 && len(obj.GetAnnotations()) == 0 {
+		obj.SetAnnotations(map[string]string{})
+	}
+	return obj
 }
 
 func (w *Writer) lastApplied(uid types.UID) *unstructured.Unstructured {

@@ -36,7 +36,7 @@ func Names() []string {
 		"kept-data",
 		"unset-replicas",
 		"last-good",
-		"guarded-labels",
+		"exact-labels",
 		"no-effect",
 		"start-up-panic",
 		"refused-write",
