@@ -60,10 +60,14 @@ var _ = Describe("spec edits", func() {
 		Expect(mended.Explore(GinkgoT(), mended.Objects(widget)).Passed).To(BeNumerically(">", 20))
 	})
 
-	It("refuse a field that no sample has", func() {
+	It("refuse a field that no sample has, and a value that the server does not take", func() {
 		suite, t := copyingEnv(false), observe()
 		suite.Edits = []harness.Edit{{Field: "spec.imgae", Skip: true}}
 		suite.Explore(t, suite.Objects(widget))
 		Expect(t.failure).To(ContainSubstring("did you mean spec.image?"))
+
+		suite.Edits = []harness.Edit{{Field: "spec.tier", Values: []any{"gold"}}}
+		suite.Explore(t, suite.Objects(widget))
+		Expect(t.failure).To(ContainSubstring(`value 1 of spec.tier is refused`))
 	})
 })

@@ -59,6 +59,10 @@ var _ = Describe("Bad input", func() {
 		Entry(nil, "cannot write to --out", "--out=/dev/null/x", "--", "true"),
 	)
 
+	It("in --only names the family that may be meant", func() {
+		Expect(reconverge(result.ExitBadInput, "explore", "--only=edtis", "--", "true")).To(ContainSubstring(`did you mean "edits"?`))
+	})
+
 	It("in the form of a command that exits at once shows its last output, and does not pass", func() {
 		output := reconverge(result.ExitInconclusive, "run", testobj.ScenarioFile(bothOrders), "--jobs=1", "--", "sh", "-c", `echo no luck`)
 		Expect(output).To(And(ContainSubstring("never started"), ContainSubstring("no luck")))

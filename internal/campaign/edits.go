@@ -45,7 +45,7 @@ func (l *lab) search() {
 	if !outcome.Complete && l.HasEnded() {
 		l.c.missedEdits(len(l.planned))
 	} else if len(outcome.Edited) == 0 {
-		l.c.warn(fmt.Sprintf("No field of %s was edited, because no run with an invented value worked.", l.key()))
+		l.c.warn(fmt.Sprintf("No field of %s was edited, because no run with another value worked.", l.key()))
 	}
 	l.c.mu.Lock()
 	defer l.c.mu.Unlock()

@@ -77,7 +77,14 @@ func (t *trials) fresh(spec scenario.Spec) *judge.Observation {
 }
 
 func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool)) {
-	_, _ = t.glance(plan.Plain(t.editor.Settled().Spec), run.Options{DryRuns: use}) // With no answers, no value is used.
+	dryRuns := func(try func(*unstructured.Unstructured) error) {
+		if err := t.editor.CheckGiven(try); err != nil {
+			t.c.abort(err)
+			return
+		}
+		use(func(obj *unstructured.Unstructured) bool { return try(obj) == nil })
+	}
+	_, _ = t.glance(plan.Plain(t.editor.Settled().Spec), run.Options{DryRuns: dryRuns}) // With no answers, no value is used.
 }
 
 func (t *trials) Create(v edits.Version) (created edits.Creation) {

@@ -22,7 +22,8 @@ import (
 func newExplore(parts Parts) *cobra.Command {
 	var f flags
 	var given project.Config
-	var suites, only []string
+	var suites []string
+	var only patterns
 	cmd := &cobra.Command{
 		Use:   "explore --install PATH --manifests PATH [flags] -- COMMAND [ARG...]",
 		Short: "Find bugs in a controller from its install and sample manifests alone",
@@ -41,7 +42,7 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the controller starts, and leave them alone; repeatable")
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
 	set.StringVar(&given.Workloads, "workloads", "", "`MODE` real gives workloads Pods, ready only marks them ready, and manual does neither (default real, if the controller needs it)")
-	set.StringArrayVar(&only, "only", nil, "make only the runs whose ID or family matches `PATTERN`, in which * is any text; repeatable")
+	set.StringArrayVar((*[]string)(&only), "only", nil, "make only the runs whose ID or family matches `PATTERN`, in which * is any text; repeatable")
 	f.register(cmd)
 	set.StringArrayVar(&given.UpgradeFromInstall, "upgrade-from-install", nil, "give the previous version the CRDs and roles in `PATH`; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -73,21 +74,15 @@ func newExplore(parts Parts) *cobra.Command {
 			}
 			return invocation{completer: c, carry: cases.explore}.perform(cmd, parts)
 		}
+		if err := only.check(cmp.Or(f.upgradeFrom, config.UpgradeFrom) != ""); err != nil {
+			return err
+		}
 		exploration, _, err := c.loadExploration()
 		if err != nil {
 			return err
 		}
 		carry := func(ctx context.Context, options campaign.Options) (*result.Report, error) {
-			if len(only) == 0 {
-				return campaign.Explore(ctx, exploration, options)
-			}
-			options.Only = func(run plan.Run) bool { return slices.ContainsFunc(only, run.Matches) }
-			options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
-			report, err := campaign.Explore(ctx, exploration, options)
-			if err == nil && report.TotalCoverage().Planned == 1 && len(report.LeftOut) == 0 && report.ExitStatus() == result.ExitPassed && !slices.ContainsFunc(only, exploration.Reference().Matches) {
-				err = scenario.Source{}.Errorf("--only %s matches no run; report.json has the IDs and families of a whole exploration", only[0])
-			}
-			return report, err
+			return only.explore(ctx, exploration, options)
 		}
 		return invocation{completer: c, carry: carry}.perform(cmd, parts)
 	}

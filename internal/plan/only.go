@@ -4,7 +4,14 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
+
+// Families are those of an exploration's runs.
+var Families = []string{
+	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyUpgrades, FamilyPods, FamilyControllers, string(scenario.SweepDown),
+	string(scenario.SweepRelist), string(scenario.SweepError), string(scenario.SweepKill), string(scenario.SweepHold), string(scenario.SweepRestart),
+}
 
 // Matches reports whether a pattern, in which * stands for any characters, is the run's ID or its family.
 // The run that stands for a sample's edits matches all that one of those might.

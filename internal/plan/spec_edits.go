@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -34,24 +35,35 @@ func (e *Exploration) WithEdits(given []scenario.Edit) (*Exploration, error) {
 }
 
 func (e *Exploration) checkField(edit scenario.Edit) error {
-	var known []string
+	var known, kinds []string
 	for _, obj := range e.inputs {
-		if schema := e.schemaOf(obj); schema != nil && edit.IsFor(obj.Key()) {
+		schema := e.schemaOf(obj)
+		if schema != nil && !slices.Contains(kinds, obj.GetKind()) {
+			kinds = append(kinds, obj.GetKind())
+		}
+		if schema != nil && edit.IsFor(obj.Key()) {
 			sample := edits.New(obj.Unstructured, schema, edits.Options{Edits: []scenario.Edit{{Field: edit.Field, Values: []any{true}}}})
 			known = slices.Concat(known, []string{"spec", "metadata"}, edits.Names(sample.Fields), sample.Valueless)
 		}
 	}
 	switch {
+	case len(known) == 0 && edit.Kind != "":
+		return edit.Source.Errorf("no custom resource among the manifests is of the kind %s; %s", edit.Kind, spelling.Hint(edit.Kind, kinds...))
 	case len(known) == 0:
-		return edit.Source.Errorf("the edit of %s is for no custom resource among the manifests", edit.Field)
-	case !slices.Contains(known, edit.Field):
-		message := fmt.Sprintf("no sample has a field %s that is edited on its own", edit.Field)
-		if closest := spelling.Closest(edit.Field, known...); closest != "" {
-			message += "; did you mean " + closest + "?"
-		}
-		return edit.Source.Errorf("%s", message)
+		return edit.Source.Errorf("the manifests have no custom resource to edit")
+	case slices.Contains(known, edit.Field):
+		return nil
 	}
-	return nil
+	closest := spelling.Closest(edit.Field, known...)
+	for _, whole := range known[2:] {
+		if closest == "" && strings.HasPrefix(strings.ReplaceAll(edit.Field, "[", ".["), whole+".") {
+			closest = whole
+		}
+	}
+	if closest == "" {
+		return edit.Source.Errorf("no sample has a field %s that is edited on its own", edit.Field)
+	}
+	return edit.Source.Errorf("no sample has a field %s that is edited on its own; did you mean %s?", edit.Field, closest)
 }
 
 func (e *Exploration) schemaOf(obj scenario.Object) map[string]any {
@@ -125,6 +137,20 @@ func (d *Editor) version(v edits.Version) scenario.Object {
 		return d.original
 	}
 	return scenario.Object{Unstructured: d.Build(v), Source: d.original.Source}
+}
+
+// CheckGiven returns an error for the first of the user's own values that the server refuses.
+func (d *Editor) CheckGiven(dryRun func(*unstructured.Unstructured) error) error {
+	for _, edit := range d.exploration.edits {
+		for i, value := range edit.Values {
+			if obj := d.With(edit.Field, value); obj != nil && edit.IsFor(d.original.Key()) {
+				if err := dryRun(obj); apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
+					return edit.Source.Errorf("value %d of %s is refused: %w", i+1, edit.Field, err)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // Settled returns a run with no step that stands for all the editor's runs. They are in its shard, since each follows from the last.

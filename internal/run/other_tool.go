@@ -26,12 +26,10 @@ type otherTool struct {
 
 func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source scenario.Source) error {
 	if step.Action == scenario.RemoveFinalizer {
-		return each(ctx, t.held, func(ctx context.Context, key object.Key) error {
-			if !step.Object.MatchesName(key.Group, key.Kind, key.Namespace, key.Name) {
-				return nil
-			}
-			return t.release(ctx, key)
-		})
+		selects := func(key object.Key) bool {
+			return step.Object.MatchesName(key.Group, key.Kind, key.Namespace, key.Name)
+		}
+		return each(ctx, slices.DeleteFunc(slices.Clone(t.held), func(key object.Key) bool { return !selects(key) }), t.release)
 	}
 	keys, err := t.writer.Await(ctx, step.Object, source)
 	if err != nil {
@@ -46,7 +44,19 @@ func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source sce
 	})
 }
 
+// releaseAll removes the finalizers that no step has.
+func (t *otherTool) releaseAll(ctx context.Context) error {
+	if len(t.held) == 0 {
+		return nil
+	}
+	if err := each(ctx, slices.Clone(t.held), t.release); err != nil {
+		return err
+	}
+	return t.wait.settle(ctx)
+}
+
 func (t *otherTool) release(ctx context.Context, key object.Key) error {
+	t.held = slices.DeleteFunc(t.held, func(held object.Key) bool { return held == key })
 	if obj := t.find(key); obj == nil || !slices.Contains(obj.GetFinalizers(), scenario.ToolsName) {
 		t.seen.Undone = append(t.seen.Undone, judge.Undone{Object: key, What: "finalizer"})
 		return nil

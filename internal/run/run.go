@@ -57,7 +57,7 @@ type Options struct {
 	// Missed, if set, is called when the controller has missed the deadline.
 	Missed func()
 	// DryRuns, if set, takes the place of the steps. It may ask whether the server would take an object as an update.
-	DryRuns func(accepts func(*unstructured.Unstructured) bool)
+	DryRuns func(try func(*unstructured.Unstructured) error)
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
 	Secrets func(redact.Values)
 }
@@ -166,7 +166,7 @@ func (r *run) dryRun(ctx context.Context) error {
 	if r.DryRuns == nil {
 		return nil
 	}
-	r.DryRuns(func(obj *unstructured.Unstructured) bool { return r.cluster.Writer.DryRun(ctx, obj) == nil })
+	r.DryRuns(func(obj *unstructured.Unstructured) error { return r.cluster.Writer.DryRun(ctx, obj) })
 	return r.breakDown()
 }
 
@@ -202,7 +202,7 @@ func (r *run) conclude(ctx context.Context) error {
 			lastStepAt = input.At
 		}
 	}
-	if err := r.disturber.endFaults(ctx); err != nil {
+	if err := inOrder(ctx, r.tool.releaseAll, r.disturber.endFaults); err != nil {
 		return err
 	}
 	return r.checks.checkEnd(ctx, lastStepAt)

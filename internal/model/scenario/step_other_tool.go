@@ -34,6 +34,8 @@ var otherToolAction = action{
 	check: func(v *validator, s *Step) {
 		oneOf(v, &s.OtherTool.Action, "action", string(AddFinalizer), string(RemoveFinalizer), string(KeepLabeling))
 		v.refWithKind(&s.OtherTool.Object, &s.OtherTool.Object)
+		v.hasFinalizer = v.hasFinalizer || s.OtherTool.Action == AddFinalizer
+		v.require(v.hasFinalizer || s.OtherTool.Action != RemoveFinalizer, &s.OtherTool.Action, "removeFinalizer needs an addFinalizer before it")
 	},
 	touches: func(s Step) Effect {
 		trigger := "Another tool's finalizer"

@@ -30,6 +30,7 @@ type validator struct {
 
 	externals, controllers, faults []string
 	objects, steps, upgrades       int
+	hasFinalizer                   bool
 }
 
 // require records a mistake unless ok. field is the address of what is wrong, or nil.

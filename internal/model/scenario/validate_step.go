@@ -8,7 +8,7 @@ import (
 
 // run checks the steps of one run, from a fresh controller to its end.
 func (v *validator) run(steps []Step, prefix string) {
-	v.faults, v.steps, v.upgrades = nil, 0, 0
+	v.faults, v.steps, v.upgrades, v.hasFinalizer = nil, 0, 0, false
 	v.stepList(steps, prefix, 0)
 	if v.err != nil {
 		return

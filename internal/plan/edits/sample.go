@@ -54,6 +54,16 @@ func New(obj *unstructured.Unstructured, openAPI map[string]any, options Options
 	return s
 }
 
+// With returns the sample with one field set, or nil if it has no such field.
+func (s *Sample) With(path string, value any) *unstructured.Unstructured {
+	for _, f := range s.Fields {
+		if f.Path.String() == path {
+			return s.Build(Version{f: value})
+		}
+	}
+	return nil
+}
+
 // walker collects a sample's fields.
 type walker struct {
 	*Sample
@@ -111,6 +121,12 @@ func (w walker) visit(path Path, s schema, optional bool, siblings []setting) {
 	given, skipped := w.given(path.String())
 	first, _ := get(f.own, Path{0}).(map[string]any)
 	switch {
+	case skipped && w.hasValuesWithin(path.String()) && first != nil:
+		w.descend(path.with(0), s.items(), siblings)
+		return
+	case skipped && w.hasValuesWithin(path.String()):
+		w.descend(path, s, siblings)
+		return
 	case skipped, len(path) > maxDepth, given == nil && stopsWork.MatchString(path.name(0)):
 		return
 	case given != nil:
@@ -150,17 +166,20 @@ func roleOf(s schema) role {
 	return plain
 }
 
-// given returns what the user has said of a field. A skip covers all that is within its field.
+// given returns the user's values for a field, and whether a skip covers it. Values count even within a field that is skipped.
 func (w walker) given(path string) (values []any, skipped bool) {
 	for _, e := range w.Edits {
-		if e.Skip && covers(e.Field, path) {
-			return nil, true
-		}
+		skipped = skipped || e.Skip && covers(e.Field, path)
 		if e.Field == path {
 			values = append(values, e.Values...)
 		}
 	}
-	return values, false
+	return values, skipped && values == nil
+}
+
+// hasValuesWithin reports whether the user has given values for a part of a field.
+func (w walker) hasValuesWithin(path string) bool {
+	return slices.ContainsFunc(w.Edits, func(e scenario.Edit) bool { return !e.Skip && covers(path, e.Field) })
 }
 
 // values keeps the sample's own entries in a collection, since the controller may need them.

@@ -104,9 +104,9 @@ var _ = Describe("Invented values", func() {
 	})
 
 	It("give way to the user's, and leave out what is skipped, pauses the controller or has no known value", func() {
-		s := sampleOf(`a: {type: string}, paused: {type: boolean}, mode: {type: string}, b: {type: object, properties: {c: {type: string}}}`, "",
-			edits.Options{Edits: []scenario.Edit{{Field: "spec.a", Values: []any{"mine"}}, {Field: "spec.b", Skip: true}, {Field: "metadata", Skip: true}, {Kind: "Other", Field: "spec", Skip: true}}})
-		Expect(s.Fields).To(ConsistOf(HaveField("Values", ConsistOf("mine"))))
+		s := sampleOf(`a: {type: string}, paused: {type: boolean}, mode: {type: string}, b: {type: object, properties: {c: {type: string}, d: {type: string}}}`, "",
+			edits.Options{Edits: []scenario.Edit{{Field: "spec.a", Values: []any{"mine"}}, {Field: "spec.b", Skip: true}, {Field: "spec.b.d", Values: []any{"too"}}, {Field: "metadata", Skip: true}, {Kind: "Other", Field: "spec", Skip: true}}})
+		Expect(s.Fields).To(ConsistOf(HaveField("Values", ConsistOf("mine")), HaveField("Values", ConsistOf("too"))))
 		Expect(s.Valueless).To(ConsistOf("spec.mode"))
 	})
 
