@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,10 +31,10 @@ var (
 )
 
 // itAhead is It for a body that runs beside others. The text must be unique, and the body must assert through its trial.
-func itAhead(text string, body func(*trial)) {
+func itAhead(text string, body func(*trial), labels ...string) {
 	j := &job{text: text, body: body, done: make(chan struct{})}
 	jobs[text] = j
-	It(text, Offset(1), func(ctx SpecContext) {
+	It(text, Offset(1), Label(labels...), func(ctx SpecContext) {
 		select {
 		case <-j.done:
 		case <-ctx.Done():
@@ -43,6 +44,14 @@ func itAhead(text string, body func(*trial)) {
 			Fail(j.failure.Error())
 		}
 	})
+}
+
+// inCI is the label of a soak's spec that the conformance suite has too, if its name is one of the chosen. CI has no time for them all.
+func inCI(name string, chosen ...string) []string {
+	if slices.Contains(chosen, name) {
+		return []string{"conformance"}
+	}
+	return nil
 }
 
 // selectAhead keeps the specs that the filters leave, in their order.

@@ -45,7 +45,7 @@ func findingFor(defect operator.Defect) types.GomegaMatcher {
 
 func isEdit(defect operator.Defect) bool { return defect.Run == editing }
 
-var _ = Describe("From a sample with only its required fields,", Label("conformance", "day-two"), func() {
+var _ = Describe("From a sample with only its required fields,", Label("soak", "day-two"), func() {
 	itAhead("one search tells all faulty edits apart, each with a replay of that edit alone", func(t *trial) {
 		defects := slices.DeleteFunc(slices.Clone(operator.DayTwoDefects), func(d operator.Defect) bool { return !isEdit(d) })
 		for name, trigger := range map[string]string{"tier-in-selector": `spec\.tier changed`, "missing-backend-is-final": `spec\.backendName changed`} {
@@ -70,7 +70,7 @@ var _ = Describe("From a sample with only its required fields,", Label("conforma
 	for _, defect := range slices.DeleteFunc(slices.Clone(operator.DayTwoDefects), isEdit) {
 		itAhead("an exploration finds "+defect.Name, func(t *trial) {
 			t.Expect(t.explore(t.dayTwo(defect)).Findings).To(ConsistOf(findingFor(defect)))
-		})
+		}, inCI(defect.Name, "shared-account-deleted", "any-config-will-do", "clears-finalizers", "old-child-is-final", "annotations-overwritten", "former-selector")...)
 	}
 
 	itAhead("the correct form passes all those runs, and what is by design is a note", func(t *trial) {
@@ -99,12 +99,12 @@ var _ = Describe("From a sample with only its required fields,", Label("conforma
 		report := t.explore(i)
 		t.Expect(report.Findings).To(ConsistOf(HaveField("Class", result.Disruption)))
 		t.Expect(t.runFile(filepath.Join(t.latest(), report.Findings[0].Replay), i).Findings).To(ConsistOf(HaveField("ID", report.Findings[0].ID)))
-	})
+	}, "conformance")
 
 	itAhead("a change that a warning Event refuses is a note", func(t *trial) {
 		report := t.expectPass(invocation{defects: "tier-warned-of", runs: runsOf("tier-in-selector")})
 		t.Expect(report.Notes).To(ConsistOf(HaveField("Rule", "openly-refused")))
-	})
+	}, "conformance")
 })
 
 var _ = Describe("With invented changes,", Label("soak", "day-two"), func() {

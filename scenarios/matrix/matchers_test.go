@@ -9,9 +9,9 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// aFinding matches a finding whose title starts with the trigger, and whose message matches each pattern.
+// aFinding matches a finding whose first trigger is the given one, and whose message matches each pattern.
 func aFinding(class result.Class, trigger string, patterns ...string) types.GomegaMatcher {
-	return And(HaveField("Class", class), HaveField("Title", HavePrefix(trigger+": ")), saying(patterns...))
+	return And(HaveField("Class", class), HaveField("Triggers", WithTransform(func(all []string) string { return all[0] }, Equal(trigger))), saying(patterns...))
 }
 
 func saying(patterns ...string) types.GomegaMatcher {

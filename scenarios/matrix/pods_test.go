@@ -21,14 +21,14 @@ func behindPods(defect operator.Defect) invocation {
 	return invocation{defects: defect.Name, runs: []operator.Run{defect.Run}, stateful: true, shape: withPods}
 }
 
-var _ = Describe("Behind Pods,", Label("conformance", "pods"), func() {
+var _ = Describe("Behind Pods,", Label("soak", "pods"), func() {
 	for _, defect := range operator.PodDefects {
 		itAhead("an exploration finds "+defect.Name, func(t *trial) {
 			report := t.explore(behindPods(defect))
 			t.Expect(report.Findings).To(ContainElement(And(
 				HaveField("Class", result.Class(defect.Class)), HaveField("Triggers", ContainElement(MatchRegexp("^"+defect.Trigger+"$"))), saying(defect.Says))))
 			t.Expect(report.Findings).To(HaveLen(1))
-		})
+		}, inCI(defect.Name, "roles-given-once", "failover-restarts-all", operator.PodDefects[len(operator.PodDefects)-1].Name)...)
 	}
 
 	itAhead("the correct form passes all those runs, with real workloads chosen for it", func(t *trial) {
@@ -48,7 +48,7 @@ var _ = Describe("Behind Pods,", Label("conformance", "pods"), func() {
 		replay := filepath.Join(t.latest(), found.Findings[0].Replay)
 		t.Expect(t.runFile(replay, invocation{defects: operator.PodDefects[1].Name}).Findings).To(ConsistOf(saying("former IP")))
 		t.Expect(t.runFile(replay, invocation{defects: "stateful"}).ExitStatus()).To(Equal(result.ExitPassed))
-	})
+	}, "conformance")
 
 	itAhead("a bug has the ID that it has with the stand-in", func(t *trial) {
 		i := showing("variables-merged")
