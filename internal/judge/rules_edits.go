@@ -96,7 +96,7 @@ func (c comparison) isKeptData(d state.Difference) bool {
 	key := d.Object
 	switch {
 	case key.IsCore("PersistentVolumeClaim"), key.IsKind("StatefulSet.apps") && strings.HasPrefix(d.Field, "spec.volumeClaimTemplates"):
-		return !(d.Field == "" && d.Missing()) && !isTooSmall(d)
+		return (d.Field != "" || d.Extra()) && !isTooSmall(d)
 	case d.Field != "":
 		return key.IsCore("Secret") && strings.HasPrefix(d.Field, "data.") && d.Extra() && !c.isStaleCopy(d)
 	case !d.Extra():

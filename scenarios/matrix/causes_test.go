@@ -79,7 +79,7 @@ var _ = Describe("A finding is one true cause:", Label("conformance", "verdicts"
 
 	itAhead("a missing right is not put down to state in memory", func(t *trial) {
 		t.Expect(t.run("no-right.yaml", invocation{}).Findings).To(ConsistOf(And(
-			saying("403|forbidden", "create", "Deployment|deployments"), HaveField("Hint", Not(MatchRegexp("handler|memory"))),
+			HaveField("Class", result.Forbidden), saying("create deployments"), HaveField("Hint", Not(MatchRegexp("handler|memory"))),
 		)))
 	})
 
