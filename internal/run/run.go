@@ -12,6 +12,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -97,7 +98,7 @@ func newRun(w *world) *run {
 	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer, r.roles}
 	r.commands = &commands{w, r.wait, workloads, kinds}
 	r.checks = &checker{w, r.loops, r.observer, r.diagnoser, r.commands}
-	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks}
+	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks, map[object.Key]scenario.Object{}}
 	r.disturber = &disturber{w, r.controller, r.wait, r.striker}
 	r.tool = &otherTool{world: w, wait: r.wait, writer: r.writer}
 	r.installer = &installer{world: w, controller: r.controller, pods: r.pods, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}

@@ -20,6 +20,8 @@ type writer struct {
 	wait       *waiter
 	workloads  *standIn
 	checks     *checker
+	// applied has the manifest that was last applied for each object.
+	applied map[object.Key]scenario.Object
 }
 
 func (w *writer) Apply(ctx context.Context, obj scenario.Object) error {
@@ -42,6 +44,11 @@ func (w *writer) Apply(ctx context.Context, obj scenario.Object) error {
 	if err != nil {
 		return blameInput(obj.Source, "cannot apply "+key.String(), err)
 	}
+	// The stored versions may differ in more, such as the zero values that a typed client has added.
+	if input, previous := &w.seen.Inputs[len(w.seen.Inputs)-1], w.applied[key]; input.EditsSpec() && previous.Unstructured != nil {
+		input.SoleEdit = object.SoleEdit(previous.Unstructured, obj.Unstructured)
+	}
+	w.applied[key] = obj
 	return nil
 }
 
