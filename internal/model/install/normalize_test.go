@@ -89,7 +89,7 @@ var _ = Describe("Normalize", func() {
 		Expect(err).To(And(BeAssignableToTypeOf(&scenario.Error{}), MatchError(MatchRegexp(message))))
 	},
 		Entry("no Deployment", `^all.yaml: the install holds no Deployment`, settings),
-		Entry("a missing Secret", `^all.yaml:1: the volume v .* needs Secret ops/pair.* --given`, mounting("/tls", "secret: {secretName: pair}")),
+		Entry("a missing Secret", `^all.yaml:1: the volume v .* needs Secret ops/pair.*--given`, mounting("/tls", "secret: {secretName: pair}")),
 		Entry("a hook's Secret that is no certificate", `Job prepare, which may make it`, mounting("/p", "secret: {secretName: pair}"), job("password, pair")),
 		Entry("a missing key", `^all.yaml:2: .*the key "k", which ConfigMap ops/settings`, settings, mounting("/c", "configMap: {name: settings, items: [{key: k, path: k}]}")),
 		Entry("a path out of a volume", `leads out of the volume`, mounting("/c", "downwardAPI: {items: [{path: ../x, fieldRef: {fieldPath: metadata.name}}]}")),
