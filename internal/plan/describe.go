@@ -76,7 +76,11 @@ func forget(objects map[object.Key]scenario.Object, deletion *scenario.Delete) {
 		delete(objects, keyOf(obj))
 	}
 	if ref := deletion.Object; ref != nil {
-		maps.DeleteFunc(objects, func(_ object.Key, obj scenario.Object) bool { return ref.Matches(obj.Unstructured) })
+		// A manifest with no namespace is in default, if it is in any.
+		inDefault := object.Glob(cmp.Or(ref.Namespace, "default"), "default")
+		maps.DeleteFunc(objects, func(key object.Key, obj scenario.Object) bool {
+			return ref.Matches(obj.Unstructured) && (key.Namespace != "" || inDefault)
+		})
 	}
 }
 
