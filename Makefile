@@ -10,8 +10,9 @@ RELEASES = 151c40a
 build: ## The harness, the reference controller and the specimens
 	go build -o bin/ ./cmd/... ./fixtures/cmd/...
 
+# The slow suites mostly wait, so more of them run at once than there are cores.
 test: build ## Every test but the conformance suite
-	go test -timeout=30m $(UNIT_PACKAGES)
+	go test -p 4 -timeout=30m $(UNIT_PACKAGES)
 	go test ./scenarios/matrix $(GINKGO) -ginkgo.label-filter=sample
 
 # Of the campaign's slow tests, those that explore have the most runs at once.
