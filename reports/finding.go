@@ -65,7 +65,23 @@ func replayCommand(r *result.Report, f result.Finding, dir string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	command := "reconverge run " + shellescape.QuoteCommand(append([]string{name}, r.ReplayFlags...))
+	return commandLine(r, append([]string{"run", name}, r.ReplayFlags...))
+}
+
+// runCommand makes one run alone, and leaves the report in dir as it is. It is empty if no command line made the report.
+func runCommand(r *result.Report, run result.Run, dir string) string {
+	const again = "again"
+	if len(r.Invocation) == 0 {
+		return ""
+	}
+	if filepath.Base(dir) != again {
+		dir = filepath.Join(dir, again)
+	}
+	return commandLine(r, append(slices.Clip(r.Invocation), "--only", run.ID, "--out", dir))
+}
+
+func commandLine(r *result.Report, args []string) string {
+	command := "reconverge " + shellescape.QuoteCommand(args)
 	if slices.Contains(r.ReplayFlags, "--deploy") {
 		return command
 	}

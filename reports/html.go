@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/redact"
@@ -30,6 +31,7 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 	"familyName":    familyName,
 	"doneOfPlanned": doneOfPlanned,
 	"share":         share,
+	"link":          func(parts ...string) string { return (&url.URL{Path: "./" + path.Join(parts...)}).String() },
 	"lower":         strings.ToLower,
 }).ParseFS(pageFiles, "page/*"))
 
@@ -58,7 +60,6 @@ type card struct {
 	RuleText   string
 	Command    string
 	Needs      string
-	ReplayLink string
 	ReplayText string
 }
 
@@ -82,7 +83,7 @@ func renderHTML(r *result.Report, dir string) ([]byte, error) {
 	add("finding", r.Findings, ruleOfFinding)
 	add("note", r.Notes, ruleOfNote)
 	add("accepted", r.Accepted, func(f result.Finding) string { return f.Rule })
-	p.Grids = newGrids(r, p.Cards)
+	p.Grids = newGrids(r, p.Cards, dir)
 
 	var out strings.Builder
 	if err := pageTemplate.Execute(&out, p); err != nil {
@@ -96,7 +97,6 @@ func newCard(r *result.Report, f result.Finding, dir string) *card {
 	c := &card{Finding: f, Timeline: timeline.Build(f.Failing, f.Passing)}
 	if f.Replay != "" {
 		c.Command, c.Needs = replayCommand(r, f, dir), replayNeeds(r)
-		c.ReplayLink = (&url.URL{Path: "./" + f.Replay}).String()
 		// Reports of earlier releases have no excerpts.
 		if c.ReplayText = f.ReplayExcerpt; c.ReplayText == "" {
 			c.ReplayText = new(redact.Masker).Excerpt(f.ReplayFile)

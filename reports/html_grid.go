@@ -49,7 +49,7 @@ type gridPage struct {
 	Rows     []*gridRow
 }
 
-func newGrids(r *result.Report, cards []*card) []*grid {
+func newGrids(r *result.Report, cards []*card, dir string) []*grid {
 	byID := map[string]*card{}
 	for _, c := range slices.Backward(cards) {
 		byID[c.ID] = c
@@ -57,6 +57,7 @@ func newGrids(r *result.Report, cards []*card) []*grid {
 	var names []string
 	byScenario := map[string][]gridRun{}
 	for i, run := range slices.Concat(r.Runs, r.LeftOut) {
+		run.Command = runCommand(r, run, dir)
 		shown := gridRun{Run: run, State: string(run.Outcome)}
 		if own := cardsOf(run, byID); len(own) > 0 {
 			c := own[0]

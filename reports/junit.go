@@ -40,6 +40,8 @@ type junitCase struct {
 	Failure   *junitProblem `xml:"failure"`
 	Error     *junitProblem `xml:"error"`
 	Skipped   *junitProblem `xml:"skipped"`
+	// Output is the command that makes the run alone.
+	Output string `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -65,7 +67,7 @@ func renderJUnit(r *result.Report, dir string) ([]byte, error) {
 	}
 	shown := map[string]bool{}
 	for _, run := range r.Runs {
-		c := runCase(run)
+		c := runCase(run, runCommand(r, run, dir))
 		switch run.Outcome {
 		case result.Passed:
 		case result.Failed:
@@ -81,7 +83,7 @@ func renderJUnit(r *result.Report, dir string) ([]byte, error) {
 		report.add(run.Scenario, c)
 	}
 	for _, run := range r.LeftOut {
-		c := runCase(run)
+		c := runCase(run, runCommand(r, run, dir))
 		c.Skipped = problem("", run.Message, "")
 		report.add(run.Scenario, c)
 	}
@@ -105,8 +107,8 @@ func renderJUnit(r *result.Report, dir string) ([]byte, error) {
 	return slices.Concat([]byte(xml.Header), data, []byte("\n")), err
 }
 
-func runCase(run result.Run) junitCase {
-	return junitCase{Name: oneLine(runName(run) + " [" + run.ID + "]"), Time: junitSeconds(run.Seconds)}
+func runCase(run result.Run, command string) junitCase {
+	return junitCase{Name: oneLine(runName(run) + " [" + run.ID + "]"), Time: junitSeconds(run.Seconds), Output: oneLine(command)}
 }
 
 func problem(kind, message, text string) *junitProblem {

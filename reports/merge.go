@@ -21,7 +21,7 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 	}
 	first := parts[0]
 	merged := &result.Report{
-		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, ReplayFlags: first.ReplayFlags,
+		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, ReplayFlags: first.ReplayFlags, Invocation: first.Invocation,
 		Seed: first.Seed, StartedAt: first.StartedAt, UnusedRights: slices.Clone(first.UnusedRights),
 	}
 	var runs, leftOut []result.Run
@@ -44,6 +44,7 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 
 	mergedID := mergeFindings(merged, parts)
 	for _, run := range mergeRuns(append(runs, leftOut...), len(runs)) {
+		run.Files = "" // They stay with their shard.
 		if run.leftOut {
 			merged.LeftOut = append(merged.LeftOut, run.Run)
 		} else {

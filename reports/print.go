@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
@@ -48,6 +49,18 @@ func Print(w io.Writer, r *result.Report, dir string) {
 	p.line(p.paint(colour[r.ExitStatus()], verdict(r)), " ", summary(r))
 }
 
+// PrintPlan prints the ID of each run on a line of its own, and to notices whatever else there is to say.
+func PrintPlan(w, notices io.Writer, r *result.Report) {
+	for _, run := range slices.Concat(r.Runs, r.LeftOut) {
+		fmt.Fprintln(w, oneLine(run.ID))
+	}
+	p := newPrinter(notices)
+	p.inconclusive(groupByMessage(inconclusive(r)))
+	for _, warning := range r.Warnings {
+		p.paragraph(yellow, "Warning: ", warning)
+	}
+}
+
 func (p printer) heading(label string, f result.Finding) {
 	p.line(p.paint(red, label+" "+string(f.Class)), " ", p.paint(bold, headline(f)), " ", p.paint(dim, "["+f.ID+"]"))
 	if text := account(f); text != "" {
@@ -86,6 +99,9 @@ func (p printer) details(r *result.Report, f result.Finding, dir string) {
 	if f.Replay != "" && dir != "" {
 		p.line("  ", p.paint(bold, "Replay:"), " ", oneLine(replayNeeds(r)))
 		p.line("    ", oneLine(replayCommand(r, f, dir)))
+	}
+	if f.Log != "" && dir != "" {
+		p.line("  ", p.paint(bold, "Log and end state: "), oneLine(filepath.Dir(filepath.Join(dir, f.Log))))
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 const eraseLine = "\r\x1b[K"
@@ -15,8 +17,9 @@ const eraseLine = "\r\x1b[K"
 // Progress shows an invocation under way. It prints each finding at once. On
 // a terminal, unless CI is set, it also keeps one line of counts up to date.
 type Progress struct {
-	out   printer
-	began time.Time
+	out    printer
+	began  time.Time
+	drafts *Drafts
 
 	mu       sync.Mutex
 	tick     *time.Timer // It is nil unless the line is live.
@@ -51,13 +54,37 @@ func (p *Progress) Finished(run result.Run) {
 	})
 }
 
+// SaveTo has the replay file of each finding written as soon as it is found.
+func (p *Progress) SaveTo(drafts *Drafts) { p.drafts = drafts }
+
 // Found prints a finding.
 func (p *Progress) Found(finding result.Finding) {
 	p.update(func() {
 		p.erase()
 		p.out.heading("Found", finding)
+		if p.drafts != nil && len(finding.ReplayFile) > 0 && p.drafts.write(file{finding.Replay, finding.ReplayFile}) == nil {
+			p.out.line("  ", p.out.paint(bold, "Replay file: "), oneLine(filepath.Join(p.drafts.dir, finding.Replay)))
+		}
 		p.out.line()
 	})
+}
+
+// Begin prints the heading of a run that is followed.
+func (p *Progress) Begin(id string) { p.print(p.out.paint(bold, "=== "+id)) }
+
+// Happened prints an event of that run.
+func (p *Progress) Happened(event trace.Event) { p.print(logLines(event)...) }
+
+// Say prints text above the live line.
+func (p *Progress) Say(text string) { p.print(Printable(text)) }
+
+func (p *Progress) print(lines ...string) {
+	for _, line := range lines {
+		p.update(func() {
+			p.erase()
+			p.out.line(line)
+		})
+	}
 }
 
 // Close clears the live line for good.

@@ -27,9 +27,13 @@ func read(dir string) (*result.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range withReplays(r) {
-		if f.ReplayFile, err = root.ReadFile(f.Replay); err != nil {
-			return nil, fmt.Errorf("the replay file of finding %q: %w", f.ID, err)
+	for _, a := range attachmentsOf(r) {
+		if a.content == nil {
+			continue
+		}
+		// A report is of use without its end states.
+		if *a.content, err = root.ReadFile(*a.path); err != nil && a.path == &a.finding.Replay {
+			return nil, fmt.Errorf("the replay file of finding %q: %w", a.finding.ID, err)
 		}
 	}
 	return r, nil
@@ -47,5 +51,5 @@ func readJSON(root *os.Root) (*result.Report, error) {
 	if r.APIVersion != result.APIVersion {
 		return nil, fmt.Errorf("%s has apiVersion %q, not %s", jsonFile, r.APIVersion, result.APIVersion)
 	}
-	return r, checkReplayPaths(r)
+	return r, checkPaths(r)
 }

@@ -9,15 +9,21 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 const (
-	jsonFile  = "report.json"
-	junitFile = "junit.xml"
-	htmlFile  = "report.html"
+	jsonFile    = "report.json"
+	junitFile   = "junit.xml"
+	htmlFile    = "report.html"
+	summaryFile = "summary.md"
+	coverFile   = "cover.out"
+	logFile     = "log.txt"
+	stateFile   = "state.yaml"
 )
 
 type file struct {
@@ -25,8 +31,8 @@ type file struct {
 	content []byte
 }
 
-// Write puts report.json, junit.xml, report.html and the replay files in dir,
-// and removes the replay files that only the previous report there listed.
+// Write puts the reports and the files of their findings in dir, and removes
+// the files that only the previous report there named.
 //
 // A replay file whose path holds one of r.Inputs gets another name, and the
 // finding's Replay is changed to match: call Write before Print.
@@ -38,7 +44,7 @@ func Write(dir string, r *result.Report) error {
 }
 
 func write(dir string, r *result.Report) error {
-	if err := checkReplayPaths(r); err != nil {
+	if err := checkPaths(r); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -56,18 +62,21 @@ func write(dir string, r *result.Report) error {
 			return fmt.Errorf("%s there is one of the inputs; choose another folder", name)
 		}
 	}
-	replays := placeReplays(root, r, inputs)
-	stale := staleReplays(root, r, inputs)
+	attachments := placeAttachments(root, r, inputs)
+	stale := staleFiles(root, r, inputs)
 	rendered, err := render(r, dir)
 	if err != nil {
 		return err
 	}
-	if err := replaceAll(root, append(replays, rendered...)); err != nil {
+	if err := replaceAll(root, append(attachments, rendered...)); err != nil {
 		return err
 	}
 	for _, name := range stale {
 		if err := root.Remove(name); err != nil {
 			return err
+		}
+		if base := path.Base(name); base == logFile || base == stateFile {
+			_ = root.Remove(path.Dir(name)) // It fails while the folder holds anything.
 		}
 	}
 	return nil
@@ -77,14 +86,19 @@ func write(dir string, r *result.Report) error {
 func render(r *result.Report, dir string) ([]file, error) {
 	page, pageErr := renderHTML(r, dir)
 	junit, junitErr := renderJUnit(r, dir)
-	data, jsonErr := renderJSON(*r)
+	data, jsonErr := renderJSON(*r, dir)
 	return []file{{htmlFile, page}, {junitFile, junit}, {jsonFile, data}}, errors.Join(pageErr, junitErr, jsonErr)
 }
 
-func renderJSON(r result.Report) ([]byte, error) {
+func renderJSON(r result.Report, dir string) ([]byte, error) {
 	r.APIVersion = result.APIVersion
 	r.Findings = append([]result.Finding{}, r.Findings...)
-	r.Runs = append([]result.Run{}, r.Runs...)
+	r.Runs, r.LeftOut = append([]result.Run{}, r.Runs...), slices.Clone(r.LeftOut)
+	for _, runs := range [][]result.Run{r.Runs, r.LeftOut} {
+		for i := range runs {
+			runs[i].Command = runCommand(&r, runs[i], dir)
+		}
+	}
 	data, err := json.MarshalIndent(r, "", "  ")
 	return append(data, '\n'), err
 }

@@ -35,10 +35,14 @@ type Options struct {
 	// Budget is the time after which no planned run is started. Default: none.
 	Budget time.Duration
 	Shard  result.Shard
-	// Only narrows the runs that an exploration plans. Its reference run is always made. Default: all.
+	// Only narrows the planned runs. An exploration makes its reference run all the same, and reports it unless it passes. Default: all.
 	Only func(plan.Run) bool
 	// Bases narrows the runs that an exploration derives faults from. Each is made for its trace, whatever Only says. Default: all.
 	Bases func(plan.Run) bool
+	// Alone says that the runs are taken out of a whole plan, and so must be planned as they were in it.
+	Alone bool
+	// Lists plans the runs and makes only what the planning needs. The report has them all as left out.
+	Lists bool
 	// Schedules is how many orders of watch events an exploration tries, where the controller lets them be chosen.
 	Schedules int
 	// CachedLookupsFail makes findings, and not notes, of what an exploration sees when a cached lookup fails.
@@ -51,6 +55,10 @@ type Options struct {
 	Experiments run.Experimenter
 	// Progress is told what happens. Default: nobody is.
 	Progress result.Progress
+	// Follow, if set, is told all that happens in each planned run. They then go one at a time.
+	Follow result.Follower
+	// Keep, if set, stores the evidence of each planned run, and says where.
+	Keep func(id string, evidence result.Evidence) (folder string, err error)
 }
 
 // DefaultJobs is more than the CPUs can keep busy, because a run that waits for its deadline needs none.
@@ -96,9 +104,14 @@ type campaign struct {
 	// yields says, by family, what the runs that faults are derived from have given.
 	yields     map[string]yield
 	progressMu sync.Mutex
+	// following is held by the run that is followed.
+	following sync.Mutex
 }
 
-const endedEarly = "the invocation ended early"
+const (
+	endedEarly = "the invocation ended early"
+	onlyListed = "it was only listed"
+)
 
 // entry is a planned run and what came of it.
 type entry struct {
@@ -140,7 +153,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	c.mu.Lock()
 	var entries []*entry
 	for _, run := range runs {
-		if run.InShard(c.Shard, c.positions) && (!run.Derived || c.Only == nil || c.Only(run)) {
+		if run.InShard(c.Shard, c.positions) && (c.isReference(run) || c.wants(run)) {
 			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: endedEarly}})
 		}
 		if !run.Derived {
@@ -154,15 +167,27 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	return entries
 }
 
+func (c *campaign) wants(run plan.Run) bool { return c.Only == nil || c.Only(run) }
+
 // work examines an entry, if there is still time.
 func (c *campaign) work(ctx context.Context, e *entry) {
 	switch {
 	case ctx.Err() != nil:
 	case c.overBudget() && !c.isReference(e.Run):
 		c.finish(e, result.Skipped, errOverBudget.Error())
+	case c.Lists:
+		c.list(ctx, e)
 	default:
 		c.makePlanned(ctx, e)
 	}
+}
+
+// list makes no run but the reference, whose patience the rest of the plan depends on.
+func (c *campaign) list(ctx context.Context, e *entry) {
+	if c.isReference(e.Run) {
+		_, _ = c.makeOnce(ctx, e.Run, request{Options: run.Options{Pace: run.Patient}}) // Its baseline has the same error.
+	}
+	c.finish(e, result.Skipped, onlyListed)
 }
 
 // hasEnded reports whether no more runs are to be started.

@@ -27,7 +27,7 @@ type lab struct {
 // searchEdits starts a search for each sample that belongs to this shard.
 func (s *scheduler) searchEdits(ctx context.Context, reference plan.Base) {
 	for i, editor := range s.c.exploration.Editors(reference.Seen) {
-		if whole := editor.Settled(); whole.InShard(s.c.Shard, 0) && (s.c.Only == nil || s.c.Only(whole)) {
+		if whole := editor.Settled(); whole.InShard(s.c.Shard, 0) && s.c.wants(whole) {
 			l := &lab{trials: &trials{c: s.c, ctx: ctx, editor: editor}, scheduler: s, place: editsPlace + i, times: map[string]int{}}
 			// It waits for its turn among the families, and then for its own runs, which need jobs of their own.
 			s.add(whole, func() { s.beside(l.search) })
@@ -58,7 +58,7 @@ func (l *lab) search() {
 // knownFaulty returns the fields that the user's own updates show a bug in, so that it is not found again in another guise.
 func (l *lab) knownFaulty() (fields []*edits.Field) {
 	for _, update := range l.editor.Updates() {
-		if l.c.Only == nil || l.c.Only(update) {
+		if l.c.Alone || l.c.wants(update) {
 			if trial := l.try(update); trial.Failed {
 				fields = append(fields, l.editor.Suspects(update.Spec.Steps[0].Apply[0].Object, trial.Clues)...)
 			}

@@ -80,6 +80,8 @@ type request struct {
 	run.Options
 	// planned says that it is a run of the plan, which yields to the others and to the budget.
 	planned bool
+	// shownAs is the ID under which it is followed, if runs are.
+	shownAs string
 }
 
 // execute executes a spec on a server of its own, and learns from it.
@@ -89,6 +91,11 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 	}
 	if port := run.FixedWebhookPort(c.Launcher, spec); port != 0 && c.gate.narrow() {
 		c.warn(fmt.Sprintf("Runs go one at a time, because every controller serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
+	}
+	if c.Follow != nil && req.shownAs != "" {
+		var end func()
+		req.Listen, end = c.follow(req.shownAs)
+		defer end()
 	}
 	for retried := false; ; {
 		seen, alone, err := c.executeOnce(ctx, name, spec, req)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -55,8 +54,10 @@ func (c *campaign) findingOf(cause *cause) result.Finding {
 		finding.Passing = best.goal.Baseline.Events
 	}
 	finding.Failing, finding.Passing = fromFirstStart(finding.Failing), fromFirstStart(finding.Passing)
+	finding.Log, finding.State = "findings/"+finding.ID+"/log.txt", "findings/"+finding.ID+"/state.yaml"
+	finding.StateFile = c.secrets.stateFile(best.seen)
 	var err error
-	if finding.ReplayFile, err = scenariofile.Marshal(c.replay(best, finding.ID)); err != nil {
+	if finding.ReplayFile, err = c.replayFile(best, finding.ID); err != nil {
 		c.warnings = append(c.warnings, fmt.Sprintf("The replay file of %s could not be written: %v", finding.ID, err))
 	}
 	return finding

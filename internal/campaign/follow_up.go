@@ -169,15 +169,17 @@ func (c *campaign) countRepeatOf(ctx context.Context, q *followUp, w example, re
 
 // announce tells of a cause once, unless it is accepted.
 func (c *campaign) announce(q *followUp) {
-	var news []result.Finding
+	var w example
+	var id string
 	c.withGroup(q, func(g group, all []*followUp) {
 		if c.acceptance.reasons[g.ID] == "" && !slices.ContainsFunc(all, func(q *followUp) bool { return q.announced }) {
-			w, id := q.told(g)
-			news = append(news, describe(id, w))
+			w, id = q.told(g)
 		}
 		q.announced = true
 	})
-	for _, finding := range news {
+	if id != "" && c.Progress != nil {
+		finding := describe(id, w)
+		finding.ReplayFile, _ = c.replayFile(w, id) // The report tells of an error.
 		c.progress(func(p result.Progress) { p.Found(finding) })
 	}
 }

@@ -3,6 +3,7 @@ package campaign
 import (
 	"slices"
 
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
@@ -11,7 +12,11 @@ import (
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
-// replay returns the self-contained scenario that shows a failure again, and passes once it is fixed.
+func (c *campaign) replayFile(w example, id string) ([]byte, error) {
+	return scenariofile.Marshal(c.replay(w, id))
+}
+
+// replay returns the scenario that shows a failure again, and passes once it is fixed.
 func (c *campaign) replay(w example, id string) *scenario.Scenario {
 	spec := c.effective(w.run.Scenario, w.run.Spec)
 	spec.CRDs = slices.Clone(spec.CRDs)

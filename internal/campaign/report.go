@@ -25,6 +25,7 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 	if len(report.Findings) == 0 && slices.Contains(c.warnings, stoppedAtReference) {
 		c.withdrawPass()
 	}
+	c.planned = slices.DeleteFunc(c.planned, c.servedOnlyThePlan)
 	for _, e := range c.planned {
 		if e.outcome.Outcome == result.Skipped {
 			report.LeftOut = append(report.LeftOut, e.described())
@@ -46,6 +47,11 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 		report.Warnings = append(report.Warnings, "These accepted findings did not occur: "+strings.Join(unused, ", ")+".")
 	}
 	return report
+}
+
+// servedOnlyThePlan is true of a reference run that nobody asked for, and that has nothing to tell.
+func (c *campaign) servedOnlyThePlan(e *entry) bool {
+	return c.isReference(e.Run) && !c.wants(e.Run) && (e.outcome.Outcome == result.Passed && !e.failed || e.outcome.Message == onlyListed)
 }
 
 // listFindings sorts the causes into findings, accepted ones and notes, and gives

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/big"
@@ -23,20 +24,34 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 		if c.refuses(scenarios) {
 			return
 		}
-		var runs []plan.Run
-		var sweeps []sweep
-		for _, s := range scenarios {
-			orders, total := plan.Orders(s, c.Seed)
-			if total.Cmp(big.NewInt(int64(len(orders)))) > 0 {
-				c.warn(fmt.Sprintf("%s has %s orders; a sample of %d is run, chosen by --seed.", s.Metadata.Name, approximately(total), len(orders)))
-			}
-			runs = append(runs, orders...)
-			if len(s.Spec.Sweep) > 0 {
-				sweeps = append(sweeps, sweep{orders[0], s.Spec.Sweep})
-			}
-		}
+		runs, sweeps := c.orders(scenarios)
 		c.runAndSweep(ctx, runs, sweeps)
 	})
+}
+
+// Orders is what [Run] lists of scenarios that have no sweep. It needs no launcher and no pool.
+func Orders(scenarios []*scenario.Scenario, options Options) *result.Report {
+	c := &campaign{Options: options, digest: sha256.New()}
+	runs, _ := c.orders(scenarios)
+	report := &result.Report{Shard: c.Shard, Warnings: c.warnings}
+	for _, e := range c.admit(runs) {
+		report.LeftOut = append(report.LeftOut, result.Run{ID: e.ID})
+	}
+	return report
+}
+
+func (c *campaign) orders(scenarios []*scenario.Scenario) (runs []plan.Run, sweeps []sweep) {
+	for _, s := range scenarios {
+		orders, total := plan.Orders(s, c.Seed)
+		if total.Cmp(big.NewInt(int64(len(orders)))) > 0 {
+			c.warn(fmt.Sprintf("%s has %s orders; a sample of %d is run, chosen by --seed.", s.Metadata.Name, approximately(total), len(orders)))
+		}
+		runs = append(runs, orders...)
+		if len(s.Spec.Sweep) > 0 {
+			sweeps = append(sweeps, sweep{orders[0], s.Spec.Sweep})
+		}
+	}
+	return runs, sweeps
 }
 
 // sweep is a scenario's written order, and the families of faults to derive from it.
@@ -49,6 +64,9 @@ func (c *campaign) runAndSweep(ctx context.Context, runs []plan.Run, sweeps []sw
 	s := c.newScheduler()
 	s.plan(ctx, 0, runs)
 	for i, sweep := range sweeps {
+		if !c.isBase(sweep.written) {
+			continue
+		}
 		// Reading a trace takes turns with the families, and uses up none of theirs.
 		s.add(plan.Run{Family: "trace"}, func() {
 			if c.hasEnded(ctx) {

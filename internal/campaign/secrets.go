@@ -125,4 +125,8 @@ type maskedProgress struct {
 func (p maskedProgress) Planned(runs int)        { p.listener.Planned(runs) }
 func (p maskedProgress) Phase(text string)       { p.listener.Phase(p.masker.Text(text)) }
 func (p maskedProgress) Finished(run result.Run) { p.listener.Finished(redact.Clean(p.masker, run)) }
-func (p maskedProgress) Found(f result.Finding)  { p.listener.Found(redact.Clean(p.masker, f)) }
+
+func (p maskedProgress) Found(f result.Finding) {
+	f.ReplayFile = p.masker.Description(f.ReplayFile)
+	p.listener.Found(redact.Clean(p.masker, f))
+}

@@ -28,6 +28,9 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) {
 	if e.Patient {
 		req.Pace = run.Patient
 	}
+	if c.wants(e.Run) {
+		req.shownAs = e.ID
+	}
 	req.ChecksSetUp = c.checksSetUp()
 	v, err := c.makeConfirmed(ctx, e.Run, req)
 	early := repeater.end()
@@ -40,6 +43,7 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) {
 	if err == nil {
 		e.outcome.Fired, e.outcome.Seconds = v.seen.Fired, max(v.seen.End.At, v.seen.Settled.At).Seconds()
 		e.setAside, e.completed = v.SetAside, v.seen.AtStep == 0
+		c.keep(e, v.seen)
 	}
 	switch {
 	case err == nil && v.seen.Missing != nil:

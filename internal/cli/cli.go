@@ -86,7 +86,7 @@ Exit status: 0 every run passed, 1 findings, 2 bad input or usage,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(parts), newExplore(parts), newExport(), newInit(parts), newDoctor(parts), newReport())
+	root.AddCommand(newRun(parts), newExplore(parts), newAccept(), newExport(), newInit(parts), newDoctor(parts), newReport())
 	return root
 }
 

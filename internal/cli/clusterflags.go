@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/reconverge/reconverge/internal/input/project"
 )
 
 const (
@@ -21,10 +23,28 @@ type clusterFlags struct {
 	kind, name, nodeImage, keep string
 	kubeconfig, context         string
 	deploy, images              []string
+	version                     kubernetesVersion
 }
+
+// kubernetesVersion is the value of --kubernetes-version.
+type kubernetesVersion string
+
+func (v *kubernetesVersion) register(cmd *cobra.Command) {
+	cmd.Flags().Var(v, "kubernetes-version", "run the API server of `VERSION`, such as 1.33, and install it if need be (default 1.34)")
+}
+
+func (v *kubernetesVersion) Set(text string) error {
+	version, err := project.ParseKubernetesVersion(text)
+	*v = kubernetesVersion(version)
+	return err
+}
+
+func (v *kubernetesVersion) String() string { return string(*v) }
+func (v *kubernetesVersion) Type() string   { return "version" }
 
 func (c *clusterFlags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
+	c.version.register(cmd)
 	set.StringVar(&c.kind, "cluster", onEnvtest, "run on `TYPE`: envtest, which is bare API servers, or kind")
 	set.StringVar(&c.name, "cluster-name", "", "reuse the kind cluster `NAME`, or create it if there is none")
 	set.StringVar(&c.nodeImage, "node-image", "", "create the kind cluster from `IMAGE` (default kind's own)")
@@ -59,6 +79,8 @@ func (c *clusterFlags) validate(cmd *cobra.Command) error {
 		return errors.New("--kubeconfig and --context go together: no cluster is used unless both name it")
 	case set.Changed("kubeconfig") && set.Changed("cluster"):
 		return errors.New("give either --cluster, or --kubeconfig and --context")
+	case c.version != "" && c.full():
+		return errors.New("--kubernetes-version chooses a bare API server; --node-image chooses the version of a kind cluster")
 	case len(c.deploy) > 0 && !c.full():
 		return errors.New("--deploy needs a cluster with nodes: add --cluster kind, or --kubeconfig and --context")
 	case len(c.deploy) > 0 && len(command) > 0:

@@ -30,15 +30,15 @@ type Kind interface {
 // clusters is where the runs take place. Choosing it changes nothing.
 type clusters struct {
 	provider cluster.Provider
-	// prepare installs what the provider needs. Its clusters start with the first run, once the plan is known to be sound.
-	prepare func(context.Context) error
+	// prepare installs what the provider needs, and returns the folder of its binaries, if it has one. Its clusters start with the first run, once the plan is known to be sound.
+	prepare func(context.Context) (assets string, err error)
 	// conclude is told the outcome while the clusters are still up.
 	conclude func(ctx context.Context, failed bool)
 	close    func()
 }
 
-func (c *clusterFlags) choose(ctx context.Context, parts Parts, out string, notice func(string)) (clusters, error) {
-	v := clusters{prepare: func(context.Context) error { return nil }, conclude: func(context.Context, bool) {}, close: func() {}}
+func (c *clusterFlags) choose(ctx context.Context, parts Parts, version, out string, notice func(string)) (clusters, error) {
+	v := clusters{prepare: func(context.Context) (string, error) { return "", nil }, conclude: func(context.Context, bool) {}, close: func() {}}
 	switch {
 	case c.kubeconfig != "":
 		provider, err := borrowed.New(c.kubeconfig, c.context)
@@ -63,12 +63,10 @@ func (c *clusterFlags) choose(ctx context.Context, parts Parts, out string, noti
 			}
 		}
 	default:
-		provider := envtest.New(envtest.Options{Etcd: parts.Etcd, Log: notice})
+		options := envtest.Options{Version: version, Etcd: parts.Etcd, Log: notice}
+		provider := envtest.New(options)
 		v.provider, v.close = provider, provider.Close
-		v.prepare = func(ctx context.Context) error {
-			_, err := envtest.Assets(ctx, notice)
-			return err
-		}
+		v.prepare = options.Assets
 	}
 	return v, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -26,6 +27,7 @@ func newDoctor(parts Parts) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&f.config, "config", "", "check `FILE` (default "+project.FileName+", if it is there)")
 	f.install.register(cmd)
+	f.cluster.version.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := f.install.validate(cmd); err != nil {
 			return err
@@ -41,8 +43,13 @@ func newDoctor(parts Parts) *cobra.Command {
 			return err == nil
 		}
 		notice := func(text string) { cmd.PrintErrln(text) }
-		if check("binaries", result.ExitInconclusive, func() (string, error) { return envtest.Assets(cmd.Context(), notice) }) {
-			check("API server", result.ExitInconclusive, func() (string, error) { return tryServer(cmd.Context(), parts) })
+		servers := envtest.Options{Version: string(f.cluster.version), Etcd: parts.Etcd, Log: notice}
+		config, unreadable := f.loadConfig()
+		if unreadable == nil {
+			servers.Version = cmp.Or(servers.Version, config.KubernetesVersion)
+		}
+		if check("binaries", result.ExitInconclusive, func() (string, error) { return servers.Assets(cmd.Context()) }) {
+			check("API server", result.ExitInconclusive, func() (string, error) { return tryServer(cmd.Context(), servers) })
 		}
 		if engine, err := parts.Engine(cmd.Context()); err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "ok   container engine: %s answers\n", engine)
@@ -56,9 +63,8 @@ func newDoctor(parts Parts) *cobra.Command {
 		}
 		var c *completer
 		var spec scenario.Spec
-		check("settings", result.ExitBadInput, func() (found string, _ error) {
-			config, err := f.loadConfig()
-			if err == nil {
+		check("settings", result.ExitBadInput, func() (found string, err error) {
+			if err = unreadable; err == nil {
 				c = newCompleter(parts, &f, config, nil)
 				found, spec, err = c.checkSettings()
 			}
@@ -78,8 +84,8 @@ func newDoctor(parts Parts) *cobra.Command {
 	return cmd
 }
 
-func tryServer(ctx context.Context, parts Parts) (string, error) {
-	provider := envtest.New(envtest.Options{Etcd: parts.Etcd})
+func tryServer(ctx context.Context, options envtest.Options) (string, error) {
+	provider := envtest.New(options)
 	defer provider.Close()
 	began := time.Now()
 	config, stop, err := provider.Start(ctx)

@@ -23,7 +23,6 @@ func newExplore(parts Parts) *cobra.Command {
 	var f flags
 	var given project.Config
 	var suites []string
-	var only patterns
 	cmd := &cobra.Command{
 		Use:   "explore --install PATH --manifests PATH [flags] -- COMMAND [ARG...]",
 		Short: "Find bugs in a controller from its install and sample manifests alone",
@@ -42,17 +41,18 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.Given, "given", nil, "create the objects in `PATH` before the controller starts, and leave them alone; repeatable")
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
 	set.StringVar(&given.Workloads, "workloads", "", "`MODE` real gives workloads Pods, ready only marks them ready, and manual does neither (default real, if the controller needs it)")
-	set.StringArrayVar((*[]string)(&only), "only", nil, "make only the runs whose ID or family matches `PATTERN`, in which * is any text; repeatable")
 	f.register(cmd)
 	set.StringArrayVar(&given.UpgradeFromInstall, "upgrade-from-install", nil, "give the previous version the CRDs and roles in `PATH`; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stray, command := splitArgs(cmd, args)
+		// The flags' own variables stay as they were given, for the command that repeats a run.
+		given, suites := given, slices.Clone(suites)
 		stray, given.Manifests = takeSuites(&suites, stray), takeSuites(&suites, given.Manifests)
 		if len(suites) > 0 && len(given.Manifests)+len(given.Updates) > 0 {
 			return errors.New("a kuttl suite has its own objects, and takes no --manifests or --updates; --given adds to each case")
 		}
-		if len(suites) > 0 && (f.upgradeFrom != "" || len(only) > 0) {
-			return errors.New("--upgrade-from and --only are for an exploration of --manifests, and not of a kuttl suite")
+		if len(suites) > 0 && f.upgradeFrom != "" {
+			return errors.New("--upgrade-from is for an exploration of --manifests, and not of a kuttl suite")
 		}
 		if err := f.validate(cmd); err != nil {
 			return err
@@ -74,7 +74,7 @@ func newExplore(parts Parts) *cobra.Command {
 			}
 			return invocation{completer: c, carry: cases.explore}.perform(cmd, parts)
 		}
-		if err := only.check(cmp.Or(f.upgradeFrom, config.UpgradeFrom) != ""); err != nil {
+		if err := f.only.check(config.UpgradeFrom != ""); err != nil {
 			return err
 		}
 		exploration, _, err := c.loadExploration()
@@ -82,7 +82,7 @@ func newExplore(parts Parts) *cobra.Command {
 			return err
 		}
 		carry := func(ctx context.Context, options campaign.Options) (*result.Report, error) {
-			return only.explore(ctx, exploration, options)
+			return campaign.Explore(ctx, exploration, options)
 		}
 		return invocation{completer: c, carry: carry}.perform(cmd, parts)
 	}
@@ -129,9 +129,9 @@ func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) 
 func (c *completer) withUpgrade(exploration *plan.Exploration) (*plan.Exploration, error) {
 	paths, values, set := c.config.UpgradeFromInstall, c.config.Values, c.config.Set
 	switch {
-	case len(paths) > 0 && cmp.Or(c.flags.upgradeFrom, c.config.UpgradeFrom) == "":
+	case len(paths) > 0 && c.config.UpgradeFrom == "":
 		return nil, errors.New("--upgrade-from-install needs --upgrade-from, the program of that version")
-	case cmp.Or(c.flags.upgradeFrom, c.config.UpgradeFrom) == "" || len(c.flags.cluster.deploy) > 0:
+	case c.config.UpgradeFrom == "" || len(c.flags.cluster.deploy) > 0:
 		return exploration, nil
 	case !slices.ContainsFunc(paths, manifest.IsChart):
 		values, set = nil, nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -27,21 +27,31 @@ var errNoSubject = errors.New("no controller: end the command line with -- and t
 
 // flags are those that run and explore share.
 type flags struct {
-	config, out, shard, upgradeFrom string
-	jobs                            int
-	seed                            int64
-	within, horizon, budget         time.Duration
-	env                             []string
-	minCoverage                     minCoverage
-	install                         installFlags
-	cluster                         clusterFlags
+	config, out, shard, upgradeFrom                      string
+	jobs                                                 int
+	seed                                                 int64
+	within, horizon, budget                              time.Duration
+	env                                                  []string
+	minCoverage                                          minCoverage
+	only                                                 patterns
+	list, hold, manual, verbose, keepLogs, selfContained bool
+	install                                              installFlags
+	cluster                                              clusterFlags
+	set                                                  *pflag.FlagSet
 }
+
+// given reports whether a flag is on the command line, even as false.
+func (f *flags) given(name string) bool { return f.set != nil && f.set.Changed(name) }
 
 func (f *flags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
-	set.SortFlags = false
+	f.set, set.SortFlags = set, false
 	f.install.register(cmd)
 	set.StringVar(&f.upgradeFrom, "upgrade-from", "", "begin upgrades with `PROGRAM`, the previous version, in place of the first word of COMMAND")
+	set.BoolVar(&f.list, "list", false, "print the ID of each planned run, and make only those that the planning needs")
+	set.StringArrayVar((*[]string)(&f.only), "only", nil, "make only the runs whose ID or family matches `PATTERN`, in which * is any text; repeatable")
+	set.BoolVarP(&f.verbose, "verbose", "v", false, "make one run at a time, and show its steps, writes, faults and log as they happen")
+	set.BoolVar(&f.keepLogs, "keep-logs", false, "write the log and the end state of every run, and not only of findings")
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders, and the values of edits, by `N`")
@@ -68,6 +78,9 @@ func (f *flags) validate(cmd *cobra.Command) (err error) {
 	}
 	if f.env, err = resolveEnv(f.env); err != nil {
 		return err
+	}
+	if f.list && (f.hold || f.manual || f.verbose) {
+		return errors.New("--list makes no run to hold or to follow; leave out --hold, --manual and -v")
 	}
 	if f.out == "" {
 		return errors.New("--out needs a folder")
@@ -126,7 +139,7 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 	for _, name := range slices.Sorted(maps.Keys(config.Env)) {
 		env = append(env, name+"="+config.Env[name])
 	}
-	launcher := subject.Command{Args: command, Env: append(env, f.env...), Previous: cmp.Or(f.upgradeFrom, config.UpgradeFrom)}
+	launcher := subject.Command{Args: command, Env: append(env, f.env...), Previous: config.UpgradeFrom}
 	return launcher, launcher.Check()
 }
 
@@ -136,8 +149,11 @@ func (f *flags) replayFlags(config *project.Config) []string {
 	if len(f.cluster.deploy) > 0 {
 		args = append(args, f.install.deployFlags()...)
 	}
-	if previous := cmp.Or(f.upgradeFrom, config.UpgradeFrom); previous != "" && len(f.cluster.deploy) == 0 {
-		args = append(args, "--upgrade-from", previous)
+	if config.UpgradeFrom != "" && len(f.cluster.deploy) == 0 {
+		args = append(args, "--upgrade-from", config.UpgradeFrom)
+	}
+	if config.KubernetesVersion != "" && !f.cluster.full() {
+		args = append(args, "--kubernetes-version", config.KubernetesVersion)
 	}
 	if f.config != "" && len(config.Env) > 0 {
 		args = append(args, "--config", f.config)

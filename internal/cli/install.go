@@ -18,12 +18,14 @@ import (
 // Helm is package chart, which only the program links.
 type Helm struct {
 	Values func(files, assignments []string) (map[string]any, error)
-	Render func(path string, values map[string]any) (scenario.Objects, error)
+	Render func(path string, values map[string]any, kubeVersion string) (scenario.Objects, error)
 }
 
 // installReader reads what a project installs, for --install, --deploy, init and doctor.
 type installReader struct {
 	helm Helm
+	// kubeVersion is what charts are told that the cluster runs, if the user has chosen.
+	kubeVersion string
 	// secrets are those among the values that it has read.
 	secrets redact.Values
 }
@@ -63,7 +65,7 @@ func (r *installReader) render(path string, valueFiles, assignments []string) (s
 	}
 	r.secrets.LearnSettings("", values, false)
 	r.secrets.LearnSettings("", set, true)
-	return r.helm.Render(path, values)
+	return r.helm.Render(path, values, r.kubeVersion)
 }
 
 // masker knows the secrets in the values and in the objects.
@@ -100,10 +102,18 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 		config.Values = f.install.values
 	}
 	config.Set = append(config.Set, f.install.set...)
+	config.UpgradeFrom = cmp.Or(f.upgradeFrom, config.UpgradeFrom)
+	config.KubernetesVersion = cmp.Or(string(f.cluster.version), config.KubernetesVersion)
+	if f.given("keep-logs") {
+		config.KeepLogs = f.keepLogs
+	}
+	if f.given("self-contained") {
+		config.SelfContained = f.selfContained
+	}
 	if len(command) == 0 {
 		command = config.Command
 	}
-	return &completer{installReader: installReader{helm: parts.Helm}, flags: f, config: config, command: command}
+	return &completer{installReader: installReader{helm: parts.Helm, kubeVersion: config.KubernetesVersion}, flags: f, config: config, command: command}
 }
 
 // complete returns a spec that needs nothing more, and those of the manifests that are not the install's.

@@ -35,7 +35,7 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 		return err
 	}
 	notice := func(text string) { cmd.PrintErrln(reports.Printable(text)) }
-	on, err := f.cluster.choose(ctx, parts, f.out, notice)
+	on, err := f.cluster.choose(ctx, parts, inv.config.KubernetesVersion, f.out, notice)
 	if err != nil {
 		return err
 	}
@@ -48,10 +48,12 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 	for _, warning := range inv.warnings() {
 		notice("warning: " + warning)
 	}
-	if err := checkWritable(f.out); err != nil {
-		return fmt.Errorf("cannot write to --out: %w", err)
+	if !f.list {
+		if err := checkWritable(f.out); err != nil {
+			return fmt.Errorf("cannot write to --out: %w", err)
+		}
 	}
-	if err := on.prepare(ctx); err != nil {
+	if _, err := on.prepare(ctx); err != nil {
 		return err
 	}
 	options.Pool = cluster.NewPool(on.provider, options.Jobs)
@@ -62,11 +64,24 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 		}
 	}()
 
-	progress := reports.NewProgress(cmd.ErrOrStderr())
-	options.Progress = progress
+	progress, folder := reports.NewProgress(cmd.ErrOrStderr()), reports.NewDrafts(f.out, inv.inputs)
+	progress.SaveTo(folder)
+	if options.Progress = progress; f.verbose {
+		options.Follow = progress
+	}
+	if inv.config.KeepLogs {
+		options.Keep = folder.KeepRun
+	}
+	unmatched := f.only.narrow(&options)
 	report, failure := inv.carry(ctx, options)
 	progress.Close()
-
+	if failure == nil && isWholePlan(report) {
+		failure = unmatched()
+	}
+	if f.list {
+		return printPlan(cmd, report, failure)
+	}
+	report.Drafts = folder.Written()
 	outcome := inv.report(cmd, report, failure)
 	if ctx.Err() == nil {
 		on.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed)
@@ -76,6 +91,7 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 
 func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure error) error {
 	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.replayFlags(inv.config)
+	report.Invocation = inv.arguments(cmd)
 	report.Warnings = slices.Concat(inv.warnings(), report.Warnings)
 	report.MinCoverage = inv.flags.minCoverage.or(inv.config.MinCoverage)
 	written := reports.Write(inv.flags.out, report)
@@ -95,7 +111,7 @@ func (inv invocation) options() (options campaign.Options, err error) {
 	f := inv.flags
 	options = campaign.Options{
 		Jobs: cmp.Or(f.jobs, inv.config.Jobs, campaign.DefaultJobs()), Seed: f.seed,
-		Within: f.within, Horizon: f.horizon, Budget: f.budget, Accept: map[string]string{},
+		Within: f.within, Horizon: f.horizon, Budget: f.budget, Accept: map[string]string{}, Lists: f.list,
 	}
 	if f.cluster.full() {
 		options.Jobs = 1

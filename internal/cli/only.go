@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,29 +30,33 @@ func (only patterns) check(hasPrevious bool) error {
 	return nil
 }
 
-// explore makes only the runs that match. It does not pass if a pattern has matched none.
-func (only patterns) explore(ctx context.Context, exploration *plan.Exploration, options campaign.Options) (*result.Report, error) {
-	if len(only) == 0 {
-		return campaign.Explore(ctx, exploration, options)
-	}
+// narrow lets only the runs that match be made. unmatched then names a pattern that has matched none.
+func (only patterns) narrow(options *campaign.Options) (unmatched func() error) {
 	var matched sync.Map
-	options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
-	options.Only = func(run plan.Run) (matches bool) {
+	if len(only) > 0 {
+		options.Alone = !slices.ContainsFunc(only, func(pattern string) bool { return !plan.IsID(pattern) })
+		options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
+		options.Only = func(run plan.Run) (matches bool) {
+			for _, pattern := range only {
+				if run.Matches(pattern) {
+					matches = true
+					matched.Store(pattern, nil)
+				}
+			}
+			return matches
+		}
+	}
+	return func() error {
 		for _, pattern := range only {
-			if run.Matches(pattern) {
-				matches = true
-				matched.Store(pattern, nil)
+			if _, found := matched.Load(pattern); !found {
+				return scenario.Source{}.Errorf("--only %q matches no run; --list prints their IDs", pattern)
 			}
 		}
-		return matches
+		return nil
 	}
-	options.Only(exploration.Reference())
-	report, err := campaign.Explore(ctx, exploration, options)
-	isWhole := err == nil && options.Shard.Count < 2 && report.ExitStatus() == result.ExitPassed && report.TotalCoverage().Percent() == 100
-	for _, pattern := range only {
-		if _, found := matched.Load(pattern); !found && isWhole {
-			return report, scenario.Source{}.Errorf("--only %q matches no run; report.json has the IDs and families of a whole exploration", pattern)
-		}
-	}
-	return report, err
+}
+
+// isWholePlan reports whether every run that might have matched was planned.
+func isWholePlan(report *result.Report) bool {
+	return report.Shard.Count < 2 && len(report.Findings) == 0 && report.Summary.Inconclusive == 0 && !report.Interrupted && !report.TotalCoverage().Estimated
 }

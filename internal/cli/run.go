@@ -44,7 +44,7 @@ func newRun(parts Parts) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if cmd.ArgsLenAtDash() < 0 && len(config.Command) == 0 && len(f.cluster.deploy) == 0 {
+		if cmd.ArgsLenAtDash() < 0 && len(config.Command) == 0 && len(f.cluster.deploy) == 0 && !f.list && !f.manual {
 			return errNoSubject
 		}
 		override(config, project.Config{CRDs: crds})
@@ -55,6 +55,9 @@ func newRun(parts Parts) *cobra.Command {
 		}
 		if len(crds) > 0 && len(cases.written) == 0 {
 			return errors.New("--crds is for kuttl suites; a scenario names its own, under spec.crds")
+		}
+		if f.list && !slices.ContainsFunc(scenarios, hasSweep) {
+			return listOrders(cmd, &f, slices.Concat(scenarios, cases.written))
 		}
 		inv := invocation{completer: c}
 		for _, s := range scenarios {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/judge/expect"
@@ -94,6 +95,8 @@ type Moment struct {
 	At     time.Duration
 	State  state.State
 	Misses []expect.Miss
+	// Snapshot is the objects as the server has them.
+	Snapshot []*unstructured.Unstructured
 }
 
 // Crash is a panic, or an exit that no fault accounts for.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -25,7 +26,7 @@ func (r Run) Matches(pattern string) bool {
 }
 
 // MayLeadTo reports whether a run that is derived from this one may match a pattern.
-// Each fault goes to the first base that shows it, so an ID needs them all.
+// Each fault goes to the first base that shows it, so only a whole ID, which names that base, can do without the others.
 func (r Run) MayLeadTo(pattern string) bool {
 	switch pattern {
 	case FamilyOrders, FamilyChanges:
@@ -35,5 +36,10 @@ func (r Run) MayLeadTo(pattern string) bool {
 	case FamilyRivals, FamilyUpgrades:
 		return r.group != ""
 	}
-	return true
+	return !IsID(pattern) || strings.HasPrefix(pattern, r.ID+"/") || strings.HasPrefix(pattern, r.ID+takenBack)
+}
+
+// IsID reports whether a pattern can match only one run.
+func IsID(pattern string) bool {
+	return !strings.Contains(pattern, "*") && !slices.Contains(Families, pattern)
 }

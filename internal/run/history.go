@@ -3,6 +3,7 @@ package run
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +13,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/trace"
+)
+
+// Limits on the edits that a trace shows, which a hot loop would fill it with.
+const (
+	maxEdits         = 16
+	maxEditedChanges = 2000
 )
 
 // history holds every version of every object of a run.
@@ -48,6 +55,8 @@ func (h *history) add(change object.Change) {
 		event.Verb = "created"
 	case change.New == nil:
 		event.Verb = "deleted"
+	case !change.Key().IsCRD() && h.length() < maxEditedChanges:
+		event.Edits, event.MoreEdits = shownEdits(change)
 	}
 	if summary := object.Summary(change.New); summary != object.Summary(change.Old) {
 		event.Text = summary
@@ -65,6 +74,17 @@ func (h *history) add(change object.Change) {
 		h.origin.FirstRevision = change.Revision
 	}
 	h.origin.LastRevision = max(h.origin.LastRevision, change.Revision)
+}
+
+func shownEdits(change object.Change) (shown []object.Edit, more int) {
+	all := state.Edits(change)
+	shown = slices.Clone(all[:min(len(all), maxEdits)])
+	for i, edit := range shown {
+		if change.Key().IsCore("Secret") && strings.HasPrefix(edit.Field, "data.") {
+			shown[i].Old, shown[i].New = redact.Hide(edit.Old), redact.Hide(edit.New)
+		}
+	}
+	return shown, len(all) - len(shown)
 }
 
 // inherit adds an object that an earlier run created. Its revision is apart from this run's range.

@@ -47,7 +47,7 @@ func (o *observer) allowance() time.Duration {
 // look takes the present moment, and says in what way it falls short of the target, if any.
 func (o *observer) look(ctx context.Context, want target) (moment judge.Moment, shortfall string, err error) {
 	objects := o.cluster.Mirror.Snapshot()
-	moment = judge.Moment{At: o.now(), State: o.history.stateOf(objects)}
+	moment = judge.Moment{At: o.now(), State: o.history.stateOf(objects), Snapshot: objects}
 	for _, expectation := range want.expectations {
 		if expectation.External == nil {
 			for _, miss := range expect.CheckAll(expectation, objects) {

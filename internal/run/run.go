@@ -57,6 +57,8 @@ type Options struct {
 	Waiting func(symptom string)
 	// Missed, if set, is called when the controller has missed the deadline.
 	Missed func()
+	// Listen, if set, is told of each event while the run goes on, after Secrets.
+	Listen func(trace.Event)
 	// DryRuns, if set, takes the place of the steps. It may ask whether the server would take an object as an update.
 	DryRuns func(try func(*unstructured.Unstructured) error)
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
@@ -83,13 +85,14 @@ type run struct {
 	disturber  *disturber
 	tool       *otherTool
 	installer  *installer
+	follower   *follower
 	// failedStep is the step that could not be taken, if any.
 	failedStep *scenario.Step
 }
 
 func newRun(w *world) *run {
 	workloads, kinds := &standIn{w}, &kindCheck{world: w}
-	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}}
+	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}, follower: &follower{world: w}}
 	r.wait = &waiter{w, r.controller, workloads, r.pods, &otherControllers{world: w}}
 	r.striker = &podStriker{world: w, pods: r.pods, wait: r.wait}
 	r.loops = &loopFinder{w, r.wait}
@@ -114,6 +117,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	}
 	r := newRun(newWorld(on, spec, options))
 	defer r.installer.close()
+	defer r.follower.start()()
 	err := inOrder(ctx, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
 	err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
 	if r.Secrets != nil {

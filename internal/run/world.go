@@ -87,7 +87,8 @@ func (w *world) waiting(symptom string) {
 
 // breakDown ends a run that cannot go on, in the state that it is in.
 func (w *world) breakDown() error {
-	w.seen.End = judge.Moment{At: w.now(), State: w.history.stateOf(w.cluster.Mirror.Snapshot())}
+	objects := w.cluster.Mirror.Snapshot()
+	w.seen.End = judge.Moment{At: w.now(), State: w.history.stateOf(objects), Snapshot: objects}
 	w.seen.Settled = w.seen.End
 	return errEnded
 }

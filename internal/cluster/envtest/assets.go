@@ -1,12 +1,14 @@
 package envtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,25 +23,43 @@ const (
 	apiServerName = "kube-apiserver"
 	etcdName      = "etcd"
 	markerName    = "installed"
+	defaultSeries = "1.34"
 	condaVersion  = "1.34.3"
 )
 
 // Assets returns the folder of kube-apiserver and kubectl, and installs them
 // first if need be. log, which may be nil, is told of that.
 func Assets(ctx context.Context, log func(string)) (dir string, err error) {
-	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
+	return Options{Log: log}.Assets(ctx)
+}
+
+// Assets is [Assets] for the version that the options name.
+func (o Options) Assets(ctx context.Context) (dir string, err error) {
+	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" && (o.Version == "" || isOfSeries(releaseIn(ctx, dir), o.Version)) {
 		if _, err := exec.LookPath(dir + "/" + apiServerName); err != nil {
 			return "", fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no executable %s: correct it, or unset it to have one installed", dir, apiServerName)
 		}
 		return filepath.Abs(dir)
 	}
-	sources := []source{downloadSource(releaseIndex)}
+	version := cmp.Or(o.Version, defaultSeries)
+	sources := []source{downloadSource(releaseIndex, version)}
 	if micromamba, err := exec.LookPath("micromamba"); err == nil {
 		// conda-forge lacks the server for some platforms.
-		sources = slices.Insert(sources, 0, condaSource(micromamba, condaVersion, apiServerName))
+		sources = slices.Insert(sources, 0, condaSource(micromamba, version, apiServerName))
 	}
-	return firstCached(ctx, log, sources...)
+	return firstCached(ctx, o.Log, sources...)
 }
+
+var serverVersion = regexp.MustCompile(`v(\d+\.\d+\.\d+)`)
+
+// releaseIn returns the version of the API server in a folder, as 1.34.3, or "" if it does not tell.
+func releaseIn(ctx context.Context, assets string) string {
+	printed, _ := exec.CommandContext(ctx, filepath.Join(assets, apiServerName), "--version").Output()
+	return strings.TrimPrefix(serverVersion.FindString(string(printed)), "v")
+}
+
+// isOfSeries reports whether a release is the wanted one, or one of the wanted series.
+func isOfSeries(release, wanted string) bool { return strings.HasPrefix(release+".", wanted+".") }
 
 // source is somewhere to get the binaries from.
 type source struct {
@@ -111,6 +131,9 @@ func cached(ctx context.Context, log func(string), from source) (string, error) 
 }
 
 func condaSource(micromamba, version, program string) source {
+	if isOfSeries(condaVersion, version) {
+		version = condaVersion
+	}
 	install := func(ctx context.Context, prefix string) error {
 		command := []string{
 			micromamba, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",

@@ -98,14 +98,14 @@ var _ = Describe("Assets", func() {
 	})
 
 	It("downloads a release, checks its hash and keeps it", func() {
-		Expect(cached(ctx, nil, downloadSource(server.URL+"/bad"))).Error().To(MatchError(ContainSubstring("checksum")))
-		dir, err := cached(ctx, nil, downloadSource(server.URL+"/good"))
+		Expect(cached(ctx, nil, downloadSource(server.URL+"/bad", defaultSeries))).Error().To(MatchError(ContainSubstring("checksum")))
+		dir, err := cached(ctx, nil, downloadSource(server.URL+"/good", defaultSeries))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(filepath.Join(dir, apiServerName)).To(BeARegularFile())
 		Expect(os.ReadFile(filepath.Join(home, "calls"))).To(MatchRegexp(`^(.*/etcd .*--(help|version).*\n)+$`), "nothing else may be run")
 
 		server.Close()
-		Expect(cached(ctx, nil, downloadSource(server.URL+"/good"))).To(Equal(dir))
+		Expect(cached(ctx, nil, downloadSource(server.URL+"/good", defaultSeries))).To(Equal(dir))
 	})
 })
 

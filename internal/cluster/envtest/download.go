@@ -9,14 +9,12 @@ import (
 	upstream "sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-const downloadSeries = "1.34"
-
 var releaseIndex = upstream.DefaultBinaryAssetsIndexURL
 
-func downloadSource(index string) source {
+func downloadSource(index, version string) source {
 	install := func(ctx context.Context, prefix string) error {
 		done := make(chan error, 1)
-		go func() { done <- download(index, prefix) }() // It takes no context.
+		go func() { done <- download(index, version, prefix) }() // It takes no context.
 		select {
 		case err := <-done:
 			return err
@@ -24,20 +22,20 @@ func downloadSource(index string) source {
 			return ctx.Err()
 		}
 	}
-	return source{"envtest-" + downloadSeries, "envtest's Kubernetes " + downloadSeries, apiServerName, install}
+	return source{"envtest-" + version, "envtest's Kubernetes " + version, apiServerName, install}
 }
 
 // download uses controller-runtime's downloader, which only starting a control
 // plane reaches. That control plane could outlive us, so its etcd is told to
 // print its version, which ends the start right after the download.
-func download(index, prefix string) error {
+func download(index, version, prefix string) error {
 	etcd := &upstream.Etcd{DataDir: prefix}
 	etcd.Configure().Enable("version")
 	env := &upstream.Environment{
 		UseExistingCluster:           new(false),
 		ControlPlane:                 upstream.ControlPlane{Etcd: etcd},
 		DownloadBinaryAssets:         true,
-		DownloadBinaryAssetsVersion:  downloadSeries,
+		DownloadBinaryAssetsVersion:  version,
 		DownloadBinaryAssetsIndexURL: index,
 		BinaryAssetsDirectory:        prefix,
 	}

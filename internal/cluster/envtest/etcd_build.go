@@ -30,7 +30,7 @@ func (p *Provider) runBuiltEtcd(ctx context.Context, dir string) (url string, st
 	stock := source{"stock-etcd-" + stockEtcdVersion, "etcd from its Go module", etcdName, buildStockEtcd}
 	sources := []source{own, stock}
 	if _, err := exec.LookPath("go"); err != nil {
-		sources = append(sources, downloadSource(releaseIndex))
+		sources = append(sources, downloadSource(releaseIndex, defaultSeries))
 	}
 	bin, err := firstCached(ctx, p.options.Log, sources...)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 )
@@ -19,8 +18,6 @@ const (
 	releases    = "https://dl.k8s.io/release"
 )
 
-var serverVersion = regexp.MustCompile(`v((\d+\.\d+)\.\d+)`)
-
 // ControllerManager returns the path of a kube-controller-manager that goes with the API server, and installs one
 // first if need be. The outcome holds for the provider's life.
 func (p *Provider) ControllerManager(ctx context.Context) (string, error) {
@@ -29,43 +26,38 @@ func (p *Provider) ControllerManager(ctx context.Context) (string, error) {
 	if p.manager.path != "" || p.manager.err != nil {
 		return p.manager.path, p.manager.err
 	}
-	path, err := findManager(ctx, p.options.Log, releases)
+	path, err := p.options.findManager(ctx, releases)
 	if ctx.Err() == nil {
 		p.manager.path, p.manager.err = path, err
 	}
 	return path, err
 }
 
-func findManager(ctx context.Context, log func(string), releases string) (string, error) {
-	assets, err := Assets(ctx, log)
+func (o Options) findManager(ctx context.Context, releases string) (string, error) {
+	assets, err := o.Assets(ctx)
 	if err != nil {
 		return "", err
 	}
 	if path, err := exec.LookPath(filepath.Join(assets, managerName)); err == nil {
 		return path, nil
 	}
-	printed, err := exec.CommandContext(ctx, filepath.Join(assets, apiServerName), "--version").Output()
-	version := serverVersion.FindStringSubmatch(string(printed))
-	if version == nil {
-		return "", fmt.Errorf("%s has no %s, and its %s does not tell its version (%v)", assets, managerName, apiServerName, err) //nolint:errorlint // err may be nil.
+	release := releaseIn(ctx, assets)
+	if release == "" {
+		return "", fmt.Errorf("%s has no %s, and its %s does not tell its version", assets, managerName, apiServerName)
 	}
 	var sources []source
 	if micromamba, err := exec.LookPath("micromamba"); err == nil {
 		// Any patch release will do, and the one that is installed by default may be there already.
-		wanted := version[2]
-		if strings.HasPrefix(condaVersion, wanted+".") {
-			wanted = condaVersion
-		}
-		sources = append(sources, condaSource(micromamba, wanted, managerName))
+		sources = append(sources, condaSource(micromamba, release[:strings.LastIndex(release, ".")], managerName))
 	}
 	// Kubernetes releases no server for other systems.
 	if runtime.GOOS == "linux" {
-		sources = append(sources, releaseSource(releases, version[1]))
+		sources = append(sources, releaseSource(releases, release))
 	}
 	if len(sources) == 0 {
 		return "", fmt.Errorf("%s has no %s, and installing one here needs micromamba", assets, managerName)
 	}
-	bin, err := firstCached(ctx, log, sources...)
+	bin, err := firstCached(ctx, o.Log, sources...)
 	if err != nil {
 		return "", err
 	}

@@ -42,19 +42,19 @@ var _ = Describe("The controller manager", func() {
 
 	It("is the one beside the API server", func(ctx SpecContext) {
 		Expect(os.WriteFile(filepath.Join(assets, managerName), []byte(program), 0o700)).To(Succeed())
-		Expect(findManager(ctx, nil, releases.URL)).To(Equal(filepath.Join(assets, managerName)))
+		Expect(Options{}.findManager(ctx, releases.URL)).To(Equal(filepath.Join(assets, managerName)))
 	})
 
 	It("is otherwise installed once, in the API server's version", func(ctx SpecContext) {
-		path, err := findManager(ctx, nil, releases.URL)
+		path, err := Options{}.findManager(ctx, releases.URL)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(os.ReadFile(path)).To(BeEquivalentTo(program))
 		releases.Close()
-		Expect(findManager(ctx, nil, releases.URL)).To(Equal(path))
+		Expect(Options{}.findManager(ctx, releases.URL)).To(Equal(path))
 	})
 
 	It("is refused if it does not match its checksum", func(ctx SpecContext) {
 		checksum = "0000"
-		Expect(findManager(ctx, nil, releases.URL)).Error().To(MatchError(ContainSubstring("does not match its checksum")))
+		Expect(Options{}.findManager(ctx, releases.URL)).Error().To(MatchError(ContainSubstring("does not match its checksum")))
 	})
 })

@@ -19,6 +19,8 @@ const maxStarts = 3
 
 // Options configure a Provider.
 type Options struct {
+	// Version is that of Kubernetes, as 1.33 or 1.33.4. Default: the one in KUBEBUILDER_ASSETS, or else 1.34.
+	Version string
 	// Etcd starts an etcd in a private folder. It is used when the control
 	// plane's binaries include no recent one, and may be nil.
 	Etcd func(dir string) (url string, stop func(), err error)
@@ -89,7 +91,7 @@ func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, err
 	if err := checkDescriptors(1); err != nil {
 		return nil, err
 	}
-	assets, err := Assets(ctx, p.options.Log)
+	assets, err := p.options.Assets(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,12 +25,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
-// kubeVersion is what a chart is told that the cluster runs: that of the API server which is installed by default.
-const kubeVersion = "v1.34.3"
+// defaultKubeVersion is that of the API server which is installed by default.
+const defaultKubeVersion = "v1.34.3"
 
 // Render returns the objects of the chart in a folder or an archive, as a release of the chart's name in the namespace default.
-// The values are as [Values] returns them. Any error is a [*scenario.Error].
-func Render(path string, values map[string]any) (scenario.Objects, error) {
+// The values are as [Values] returns them, and kubeVersion may be empty. Any error is a [*scenario.Error].
+func Render(path string, values map[string]any, kubeVersion string) (scenario.Objects, error) {
 	c, err := loader.Load(path)
 	if err != nil {
 		return nil, scenario.Source{File: path}.Errorf("cannot load the chart: %w", err)
@@ -38,7 +39,7 @@ func Render(path string, values map[string]any) (scenario.Objects, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	files, err := r.render(values)
+	files, err := r.render(values, kubeVersion)
 	if err != nil {
 		return nil, r.locate(err)
 	}
@@ -86,12 +87,15 @@ func (r release) check() error {
 	return nil
 }
 
-func (r release) render(values map[string]any) (map[string]string, error) {
+func (r release) render(values map[string]any, kubeVersion string) (map[string]string, error) {
 	if err := chartutil.ProcessDependencies(r.Chart, values); err != nil {
 		return nil, err
 	}
 	capabilities := common.DefaultCapabilities.Copy()
-	version, err := common.ParseKubeVersion(kubeVersion)
+	if strings.Count(kubeVersion, ".") == 1 {
+		kubeVersion += ".0"
+	}
+	version, err := common.ParseKubeVersion(cmp.Or(kubeVersion, defaultKubeVersion))
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ var _ = Describe("A chart", func() {
 		if err != nil {
 			return nil, err
 		}
-		return chart.Render("c", values)
+		return chart.Render("c", values, "")
 	}
 	text := func(want string) OmegaMatcher {
 		return HaveField("Object", HaveKeyWithValue("data", HaveKeyWithValue("text", want)))

@@ -45,6 +45,10 @@ type Config struct {
 	Surroundings scenario.Spec
 	// Within is the deadline to converge. Zero leaves it to the caller.
 	Within metav1.Duration
+	// KubernetesVersion chooses the API server, as 1.33 or 1.33.4.
+	KubernetesVersion string
+	// SelfContained puts the CRDs and the install into replay files, and KeepLogs keeps the files of passing runs.
+	SelfContained, KeepLogs bool
 	// Jobs is the number of runs at one time. Zero leaves it to the caller.
 	Jobs int
 	// Ignore lists objects and fields to leave out of comparisons.

@@ -15,13 +15,7 @@ func (c *Config) readEdit(n *yamltree.Node, name string) error {
 			}
 			return nil
 		}),
-		"skip": func(value *yamltree.Node, name string) error {
-			var isBool bool
-			if edit.Skip, isBool = value.Value.(bool); !isBool {
-				return wrongShape(value, name, "true or false")
-			}
-			return nil
-		},
+		"skip": truth(&edit.Skip),
 	})(n, name)
 	if err != nil {
 		return err

@@ -70,11 +70,8 @@ func (d *draft) readProject() error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(documents) == 0 {
 		return nil
 	}
-	if e, ok := errors.AsType[*yamltree.Error](err); ok {
-		return &scenario.Error{Source: scenario.Source{File: e.File, Line: e.Line}, Err: e.Err}
-	}
 	if err != nil {
-		return err
+		return located(err)
 	}
 	d.resources = items(documents[0].Get("resources"))
 	return nil

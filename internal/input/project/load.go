@@ -15,17 +15,22 @@ import (
 // program included, work from the current directory. Any error is a [*scenario.Error].
 func Load(path string) (*Config, error) {
 	c, err := load(path)
-	if e, ok := errors.AsType[*yamltree.Error](err); ok {
-		return nil, &scenario.Error{Source: scenario.Source{File: e.File, Line: e.Line}, Err: e.Err}
-	}
 	if err != nil {
-		return nil, err
+		return nil, located(err)
 	}
 	return c, nil
 }
 
-func load(path string) (*Config, error) {
-	documents, err := yamltree.ReadFile(path)
+func located(err error) error {
+	if e, ok := errors.AsType[*yamltree.Error](err); ok {
+		return &scenario.Error{Source: scenario.Source{File: e.File, Line: e.Line}, Err: e.Err}
+	}
+	return err
+}
+
+// parse returns the one document of a configuration file.
+func parse(path string, content []byte) (*yamltree.Node, error) {
+	documents, err := yamltree.Parse(path, content)
 	switch {
 	case err != nil:
 		return nil, err
@@ -35,13 +40,26 @@ func load(path string) (*Config, error) {
 		return nil, documents[1].Errorf("the file must hold one document")
 	}
 	root := documents[0]
-	c := &Config{}
-	if root.Kind == yamltree.Map && root.Str("kind") != "" {
+	switch {
+	case root.Kind != yamltree.Map:
+		return nil, wrongShape(root, "the configuration", "a map")
+	case root.Str("kind") != "":
 		// A file of another kind should be told so, and not about its fields.
-		if err := oneOf(&c.Kind, kind)(root.Get("kind"), "kind"); err != nil {
-			return nil, err
-		}
+		return root, oneOf(new(string), kind)(root.Get("kind"), "kind")
 	}
+	return root, nil
+}
+
+func load(path string) (*Config, error) {
+	content, err := yamltree.ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parse(path, content)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{}
 	known := map[string]reader{
 		"apiVersion":         oneOf(&c.APIVersion, scenario.APIVersion),
 		"kind":               oneOf(&c.Kind, kind),
@@ -60,6 +78,9 @@ func load(path string) (*Config, error) {
 		"edits":              each(c.readEdit),
 		"workloads":          oneOf(&c.Workloads, string(scenario.WorkloadsReal), string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
 		"within":             duration(&c.Within.Duration),
+		"kubernetesVersion":  kubernetesVersion(&c.KubernetesVersion),
+		"selfContained":      truth(&c.SelfContained),
+		"keepLogs":           truth(&c.KeepLogs),
 		"jobs":               count(&c.Jobs),
 		"ignore":             each(c.readIgnore),
 		"rules":              c.readRules,

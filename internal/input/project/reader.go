@@ -117,3 +117,13 @@ func count(target *int) reader {
 		return nil
 	}
 }
+
+func truth(target *bool) reader {
+	return func(n *yamltree.Node, name string) error {
+		var isBool bool
+		if *target, isBool = n.Value.(bool); !isBool {
+			return wrongShape(n, name, "true or false")
+		}
+		return nil
+	}
+}

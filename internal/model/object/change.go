@@ -29,7 +29,11 @@ func (c Change) Latest() *unstructured.Unstructured {
 func (c Change) Key() Key { return KeyOf(c.Latest()) }
 
 // Edit is one field's change between two versions of an object. A value is empty where the field is absent.
-type Edit struct{ Field, Old, New string }
+type Edit struct {
+	Field string `json:"field"`
+	Old   string `json:"old,omitempty" redact:"short"`
+	New   string `json:"new,omitempty" redact:"short"`
+}
 
 // SoleEdit describes the change of a spec that differs in one place, as in "spec.tier changed". It returns "" for any other.
 func SoleEdit(old, current *unstructured.Unstructured) string {

@@ -27,6 +27,8 @@ type Report struct {
 	Plan string `json:"plan,omitempty" redact:"keep"`
 	// ReplayFlags are the arguments that lead a replay to the same cluster and deployment, and name its variables.
 	ReplayFlags []string `json:"replayFlags,omitempty" redact:"whole"`
+	// Invocation are the arguments, up to COMMAND, that plan the same runs again.
+	Invocation []string `json:"invocation,omitempty" redact:"whole"`
 	// Interrupted says that a signal or an error ended the invocation early.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Summary     Summary `json:"summary"`
@@ -60,6 +62,8 @@ type Report struct {
 	LeftOut []Run `json:"leftOut,omitempty"`
 	// Inputs are the paths of the files and folders that the invocation read. Writing the reports leaves them as they are.
 	Inputs []string `json:"-" redact:"keep"`
+	// Drafts are the files that were written while it was under way. Writing the reports removes those that they do not name.
+	Drafts []string `json:"-" redact:"keep"`
 }
 
 // Shard is the part of a plan that one invocation ran. The zero value is the whole.
@@ -110,6 +114,17 @@ type Run struct {
 	// Fired says where each fault fired.
 	Fired   []string `json:"fired,omitempty"`
 	Seconds float64  `json:"seconds"`
+	// Command makes this run alone. It is composed when the report is written.
+	Command string `json:"command,omitempty" redact:"keep"`
+	// Files is the folder that has its log and its end state, relative to the report, if they were kept.
+	Files string `json:"files,omitempty" redact:"keep"`
+}
+
+// Evidence is what a run leaves for a person to read.
+type Evidence struct {
+	Events []trace.Event
+	// State is the cluster's objects as YAML, without secrets.
+	State []byte `redact:"keep"`
 }
 
 // Class is the diagnosis of a failure.
@@ -147,6 +162,9 @@ type Finding struct {
 	// Replay is the path of the replay file, relative to the report.
 	Replay   string `json:"replay" redact:"keep"`
 	Scenario string `json:"scenario"`
+	// Log and State are the paths, relative to the report, of the failing run's log and of the objects that it ended with.
+	Log   string `json:"log,omitempty" redact:"keep"`
+	State string `json:"state,omitempty" redact:"keep"`
 	// Given names the objects that are there before the first step.
 	Given []string `json:"given,omitempty"`
 	// Steps describes the steps of the replay file.
@@ -170,6 +188,8 @@ type Finding struct {
 	ReplayExcerpt string `json:"replayExcerpt,omitempty" redact:"keep"`
 	// ReplayFile is the content of the replay file.
 	ReplayFile []byte `json:"-" redact:"keep"`
+	// StateFile is the content of the file that State names.
+	StateFile []byte `json:"-" redact:"keep"`
 }
 
 // Difference is one field, or one whole object, that is not as it should be.
@@ -193,4 +213,11 @@ type Progress interface {
 	Finished(run Run)
 	// Found reports a finding as soon as it has recurred, before it is shrunk.
 	Found(finding Finding)
+}
+
+// Follower is told what happens in one run at a time.
+type Follower interface {
+	// Begin announces a run, by its ID.
+	Begin(id string)
+	Happened(event trace.Event)
 }

@@ -23,6 +23,7 @@ type Recorder struct {
 	actor Actor
 
 	mu     sync.Mutex
+	listen func(Event)
 	step   int
 	events []Event
 	output []Event
@@ -50,6 +51,13 @@ func (r *Recorder) passOn(event Event) {
 	r.into.Record(event)
 }
 
+// Listen has every later event passed on as it is recorded. listen must be quick, and must not call the recorder.
+func (r *Recorder) Listen(listen func(Event)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.listen = listen
+}
+
 // SetStep makes later events belong to the given step.
 func (r *Recorder) SetStep(step int) {
 	r.mu.Lock()
@@ -73,6 +81,9 @@ func (r *Recorder) Record(event Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	event.At, event.Step = r.clock(), r.step
+	if r.listen != nil {
+		r.listen(event)
+	}
 	if event.Type != Output {
 		if len(r.events) >= maxEvents {
 			r.events, _ = thin(r.events)

@@ -34,7 +34,7 @@ const (
 	Output Type = "output"
 )
 
-// Event is one thing that happened. It never holds an object's content.
+// Event is one thing that happened. Of an object's content it holds only what a change has edited.
 type Event struct {
 	// At is the time since the run began, on the controller's clock.
 	At   time.Duration `json:"at"`
@@ -61,6 +61,9 @@ type Event struct {
 	// By names the reconcile that made a request or a lookup, or that starts, where the controller runs inside the test.
 	By   string `json:"by,omitempty"`
 	Text string `json:"text,omitempty"`
+	// Edits are the first of the fields that an update changed, and MoreEdits counts the rest.
+	Edits     []object.Edit `json:"edits,omitempty"`
+	MoreEdits int           `json:"moreEdits,omitempty"`
 	// Message is the server's own explanation of a request that it refused.
 	Message string `json:"message,omitempty"`
 	// Injected says that a fault answered the request, and not the server.

@@ -32,6 +32,8 @@ type Entry struct {
 	Sort Sort
 	// Action, Target and Outcome read as a sentence: "get", "Secret team/token", "404".
 	Action, Target, Outcome string
+	// Edits say what a write or an update changed, a field each. Of several alike, they are the first one's.
+	Edits []string
 	// Failed marks a request that got an error, or no reply.
 	Failed bool
 	// Detail marks what is only shown on request.
@@ -52,6 +54,11 @@ type Entry struct {
 	// informer is the kind that a successful list or watch is for.
 	informer string
 	watches  bool
+}
+
+// Describe returns the entry of an event by itself.
+func Describe(event trace.Event) *Entry {
+	return newEntry(event, func(key object.Key) object.Key { return key })
 }
 
 // newEntry describes an event. steady gives an object's name without its random part.
@@ -79,7 +86,7 @@ func newEntry(event trace.Event, steady func(object.Key) object.Key) *Entry {
 	case trace.Connection:
 		e.Sort, e.Action, e.Target, e.Outcome, e.Failed, e.meaningful = Read, "connect to", event.Text, "refused", true, false
 	case trace.Change:
-		e.Sort, e.Outcome = Change, event.Text
+		e.Sort, e.Outcome, e.Edits = Change, event.Text, describeEdits(event)
 		if event.Verb != "updated" || event.Text == "" {
 			e.Action = event.Verb
 		}

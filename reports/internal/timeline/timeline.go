@@ -77,7 +77,8 @@ func (s step) markHead(other step) {
 func split(events []trace.Event, steady func(object.Key) object.Key) []step {
 	byNumber := map[int]*step{}
 	var numbers []int
-	for _, event := range events {
+	edits := editsByEvent(events)
+	for i, event := range events {
 		if event.Type == trace.Output {
 			continue
 		}
@@ -86,7 +87,11 @@ func split(events []trace.Event, steady func(object.Key) object.Key) []step {
 			s = &step{head: &Entry{Sort: Step, Count: 1, At: event.At}}
 			byNumber[event.Step], numbers = s, append(numbers, event.Step)
 		}
-		if e := newEntry(event, steady); e.Sort == Step && !s.head.meaningful {
+		e := newEntry(event, steady)
+		if moved, found := edits[i]; found {
+			e.Edits = moved
+		}
+		if e.Sort == Step && !s.head.meaningful {
 			s.head = e
 		} else {
 			s.entries = append(s.entries, e)

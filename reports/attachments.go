@@ -1,0 +1,143 @@
+package reports
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+)
+
+// attachment is a file that a finding names: its replay file, its log or its end state.
+type attachment struct {
+	finding *result.Finding
+	path    *string
+	// content is nil for the log, which is made from the finding's trace.
+	content *[]byte
+}
+
+func attachmentsOf(r *result.Report) (all []attachment) {
+	for _, list := range lists(r) {
+		for i := range *list {
+			f := &(*list)[i]
+			all = append(all, attachment{f, &f.Replay, &f.ReplayFile}, attachment{f, &f.State, &f.StateFile}, attachment{f, &f.Log, nil})
+		}
+	}
+	return slices.DeleteFunc(all, func(a attachment) bool { return *a.path == "" })
+}
+
+func (a attachment) bytes() []byte {
+	if a.content == nil {
+		return renderLog(a.finding.Failing)
+	}
+	return *a.content
+}
+
+// namedFiles returns the paths of all that a report refers to.
+func namedFiles(r *result.Report) (names []string) {
+	for _, a := range attachmentsOf(r) {
+		names = append(names, path.Clean(*a.path))
+	}
+	for _, run := range r.Runs {
+		if run.Files != "" {
+			names = append(names, path.Join(run.Files, logFile), path.Join(run.Files, stateFile))
+		}
+	}
+	return names
+}
+
+func checkPaths(r *result.Report) error {
+	for _, a := range attachmentsOf(r) {
+		if !filepath.IsLocal(*a.path) || slices.Contains([]string{".", jsonFile, junitFile, htmlFile, summaryFile, coverFile}, path.Clean(*a.path)) {
+			return fmt.Errorf("the path %q must name a file of its own inside the folder", *a.path)
+		}
+	}
+	return nil
+}
+
+// placeAttachments gives each a path that neither an input nor another holds with other content, and returns the files to write.
+func placeAttachments(root *os.Root, r *result.Report, inputs inputs) []file {
+	var files []file
+	placed := map[string][]byte{}
+	for _, a := range attachmentsOf(r) {
+		name, content := path.Clean(*a.path), a.bytes()
+		if len(content) == 0 {
+			if a.path != &a.finding.Replay {
+				*a.path = ""
+			}
+			continue
+		}
+		extension := path.Ext(name)
+		stem := strings.TrimSuffix(name, extension)
+		for n := 2; ; n++ {
+			held, taken := placed[name]
+			if !taken && inputs.cover(filepath.Join(root.Name(), name)) {
+				held, _ = root.ReadFile(name)
+				taken = true
+			}
+			if !taken {
+				placed[name] = content
+				files = append(files, file{name, content})
+			}
+			if !taken || bytes.Equal(held, content) {
+				break
+			}
+			name = fmt.Sprintf("%s-%d%s", stem, n, extension)
+		}
+		*a.path = name
+	}
+	return files
+}
+
+// staleFiles returns the drafts, and the files of the previous report, that r does not name.
+func staleFiles(root *os.Root, r *result.Report, inputs inputs) (stale []string) {
+	old := sets.New(r.Drafts...)
+	// With no report to vouch for them, the files may be the user's.
+	if previous, err := readJSON(root); err == nil {
+		old.Insert(namedFiles(previous)...)
+	}
+	for name := range old.Delete(namedFiles(r)...) {
+		if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() && !inputs.cover(filepath.Join(root.Name(), name)) {
+			stale = append(stale, name)
+		}
+	}
+	return stale
+}
+
+// inputs are known by identity, since one file has many spellings.
+type inputs []fs.FileInfo
+
+func statInputs(paths []string) inputs {
+	var all inputs
+	for _, name := range paths {
+		if info, err := os.Stat(name); err == nil {
+			all = append(all, info)
+		}
+	}
+	return all
+}
+
+func (in inputs) names(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && slices.ContainsFunc(in, func(input fs.FileInfo) bool { return os.SameFile(input, info) })
+}
+
+// cover reports whether a file exists and is an input, or lies in a folder that is.
+func (in inputs) cover(name string) bool {
+	if _, err := os.Stat(name); err != nil {
+		return false
+	}
+	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
+		if in.names(name) {
+			return true
+		}
+	}
+	return false
+}
