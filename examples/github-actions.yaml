@@ -1,5 +1,5 @@
 # Explores a controller in four shards, and judges the merged report.
-# Copy to .github/workflows/ in a project that has a reconverge.yaml.
+# Copy to .github/workflows/ in a project that has a reconverge.yaml, and put a tag or a commit in place of main.
 name: reconverge
 
 on:
@@ -7,10 +7,6 @@ on:
 
 permissions:
   contents: read
-
-env:
-  # Put a tag or a commit in place of latest, so that every job plans alike.
-  RECONVERGE: github.com/reconverge/reconverge/cmd/reconverge@latest
 
 jobs:
   shard:
@@ -24,20 +20,11 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with:
-          go-version: stable
-      - run: go install "$RECONVERGE"
+          go-version-file: go.mod
       - run: make build
-      - name: Explore
-        env:
-          SHARD: ${{ strategy.job-index }}/${{ strategy.job-total }}
-        # Findings (1) and inconclusive runs (3) are for the merge to report.
-        run: reconverge explore --shard "$SHARD" --out out || case $? in 1 | 3) ;; *) exit 1 ;; esac
-      - uses: actions/upload-artifact@v4
+      - uses: reconverge/reconverge@main
         with:
-          name: shard-${{ strategy.job-index }}
-          path: out
-          overwrite: true
-          retention-days: 1
+          shard: ${{ strategy.job-index }}/${{ strategy.job-total }}
 
   merge:
     needs: shard
@@ -45,19 +32,6 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/setup-go@v6
+      - uses: reconverge/reconverge@main
         with:
-          go-version: stable
-          cache: false
-      - run: go install "$RECONVERGE"
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: shard-*
-          path: shards
-      - run: reconverge report merge shards/* --out report
-      - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
-        with:
-          name: report
-          path: report
-          overwrite: true
+          merge: true

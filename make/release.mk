@@ -11,7 +11,7 @@ cross: ## The program for every released platform, built as .goreleaser.yaml bui
 
 lint-scripts: ## Needs shellcheck and actionlint on PATH
 	shellcheck .ci/run $$(grep -rlE '^#!.*sh$$' hack)
-	actionlint examples/github-actions.yaml
+	hack/lint-action
 
 fuzz: ## The scenario loader and the tap's framing, each for FUZZ_TIME on one worker
 	go test ./internal/input/scenariofile -run '^$$' -fuzz '^FuzzLoad$$' -fuzztime $(FUZZ_TIME) -parallel 1
