@@ -50,6 +50,9 @@ func namedFiles(r *result.Report) (names []string) {
 			names = append(names, path.Join(run.Files, logFile), path.Join(run.Files, stateFile))
 		}
 	}
+	if r.Code != nil {
+		names = append(names, coverFile)
+	}
 	return names
 }
 

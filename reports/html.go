@@ -28,7 +28,6 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 	"account":       account,
 	"otherTriggers": otherTriggers,
 	"conditionsOf":  conditionsOf,
-	"familyName":    familyName,
 	"doneOfPlanned": doneOfPlanned,
 	"share":         share,
 	"link":          func(parts ...string) string { return (&url.URL{Path: "./" + path.Join(parts...)}).String() },
@@ -37,15 +36,15 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 
 type page struct {
 	*result.Report
-	Verdict       string
-	Thinness      string
-	Shortfall     string
-	ShowsCoverage bool
-	Untested      []untested
-	Cards         []*card
-	Grids         []*grid
-	Inconclusive  []runGroup
-	Unjudged      []runGroup
+	Verdict      string
+	Thinness     string
+	Shortfall    string
+	Covered      []measure
+	Untested     []untested
+	Cards        []*card
+	Grids        []*grid
+	Inconclusive []runGroup
+	Unjudged     []runGroup
 }
 
 // card shows a finding, a note or an accepted finding.
@@ -70,7 +69,7 @@ type runLog struct {
 
 func renderHTML(r *result.Report, dir string) ([]byte, error) {
 	p := page{
-		Report: r, Verdict: verdict(r), Thinness: thinness(r), Shortfall: shortfall(r), ShowsCoverage: showsCoverage(r), Untested: untestedOf(r),
+		Report: r, Verdict: verdict(r), Thinness: thinness(r), Shortfall: shortfall(r), Covered: covered(r), Untested: untestedOf(r),
 		Inconclusive: groupByMessage(inconclusive(r)), Unjudged: groupByMessage(r.LeftOut),
 	}
 	add := func(sort string, findings []result.Finding, rule func(result.Finding) string) {

@@ -1,6 +1,8 @@
 package reports
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,6 +16,9 @@ func mergeOverview(merged, part *result.Report) {
 	merged.RefusedConnections = union(merged.RefusedConnections, part.RefusedConnections)
 	merged.UnusedRights = slices.DeleteFunc(merged.UnusedRights, func(right string) bool { return !slices.Contains(part.UnusedRights, right) })
 	merged.Edits = append(merged.Edits, part.Edits...)
+	merged.Rights, merged.Code = max(merged.Rights, part.Rights), mergeCode(merged.Code, part.Code)
+	merged.Writes = addUp(merged.Writes, part.Writes,
+		func(w result.Write) string { return w.Request }, func(sum *result.Write, w result.Write) { sum.Struck = sum.Struck || w.Struck })
 	merged.Coverage = addUp(merged.Coverage, part.Coverage,
 		func(c result.Coverage) string { return c.Family }, (*result.Coverage).Add)
 	merged.SetAside = addUp(merged.SetAside, part.SetAside,
@@ -24,6 +29,21 @@ func mergeOverview(merged, part *result.Report) {
 	// Every shard makes the reference run. One that saw more refused has the most to tell.
 	if part.Reference != nil && (merged.Reference == nil || len(part.Reference.Refused) > len(merged.Reference.Refused)) {
 		merged.Reference = part.Reference
+	}
+}
+
+// mergeCode puts the profiles end to end, under one line for their mode: go tool cover adds up the blocks that repeat.
+func mergeCode(a, b *result.Code) *result.Code {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	blocks := b.Profile
+	if len(a.Profile) > 0 {
+		_, blocks, _ = bytes.Cut(blocks, []byte("\n"))
+	}
+	return &result.Code{
+		Functions: a.Functions, Profile: slices.Concat(a.Profile, blocks),
+		Unreached: slices.DeleteFunc(slices.Clone(a.Unreached), func(f result.Function) bool { return !slices.Contains(b.Unreached, f) }),
 	}
 }
 

@@ -34,7 +34,11 @@ func untestedOf(r *result.Report) []untested {
 			fmt.Sprintf("That leaves %d edited of the %d of %s; edits in reconverge.yaml can give values that work.", e.Edited, e.Fields, e.Object),
 		})
 	}
+	if len(unstruckWrites(r)) < len(r.Writes) && r.Mode == "explore" {
+		edits = append(edits, untested{"Writes that no fault struck", unstruckWrites(r), "A scenario with a fault on each can test them."})
+	}
 	return slices.DeleteFunc(append(edits, []untested{
+		{"Functions that no run reached", unreachedFunctions(r), "go tool cover -html shows the lines, from " + coverFile + " beside the report."},
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
 		{"Rights that no run used", byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
 		{"Connections refused", r.RefusedConnections, "What follows them is untested; an external with hosts can stand in."},
@@ -106,6 +110,11 @@ func (p printer) coverage(r *result.Report) {
 		}
 		p.list("Coverage: ", counts)
 	}
+	var counts []string
+	for _, row := range reached(r) {
+		counts = append(counts, strings.ToLower(row.Name)+" "+doneOfPlanned(row.Coverage))
+	}
+	p.list("Reached: ", counts)
 	if text := shortfall(r); text != "" {
 		p.paragraph(yellow, "Too few runs: ", text)
 	}

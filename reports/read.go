@@ -27,6 +27,9 @@ func read(dir string) (*result.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Code != nil {
+		r.Code.Profile, _ = root.ReadFile(coverFile) // A report is of use without it.
+	}
 	for _, a := range attachmentsOf(r) {
 		if a.content == nil {
 			continue

@@ -1,5 +1,5 @@
 // Package reports turns the result of an invocation into terminal output,
-// report.json, junit.xml and report.html.
+// report.json, junit.xml, report.html and summary.md.
 package reports
 
 import (
@@ -57,7 +57,7 @@ func write(dir string, r *result.Report) error {
 	defer root.Close()
 
 	inputs := statInputs(r.Inputs)
-	for _, name := range []string{jsonFile, junitFile, htmlFile} {
+	for _, name := range []string{jsonFile, junitFile, htmlFile, summaryFile} {
 		if inputs.names(filepath.Join(dir, name)) {
 			return fmt.Errorf("%s there is one of the inputs; choose another folder", name)
 		}
@@ -87,7 +87,11 @@ func render(r *result.Report, dir string) ([]file, error) {
 	page, pageErr := renderHTML(r, dir)
 	junit, junitErr := renderJUnit(r, dir)
 	data, jsonErr := renderJSON(*r, dir)
-	return []file{{htmlFile, page}, {junitFile, junit}, {jsonFile, data}}, errors.Join(pageErr, junitErr, jsonErr)
+	files := []file{{htmlFile, page}, {junitFile, junit}, {summaryFile, Markdown(r, dir)}}
+	if r.Code != nil && len(r.Code.Profile) > 0 {
+		files = append(files, file{coverFile, r.Code.Profile})
+	}
+	return append(files, file{jsonFile, data}), errors.Join(pageErr, junitErr, jsonErr)
 }
 
 func renderJSON(r result.Report, dir string) ([]byte, error) {

@@ -39,9 +39,22 @@ func rules() schema {
 
 // handWritten defines the types that a file does not write field by field.
 func handWritten() schema {
+	texts := func(description string) schema {
+		return schema{"type": "array", "items": schema{"type": "string"}, "description": description}
+	}
 	manifests := anyOf(
 		schema{"type": "string", "minLength": 1, "description": "A file, folder or kustomization, relative to this file."},
 		schema{"type": "object", "required": []string{"apiVersion", "kind"}, "description": "A Kubernetes object or List."},
+		schema{
+			"type": "object", "required": []string{"path"}, "additionalProperties": false, "description": "Some of the objects at a path, or those of a Helm chart.",
+			"properties": schema{
+				"path":   schema{"type": "string", "minLength": 1, "description": "A file, folder, kustomization or chart, relative to this file."},
+				"values": texts("Files of values for a chart, relative to this file."),
+				"set":    texts("Values for a chart, as KEY=VALUE."),
+				"only":   texts("The objects to take, as Kind/namespace/name."),
+				"except": texts("The objects to leave out, as Kind/namespace/name."),
+			},
+		},
 	)
 	return schema{
 		"Manifests": manifests,

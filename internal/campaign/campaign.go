@@ -6,14 +6,17 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -51,12 +54,19 @@ type Options struct {
 	Accept map[string]string
 	// Secrets are values to mask that no spec shows to be secret, such as a chart's.
 	Secrets redact.Values
+	// Library lets replay files, which will be under Out, refer to the project's files. Default: they are self-contained.
+	Library *scenariofile.Library
+	Out     string
 	// Experiments carries out the experiment steps. Default: they are refused.
 	Experiments run.Experimenter
 	// Progress is told what happens. Default: nobody is.
 	Progress result.Progress
 	// Follow, if set, is told all that happens in each planned run. They then go one at a time.
 	Follow result.Follower
+	// Hold, if set, is given the first failure with its run alive, until it closes the channel. That ends the campaign.
+	Hold func(Held) <-chan struct{}
+	// Manual, if set, takes the launcher's place in one run, and no other is judged.
+	Manual *Manual
 	// Keep, if set, stores the evidence of each planned run, and says where.
 	Keep func(id string, evidence result.Evidence) (folder string, err error)
 }
@@ -72,6 +82,9 @@ type campaign struct {
 	secrets *secrets
 	// abort ends the campaign because of bad input or a broken machine.
 	abort context.CancelCauseFunc
+	// parent outlives an abort, as the run that is held must.
+	parent context.Context
+	held   atomic.Bool
 	// background counts baselines, repeats and investigations.
 	background sync.WaitGroup
 	// exploration is set when failures are to be shrunk.
@@ -130,7 +143,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 	defer abort(nil)
 	options.Jobs = cmp.Or(options.Jobs, DefaultJobs())
 	c := &campaign{
-		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, digest: sha256.New(),
+		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, parent: parent, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{}, yields: map[string]yield{},
 		sightings: map[string]*sighting{},
 	}
@@ -142,7 +155,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 	c.decideMissingObjects(ctx)
 	c.background.Wait()
 	report := c.secrets.report(c.report(mode, ctx.Err() != nil))
-	if parent.Err() != nil {
+	if parent.Err() != nil || errors.Is(context.Cause(ctx), errHeld) {
 		return report, nil
 	}
 	return report, c.secrets.Error(context.Cause(ctx))
@@ -175,7 +188,9 @@ func (c *campaign) work(ctx context.Context, e *entry) {
 	case ctx.Err() != nil:
 	case c.overBudget() && !c.isReference(e.Run):
 		c.finish(e, result.Skipped, errOverBudget.Error())
-	case c.Lists:
+	case c.Manual != nil && c.wants(e.Run):
+		c.makeByHand(ctx, e)
+	case c.Lists, c.Manual != nil:
 		c.list(ctx, e)
 	default:
 		c.makePlanned(ctx, e)

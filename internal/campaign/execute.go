@@ -86,7 +86,10 @@ type request struct {
 
 // execute executes a spec on a server of its own, and learns from it.
 func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
-	if err := run.Supports(c.Launcher, c.Pool.Site(), spec); err != nil {
+	if req.Launcher == nil {
+		req.Launcher = c.Launcher
+	}
+	if err := run.Supports(req.Launcher, c.Pool.Site(), spec); err != nil {
 		return nil, err
 	}
 	if port := run.FixedWebhookPort(c.Launcher, spec); port != 0 && c.gate.narrow() {
@@ -108,7 +111,7 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 					k.learn(seen)
 				}
 			})
-		case ctx.Err() != nil, errors.Is(err, errOverBudget), run.BlamesSteps(err):
+		case ctx.Err() != nil, errors.Is(err, errOverBudget), errors.Is(err, run.ErrHeld), run.BlamesSteps(err):
 		case !errors.As(err, &notStarted):
 			// The harness or the machine has failed, which says nothing of the controller.
 			if !retried {
@@ -157,7 +160,7 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 
 	spec = c.effective(name, spec)
 	options := req.Options
-	options.Launcher, options.Within, options.Goal.Noise = c.Launcher, spec.Within.Duration, c.noise(name, spec)
+	options.Within, options.Goal.Noise = spec.Within.Duration, c.noise(name, spec)
 	if c.Launcher.Traits().Virtual && options.Pace != run.Hurried {
 		options.Horizon = c.horizon(spec)
 	}

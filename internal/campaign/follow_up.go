@@ -42,6 +42,10 @@ func (c *campaign) startFollowUps(ctx context.Context, seen *judge.Observation, 
 	c.mu.Unlock()
 	used := false
 	for _, q := range opened {
+		if c.holds(q) {
+			c.background.Go(func() { c.repeatAndHold(ctx, q) })
+			continue
+		}
 		var first *repeat
 		if q.best.seen == seen && !c.hasRecurred(q) {
 			// The failures of one run share its repeat.

@@ -56,7 +56,7 @@ func (r *repeat) cancel() {
 func (c *campaign) repeatEarly(ctx context.Context, run plan.Run, symptom string) *repeat {
 	symptom = run.Scenario + " " + symptom
 	c.mu.Lock()
-	worthIt := !c.symptoms[symptom] && c.repeating < min(2, c.Jobs/2)
+	worthIt := c.Hold == nil && !c.symptoms[symptom] && c.repeating < min(2, c.Jobs/2)
 	c.symptoms[symptom] = c.symptoms[symptom] || worthIt
 	c.mu.Unlock()
 	if !worthIt || c.gate.isNarrow() {

@@ -1,29 +1,23 @@
 package campaign
 
 import (
+	"path/filepath"
 	"slices"
 
-	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
 func (c *campaign) replayFile(w example, id string) ([]byte, error) {
-	return scenariofile.Marshal(c.replay(w, id))
+	return c.Library.MarshalReplay(c.replay(w, id), filepath.Join(c.Out, "replays"))
 }
 
 // replay returns the scenario that shows a failure again, and passes once it is fixed.
 func (c *campaign) replay(w example, id string) *scenario.Scenario {
 	spec := c.effective(w.run.Scenario, w.run.Spec)
-	spec.CRDs = slices.Clone(spec.CRDs)
-	for i, crd := range spec.CRDs {
-		spec.CRDs[i].Unstructured = crd.DeepCopy()
-		dropDescriptions("", spec.CRDs[i].Object["spec"])
-	}
 	spec.Steps = slices.Clone(spec.Steps)
 	for i, step := range spec.Steps {
 		if step.Fault != nil {
@@ -81,24 +75,4 @@ func (w example) isMissedForOtherCause(e scenario.Expectation) bool {
 	})
 	isOwn := func(miss expect.Miss) bool { return w.failure.Misses(miss.Object, miss.Field) }
 	return len(misses) > 0 && !slices.ContainsFunc(misses, isOwn) && w.failure.IsAboutState()
-}
-
-// dropDescriptions takes the prose out of a CRD's schema, where it is most of the bulk. What the judge reads stays.
-func dropDescriptions(name string, node any) {
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			dropDescriptions(name, item)
-		}
-	case map[string]any:
-		// A property that is itself named description has a schema there, not a string.
-		if prose, isProse := node["description"].(string); isProse && !object.SaysReadOnce(name, prose) {
-			delete(node, "description")
-		}
-		for name, member := range node {
-			if _, isSchema := node["type"].(string); !isSchema || name != "default" && name != "enum" {
-				dropDescriptions(name, member)
-			}
-		}
-	}
 }

@@ -1,7 +1,9 @@
 package campaign
 
 import (
+	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 
@@ -18,6 +20,8 @@ const maxUntested = 100
 type untested struct {
 	commands, connections map[string]bool
 	granted, used         []rights.Right
+	// struck says of each sort of write whether a fault has hit it.
+	struck map[string]bool
 }
 
 var simulatedPodIP = regexp.MustCompile(`\b198\.18\.\d+\.\d+`)
@@ -31,7 +35,18 @@ func (u *untested) learn(seen *judge.Observation) {
 		if e.Type == trace.Connection {
 			remember(&u.connections, e.Text)
 		}
+		if e.IsWrite() && !e.DryRun && !e.Object.IsBookkeeping() {
+			u.noteWrite(e)
+		}
 	}
+}
+
+func (u *untested) noteWrite(e trace.Event) {
+	if u.struck == nil {
+		u.struck = map[string]bool{}
+	}
+	request := e.Verb + " " + path.Join(cmp.Or(e.External, e.Object.Kind), e.Subresource)
+	u.struck[request] = u.struck[request] || e.Injected
 }
 
 func remember(set *map[string]bool, text string) {
@@ -45,6 +60,10 @@ func remember(set *map[string]bool, text string) {
 
 func (u *untested) addTo(report *result.Report) {
 	report.DefaultCommands, report.RefusedConnections = slices.Sorted(maps.Keys(u.commands)), slices.Sorted(maps.Keys(u.connections))
+	for _, request := range slices.Sorted(maps.Keys(u.struck)) {
+		report.Writes = append(report.Writes, result.Write{Request: request, Struck: u.struck[request]})
+	}
+	report.Rights = len(rights.Unused(u.granted, nil))
 	for _, right := range rights.Unused(u.granted, u.used) {
 		report.UnusedRights = append(report.UnusedRights, right.String())
 	}

@@ -67,6 +67,9 @@ func newExplore(parts Parts) *cobra.Command {
 		override(config, given)
 		f.within = cmp.Or(f.within, config.Within.Duration)
 		c := newCompleter(parts, &f, config, command)
+		if f.manual && (len(f.only) == 0 || len(c.command) == 0) {
+			return errors.New("explore --manual needs --only with the ID of a run, and COMMAND to plan that run with")
+		}
 		if len(suites) > 0 {
 			cases, err := loadKuttl(cmd, c, suites)
 			if err != nil {
@@ -147,7 +150,7 @@ func (c *completer) loadSetup(paths []string) (spec scenario.Spec, manifests sce
 		objects *scenario.Objects
 		paths   []string
 	}{{&spec.CRDs, c.config.CRDs}, {&spec.Webhooks, c.config.Webhooks}, {&spec.Given, c.config.Given}, {&manifests, paths}} {
-		if *part.objects, err = scenariofile.LoadObjects(part.paths...); err != nil {
+		if *part.objects, err = c.library().LoadObjects(part.paths...); err != nil {
 			return spec, nil, err
 		}
 	}

@@ -51,7 +51,10 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.list, "list", false, "print the ID of each planned run, and make only those that the planning needs")
 	set.StringArrayVar((*[]string)(&f.only), "only", nil, "make only the runs whose ID or family matches `PATTERN`, in which * is any text; repeatable")
 	set.BoolVarP(&f.verbose, "verbose", "v", false, "make one run at a time, and show its steps, writes, faults and log as they happen")
+	set.BoolVar(&f.hold, "hold", false, "stop at the first failure, with cluster and controller alive, until Enter or Ctrl-C")
+	set.BoolVar(&f.manual, "manual", false, "make one run with a controller that you start yourself, and wait for Enter before each step")
 	set.BoolVar(&f.keepLogs, "keep-logs", false, "write the log and the end state of every run, and not only of findings")
+	set.BoolVar(&f.selfContained, "self-contained", false, "put the CRDs and the install into replay files, in place of their paths")
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders, and the values of edits, by `N`")
@@ -81,6 +84,9 @@ func (f *flags) validate(cmd *cobra.Command) (err error) {
 	}
 	if f.list && (f.hold || f.manual || f.verbose) {
 		return errors.New("--list makes no run to hold or to follow; leave out --hold, --manual and -v")
+	}
+	if f.manual && (f.hold || len(f.cluster.deploy) > 0) {
+		return errors.New("--manual waits at every step, with a controller that you start, so it takes no --hold or --deploy")
 	}
 	if f.out == "" {
 		return errors.New("--out needs a folder")
@@ -132,7 +138,7 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 	if len(command) == 0 {
 		command = config.Command
 	}
-	if len(command) == 0 {
+	if len(command) == 0 && !f.manual {
 		return subject.Command{}, errNoSubject
 	}
 	var env []string
@@ -140,6 +146,9 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 		env = append(env, name+"="+config.Env[name])
 	}
 	launcher := subject.Command{Args: command, Env: append(env, f.env...), Previous: config.UpgradeFrom}
+	if len(command) == 0 {
+		return launcher, nil
+	}
 	return launcher, launcher.Check()
 }
 

@@ -28,6 +28,15 @@ type installReader struct {
 	kubeVersion string
 	// secrets are those among the values that it has read.
 	secrets redact.Values
+	files   *scenariofile.Library
+}
+
+// library reads all objects, so that replay files can refer to them.
+func (r *installReader) library() *scenariofile.Library {
+	if r.files == nil {
+		r.files = &scenariofile.Library{Render: r.render}
+	}
+	return r.files
 }
 
 // read returns the objects of files, folders, kustomizations and charts.
@@ -36,9 +45,9 @@ func (r *installReader) read(paths, valueFiles, assignments []string) (all scena
 	for _, path := range paths {
 		var objects scenario.Objects
 		if manifest.IsChart(path) {
-			objects, err = r.render(path, valueFiles, assignments)
+			objects, err = r.library().LoadChart(path, valueFiles, assignments)
 		} else {
-			objects, err = scenariofile.LoadObjects(path)
+			objects, err = r.library().LoadObjects(path)
 		}
 		if err != nil {
 			return nil, err
@@ -138,6 +147,8 @@ func (c *completer) complete(spec scenario.Spec, manifests scenario.Objects) (_ 
 	if err != nil {
 		return spec, nil, c.masker(spec.Install...).Error(err)
 	}
+	written, _ := install.Share(spec, manifests)
+	c.library().Prepared(written, prepared.Spec)
 	for _, note := range prepared.Notes {
 		if note.Text = c.masker().Text(note.Text); !slices.Contains(c.notes, note) {
 			c.notes = append(c.notes, note)

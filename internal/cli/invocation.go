@@ -53,7 +53,12 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 			return fmt.Errorf("cannot write to --out: %w", err)
 		}
 	}
-	if _, err := on.prepare(ctx); err != nil {
+	assets, err := on.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	counters, err := collectCounters(&options)
+	if err != nil {
 		return err
 	}
 	options.Pool = cluster.NewPool(on.provider, options.Jobs)
@@ -66,12 +71,7 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 
 	progress, folder := reports.NewProgress(cmd.ErrOrStderr()), reports.NewDrafts(f.out, inv.inputs)
 	progress.SaveTo(folder)
-	if options.Progress = progress; f.verbose {
-		options.Follow = progress
-	}
-	if inv.config.KeepLogs {
-		options.Keep = folder.KeepRun
-	}
+	inv.attend(&options, progress, folder, newConsole(progress.Say, cmd.InOrStdin(), assets))
 	unmatched := f.only.narrow(&options)
 	report, failure := inv.carry(ctx, options)
 	progress.Close()
@@ -82,11 +82,29 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 		return printPlan(cmd, report, failure)
 	}
 	report.Drafts = folder.Written()
+	counters.addTo(context.WithoutCancel(ctx), report)
 	outcome := inv.report(cmd, report, failure)
 	if ctx.Err() == nil {
 		on.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed)
 	}
 	return outcome
+}
+
+// attend lets a person follow the campaign, as far as the flags ask for that.
+func (inv invocation) attend(options *campaign.Options, progress *reports.Progress, folder *reports.Drafts, person *console) {
+	f := inv.flags
+	if options.Progress = progress; f.verbose {
+		options.Follow = progress
+	}
+	if inv.config.KeepLogs || f.manual {
+		options.Keep = folder.KeepRun
+	}
+	if f.hold {
+		options.Hold = person.hold
+	}
+	if command, isProcess := options.Launcher.(subject.Command); isProcess && f.manual {
+		options.Manual = &campaign.Manual{Launcher: subject.Manual{Command: command, Say: person.say}, Ask: person.ask}
+	}
 }
 
 func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure error) error {
@@ -100,6 +118,7 @@ func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure 
 		return failure
 	}
 	reports.Print(cmd.OutOrStdout(), report, inv.flags.out)
+	written = errors.Join(written, appendStepSummary(report, inv.flags.out))
 	status := report.ExitStatus()
 	if written != nil && status == result.ExitPassed {
 		status = result.ExitInconclusive
@@ -112,6 +131,9 @@ func (inv invocation) options() (options campaign.Options, err error) {
 	options = campaign.Options{
 		Jobs: cmp.Or(f.jobs, inv.config.Jobs, campaign.DefaultJobs()), Seed: f.seed,
 		Within: f.within, Horizon: f.horizon, Budget: f.budget, Accept: map[string]string{}, Lists: f.list,
+	}
+	if !inv.config.SelfContained {
+		options.Library, options.Out = inv.library(), f.out
 	}
 	if f.cluster.full() {
 		options.Jobs = 1

@@ -32,7 +32,7 @@ func newReport() *cobra.Command {
 				return err
 			}
 			reports.Print(cmd.OutOrStdout(), merged, out)
-			return exitError{status: merged.ExitStatus()}
+			return exitError{merged.ExitStatus(), appendStepSummary(merged, out)}
 		},
 	}
 	merge.Flags().StringVar(&out, "out", defaultOut, "write the joined reports to `DIR`")

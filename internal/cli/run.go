@@ -9,7 +9,6 @@ import (
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/project"
-	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
@@ -59,6 +58,12 @@ func newRun(parts Parts) *cobra.Command {
 		if f.list && !slices.ContainsFunc(scenarios, hasSweep) {
 			return listOrders(cmd, &f, slices.Concat(scenarios, cases.written))
 		}
+		if f.manual && len(c.command) == 0 {
+			// Faults are planned from what COMMAND does.
+			for _, s := range scenarios {
+				s.Spec.Sweep = nil
+			}
+		}
 		inv := invocation{completer: c}
 		for _, s := range scenarios {
 			if s.Spec, _, err = c.complete(s.Spec, nil); err != nil {
@@ -85,8 +90,8 @@ func loadRun(cmd *cobra.Command, c *completer, paths []string) (scenarios []*sce
 		}
 	}
 	if len(own) > 0 {
-		if scenarios, err = scenariofile.LoadIn(c.config.Surroundings, own...); err != nil {
-			return nil, cases, err
+		if scenarios, err = c.library().Load(c.config.Surroundings, own...); err != nil {
+			return nil, cases, c.masker().Error(err)
 		}
 	}
 	cases, err = loadKuttl(cmd, c, suites)

@@ -38,15 +38,24 @@ func (m *meter) read(pid int) Load {
 		m.threads = map[string]*thread{}
 	}
 	m.round++
-	runnable := m.visit(strconv.Itoa(pid))
+	var found reading
+	m.visit(strconv.Itoa(pid), 0, &found)
 	m.dropUnvisited()
-	return Load{Busy: m.busy, Runnable: runnable}
+	found.Busy = m.busy
+	return found.Load
+}
+
+type reading struct {
+	Load
+	// depth is that of Innermost.
+	depth int
 }
 
 // visit accounts for a process and its descendants.
-func (m *meter) visit(pid string) (runnable bool) {
+func (m *meter) visit(pid string, depth int, found *reading) {
 	tasks := "/proc/" + pid + "/task/"
 	entries, _ := os.ReadDir(tasks) // A process that is gone has no threads.
+	var traced, stopped, ended int
 	for _, entry := range entries {
 		dir := tasks + entry.Name()
 		t := m.threads[dir]
@@ -57,6 +66,14 @@ func (m *meter) visit(pid string) (runnable bool) {
 		t.round = m.round
 
 		state, busy := m.sample(t)
+		switch state {
+		case "t":
+			traced++
+		case "T":
+			stopped++
+		case "Z", "":
+			ended++
+		}
 		active := state == "R" || state == "D"
 		if active || busy != t.busy { // A thread that has not run has not forked.
 			children, _ := os.ReadFile(dir + "/children")
@@ -65,11 +82,17 @@ func (m *meter) visit(pid string) (runnable bool) {
 			t.busy = busy
 		}
 		for _, child := range t.children {
-			active = m.visit(child) || active
+			m.visit(child, depth+1, found)
 		}
-		runnable = runnable || active
+		found.Runnable = found.Runnable || active
 	}
-	return runnable
+	if alive := len(entries) - ended; alive > 0 {
+		found.Traced, found.Stopped = found.Traced || traced == alive, found.Stopped || stopped == alive
+		if depth >= found.depth {
+			found.Innermost, _ = strconv.Atoi(pid)
+			found.depth = depth
+		}
+	}
 }
 
 func (m *meter) sample(t *thread) (state string, busy time.Duration) {

@@ -30,13 +30,14 @@ func (m *meter) read(pid int) Load {
 	}
 	table, _ := exec.Command("/bin/ps", "-o", "pid=,state=,time=", "-g", strconv.Itoa(pid)).Output()
 	used := map[string]time.Duration{}
-	m.load.Runnable = false
+	m.load = Load{Busy: m.load.Busy, Innermost: pid}
 	for row := range strings.Lines(string(table)) {
 		if fields := strings.Fields(row); len(fields) == 3 {
 			id, state, clock := fields[0], fields[1], fields[2]
 			used[id], _ = time.ParseDuration(strings.Replace(clock, ":", "m", 1) + "s")
 			m.load.Busy += max(0, used[id]-m.used[id])
 			m.load.Runnable = m.load.Runnable || state[0] == 'R' || state[0] == 'U'
+			m.load.Stopped = m.load.Stopped || state[0] == 'T'
 		}
 	}
 	m.used, m.taken = used, time.Now()
@@ -46,5 +47,5 @@ func (m *meter) read(pid int) Load {
 func (m *meter) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.closed, m.load.Runnable = true, false
+	m.closed, m.load = true, Load{Busy: m.load.Busy}
 }

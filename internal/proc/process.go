@@ -167,6 +167,10 @@ type Load struct {
 	Busy time.Duration
 	// Runnable is whether some thread runs, waits for a CPU or waits for a disk.
 	Runnable bool
+	// Traced is whether a debugger has stopped all threads of some process, and Stopped whether a signal has.
+	Traced, Stopped bool
+	// Innermost is the process that is furthest down the tree: the program, and not what wraps it.
+	Innermost int
 }
 
 // Load takes a reading.

@@ -88,9 +88,9 @@ func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
 	return nil
 }
 
-func (c *commands) adminKubeconfig() clientcmdapi.Config {
+func (w *world) adminKubeconfig() clientcmdapi.Config {
 	const name = "reconverge"
-	config := c.cluster.Config()
+	config := w.cluster.Config()
 	server := &clientcmdapi.Cluster{
 		Server: config.Host, CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
 		TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,

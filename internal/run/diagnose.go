@@ -28,6 +28,7 @@ type diagnoser struct {
 	loops      *loopFinder
 	observer   *observer
 	roles      *roleTester
+	holder     *holder
 }
 
 // diagnose runs the experiments that class a failure: more time, then a restart.
@@ -43,6 +44,9 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 		d.note("the deadline has passed")
 		if d.Missed != nil {
 			d.Missed()
+		}
+		if err := d.holder.offer(ctx, nil); err != nil {
+			return err
 		}
 	}
 	if d.seen.Relapsed || !d.controller.isActive() || d.Glance > 0 {

@@ -5,6 +5,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -59,6 +60,10 @@ type Options struct {
 	Missed func()
 	// Listen, if set, is told of each event while the run goes on, after Secrets.
 	Listen func(trace.Event)
+	// Hold, if set, is asked at a missed deadline, with nil, and at the end. If it gives a viewer, the run stands still for that and ends with [ErrHeld].
+	Hold func(seen *judge.Observation) Viewer
+	// Ask, if set, gives the viewer that the run waits for before each step and before its last look.
+	Ask func(next string) Viewer
 	// DryRuns, if set, takes the place of the steps. It may ask whether the server would take an object as an update.
 	DryRuns func(try func(*unstructured.Unstructured) error)
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
@@ -86,6 +91,7 @@ type run struct {
 	tool       *otherTool
 	installer  *installer
 	follower   *follower
+	holder     *holder
 	// failedStep is the step that could not be taken, if any.
 	failedStep *scenario.Step
 }
@@ -98,7 +104,8 @@ func newRun(w *world) *run {
 	r.loops = &loopFinder{w, r.wait}
 	r.observer = &observer{w, r.wait}
 	r.roles = &roleTester{w, r.controller, r.wait, r.observer}
-	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer, r.roles}
+	r.holder = &holder{world: w, controller: r.controller, wait: r.wait, follower: r.follower}
+	r.diagnoser = &diagnoser{w, r.controller, r.wait, r.loops, r.observer, r.roles, r.holder}
 	r.commands = &commands{w, r.wait, workloads, kinds}
 	r.checks = &checker{w, r.loops, r.observer, r.diagnoser, r.commands}
 	r.writer = &writer{w, r.controller, r.wait, workloads, r.checks, map[object.Key]scenario.Object{}}
@@ -117,9 +124,12 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	}
 	r := newRun(newWorld(on, spec, options))
 	defer r.installer.close()
+	defer r.holder.close()
 	defer r.follower.start()()
 	err := inOrder(ctx, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
-	err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
+	if !errors.Is(err, ErrHeld) {
+		err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
+	}
 	if r.Secrets != nil {
 		r.Secrets(r.history.knownSecrets())
 	}
@@ -134,6 +144,9 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	r.wait.others.observe()
 	r.observeRights()
 	r.controller.noticeRecoveredPanics()
+	if err := r.holder.offer(ctx, r.seen); err != nil {
+		return nil, err
+	}
 	return r.seen, nil
 }
 
@@ -177,6 +190,9 @@ func (r *run) dryRun(ctx context.Context) error {
 
 func (r *run) takeSteps(ctx context.Context) error {
 	for i, step := range r.spec.Steps {
+		if err := r.holder.ask(ctx, fmt.Sprintf("take step %d of %d, %s", i+1, len(r.spec.Steps), step)); err != nil {
+			return err
+		}
 		r.beginStep(i + 1)
 		r.pods.stir()
 		event := trace.Event{Type: trace.Step, Text: step.String()}
@@ -208,6 +224,9 @@ func (r *run) conclude(ctx context.Context) error {
 		}
 	}
 	if err := inOrder(ctx, r.tool.releaseAll, r.disturber.endFaults); err != nil {
+		return err
+	}
+	if err := r.holder.ask(ctx, "check the end state and finish"); err != nil {
 		return err
 	}
 	return r.checks.checkEnd(ctx, lastStepAt)

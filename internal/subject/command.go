@@ -27,6 +27,8 @@ type Command struct {
 	Env []string
 	// Previous is the program of the previous version, which takes the place of the first of Args. Default: there is none.
 	Previous string
+	// CoverDir is where a program that was built with go build -cover leaves its counters. Default: the caller's GOCOVERDIR.
+	CoverDir string
 }
 
 // Check returns an error if the program cannot be run.
@@ -70,6 +72,14 @@ func (Command) Supports(spec scenario.Spec) error {
 
 // New implements [Launcher].
 func (c Command) New(setting Setting) (Subject, error) {
+	p, err := c.prepare(setting)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (c Command) prepare(setting Setting) (*process, error) {
 	// Many controllers do not start without a certificate, whether or not their webhooks are called.
 	if setting.WebhookKeys.Key == nil {
 		var err error
@@ -81,6 +91,7 @@ func (c Command) New(setting Setting) (Subject, error) {
 	if err != nil {
 		return nil, err
 	}
+	setting.stopwatch = &stopwatch{}
 	p := &process{Setting: setting, command: c, dir: dir, began: time.Now()}
 	for i := range max(1, setting.Options.Replicas) {
 		p.replicas = append(p.replicas, &replica{index: i, name: "replica-" + strconv.Itoa(i+1)})

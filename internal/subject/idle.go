@@ -108,7 +108,7 @@ func (p *process) worked(window quietWindow) bool {
 func (p *process) load() (busy time.Duration, runnable bool) {
 	for _, r := range p.running() {
 		load := r.child.Load()
-		busy, runnable = busy+load.Busy, runnable || load.Runnable
+		busy, runnable = busy+load.Busy, runnable || load.Runnable || p.isAtBreakpoint(load)
 	}
 	return busy, runnable
 }

@@ -72,7 +72,7 @@ func (p *process) spec(r *replica, at layout, launch install.Launch) (_ proc.Spe
 	if p.WebhookPort != 0 && r == p.replicas[0] {
 		values["webhookPort"] = strconv.Itoa(p.ownWebhookPort())
 	}
-	env := slices.Concat(Environment(at.kubeconfig), launch.Env, []string{"KUBECONFIG=" + at.kubeconfig, "TMPDIR=" + at.tmp})
+	env := slices.Concat(Environment(at.kubeconfig), launch.Env, []string{"KUBECONFIG=" + at.kubeconfig, "TMPDIR=" + at.tmp}, p.coverEnv())
 	for name, url := range p.Externals {
 		values["external:"+name] = url
 		env = append(env, "RECONVERGE_EXTERNAL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+url)
@@ -83,4 +83,11 @@ func (p *process) spec(r *replica, at layout, launch install.Launch) (_ proc.Spe
 	}
 	split := len(p.command.Args)
 	return proc.Spec{Command: slices.Concat(expanded[:split], launch.Args), Env: append(env, expanded[split:]...)}, nil
+}
+
+func (p *process) coverEnv() []string {
+	if p.command.CoverDir == "" || p.IsPrevious {
+		return nil
+	}
+	return []string{"GOCOVERDIR=" + p.command.CoverDir}
 }

@@ -30,9 +30,10 @@ type process struct {
 	published net.Listener
 
 	// mu guards each replica's child, box and killed, which other goroutines use.
-	mu     sync.Mutex
-	paused bool
-	start  startUp
+	mu                  sync.Mutex
+	paused              bool
+	start               startUp
+	lookedForBreakpoint time.Time
 	// watchedWhenIdle are the kinds that a restarted controller is expected to watch again.
 	watchedWhenIdle []schema.GroupKind
 }
@@ -54,7 +55,9 @@ type replica struct {
 	volumes volumes
 	// killed says that a fault ended the child.
 	killed bool
-	words  lastWords
+	// debugged says that it has been at a breakpoint.
+	debugged bool
+	words    lastWords
 }
 
 func (p *process) Start(context.Context) error {
@@ -114,6 +117,9 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 	if kill {
 		grace, how = 0, "is killed"
 	}
+	if err := p.sitOutBreakpoints(ctx); err != nil {
+		return err
+	}
 	var panicked error
 	stopped := p.running()
 	for _, r := range stopped {
@@ -171,11 +177,16 @@ func (p *process) Resume() error {
 	return nil
 }
 
-func (p *process) Elapsed() time.Duration { return time.Since(p.began) }
+func (p *process) Elapsed() time.Duration { return p.stopwatch.now().Sub(p.began) }
 
 func (p *process) Close() {
+	grace := time.Duration(0)
+	if counted, _ := os.ReadDir(p.command.CoverDir); len(counted) > 0 {
+		// Go writes its counters only as a program exits.
+		grace = shutdownGrace
+	}
 	for _, r := range p.running() {
-		r.child.Stop(0)
+		r.child.Stop(grace)
 		p.forget(r)
 	}
 	if p.published != nil {
@@ -186,6 +197,11 @@ func (p *process) Close() {
 
 // supervise starts again what a fault killed, and reports a replica that ended by itself.
 func (p *process) supervise(ctx context.Context) error {
+	if time.Since(p.lookedForBreakpoint) >= breakpointPoll {
+		if err := p.sitOutBreakpoints(ctx); err != nil {
+			return err
+		}
+	}
 	for _, r := range p.running() {
 		if !r.child.Finished() {
 			p.refreshVolumes(r)
@@ -193,7 +209,7 @@ func (p *process) supervise(ctx context.Context) error {
 		}
 		child, led := r.child, p.Tap.Status().Leader == r.name
 		child.Stop(0)
-		exit := p.exit(r, child, false)
+		exit, debugged := p.exit(r, child, false), r.debugged
 		killed := p.forget(r)
 		if err := p.releaseLeases(ctx, r); err != nil {
 			return err
@@ -205,6 +221,9 @@ func (p *process) supervise(ctx context.Context) error {
 		}
 		if !killed {
 			p.note(r, "ends: "+child.State())
+			if debugged && (exit.Panic == "" || child.Signal() == syscall.SIGKILL) {
+				return errEndedAfterBreakpoint
+			}
 			return exit
 		}
 		if err := p.Start(ctx); err != nil {
@@ -234,7 +253,7 @@ func (p *process) forget(r *replica) (killed bool) {
 	if r.box != nil {
 		r.box.Close()
 	}
-	killed, r.child, r.box, r.killed = r.killed, nil, nil, false
+	killed, r.child, r.box, r.killed, r.debugged = r.killed, nil, nil, false, false
 	return killed
 }
 

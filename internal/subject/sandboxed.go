@@ -48,7 +48,7 @@ func (p *process) startSandboxed(r *replica, spec proc.Spec, at layout) (*proc.P
 		Hostname: r.name, IP: install.IP(r.index), Dir: filepath.Join(at.home, "sandbox"),
 		Mounts: withDefaults(at.mounts, map[string]string{accountDir: account, webhook.DefaultCertDir: at.certDir}),
 		// The container's own arguments are about its image's files, and not about this machine's.
-		Mentions: slices.Concat(p.args(), p.command.Env, Environment(at.kubeconfig)),
+		Mentions: slices.Concat(p.args(), p.command.Env, Environment(at.kubeconfig), p.coverEnv()),
 		Shared:   []string{p.Tap.Address()}, Route: p.route, Unanswered: func(string) {},
 	}
 	if p.Pod != nil {

@@ -73,6 +73,8 @@ type Setting struct {
 	Hosts []Host
 	// Unanswered, if set, is told the host and port of each such connection that is refused.
 	Unanswered func(target string)
+
+	stopwatch *stopwatch
 }
 
 // Subject is the controller of one run. Only Kill and Elapsed may be called concurrently.
@@ -102,6 +104,12 @@ type Subject interface {
 type Upgradable interface {
 	// Upgrade makes every later start that of the version under test.
 	Upgrade()
+}
+
+// Local is a controller whose processes are on this machine.
+type Local interface {
+	// Processes returns the ID of each replica that runs.
+	Processes() []int
 }
 
 // Deployed is a controller that runs in the cluster's pods.

@@ -25,8 +25,8 @@ func (s Setting) Work(ctx context.Context) (busy bool, err error) {
 // Wait is the loop in which real time passes. At each tick it tends the controller, gives the other actors a turn,
 // and asks done, which it tells whether any of them was busy. It reports whether done was true within the limit.
 func (s Setting) Wait(ctx context.Context, tick, limit time.Duration, tend func(context.Context) error, done func(othersBusy bool) bool) (bool, error) {
-	for until := time.Now().Add(limit); time.Now().Before(until); {
-		if err := proc.Sleep(ctx, min(tick, time.Until(until))); err != nil {
+	for until := s.stopwatch.now().Add(limit); s.stopwatch.now().Before(until); {
+		if err := proc.Sleep(ctx, min(tick, until.Sub(s.stopwatch.now()))); err != nil {
 			return false, err
 		}
 		if err := tend(ctx); err != nil {

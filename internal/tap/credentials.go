@@ -47,6 +47,14 @@ func (t *Tap) KubeconfigIn(client, namespace string) ([]byte, error) {
 	})
 }
 
+// Revoke ends all access of a client whose process cannot be ended. Its next kubeconfig works again.
+func (t *Tap) Revoke(client string) {
+	t.mu.Lock()
+	delete(t.tokens, client)
+	t.mu.Unlock()
+	t.Forget(client)
+}
+
 func (t *Tap) tokenOf(client string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

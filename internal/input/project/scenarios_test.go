@@ -12,6 +12,6 @@ import (
 var _ = It("A scenario may name what its project declares", func() {
 	file := testobj.ScenarioFile("\n steps: [{otherController: {name: issuer, action: restart}}, {call: {external: vault, path: /seal}}]")
 	project := scenario.Spec{Controllers: []scenario.Program{{Name: "issuer"}}, Externals: []scenario.External{{Name: "vault"}}}
-	Expect(scenariofile.LoadIn(project, file)).To(HaveLen(1))
+	Expect(new(scenariofile.Library).Load(project, file)).To(HaveLen(1))
 	Expect(scenariofile.Load(file)).Error().To(MatchError(ContainSubstring(`no further controller is named "issuer"`)))
 })

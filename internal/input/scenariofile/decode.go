@@ -18,14 +18,17 @@ import (
 type decoder struct {
 	places  scenario.Places
 	objects int
+	library *Library
+	// project is the path to it that a replay file gives.
+	project string
 }
 
-func decode(n *yamltree.Node, project scenario.Spec) (*scenario.Scenario, error) {
+func (l *Library) decode(n *yamltree.Node, project scenario.Spec) (*scenario.Scenario, error) {
 	if kind := n.Str("kind"); kind != "" && !resemblesScenario(n) {
 		return nil, n.Errorf("this is a %s, not a %s; manifests go in files of their own, or inline under given or apply", kind, scenario.Kind)
 	}
 	s := &scenario.Scenario{}
-	d := decoder{places: scenario.Places{}}
+	d := decoder{places: scenario.Places{}, library: l, project: n.Str("metadata", "annotations", projectAnnotation)}
 	if err := d.value(n, reflect.ValueOf(s).Elem(), "a scenario"); err != nil {
 		return nil, err
 	}
@@ -36,7 +39,7 @@ func decode(n *yamltree.Node, project scenario.Spec) (*scenario.Scenario, error)
 func DecodeSurroundings(n *yamltree.Node, spec *scenario.Spec, names ...string) error {
 	common := *n
 	common.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(f yamltree.Field) bool { return !slices.Contains(names, f.Name) })
-	d := decoder{places: scenario.Places{}}
+	d := decoder{places: scenario.Places{}, library: &Library{}}
 	if err := d.fields(&common, reflect.ValueOf(spec).Elem(), "the configuration"); err != nil {
 		return err
 	}

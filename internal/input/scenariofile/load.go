@@ -16,11 +16,13 @@ import (
 // Load reads and validates the scenarios in files and folders. Folders are read
 // recursively in name order, and manifests in them are passed over. The
 // scenarios hold every object that they refer to. Any error is an [*scenario.Error].
-func Load(paths ...string) ([]*scenario.Scenario, error) { return LoadIn(scenario.Spec{}, paths...) }
+func Load(paths ...string) ([]*scenario.Scenario, error) {
+	return new(Library).Load(scenario.Spec{}, paths...)
+}
 
-// LoadIn is [Load] for scenarios that may also name the externals and further controllers of a project.
-func LoadIn(project scenario.Spec, paths ...string) ([]*scenario.Scenario, error) {
-	l := loader{project: project, byName: map[string]*scenario.Scenario{}, visited: map[string]bool{}}
+// Load is the package's [Load] for scenarios that may also name the externals and further controllers of a project.
+func (library *Library) Load(project scenario.Spec, paths ...string) ([]*scenario.Scenario, error) {
+	l := loader{library: library, project: project, byName: map[string]*scenario.Scenario{}, visited: map[string]bool{}}
 	for _, path := range paths {
 		l.found = 0
 		clear(l.visited)
@@ -40,20 +42,11 @@ func LoadIn(project scenario.Spec, paths ...string) ([]*scenario.Scenario, error
 // LoadObjects reads manifests from files, folders (their files, in name order)
 // and kustomizations, without the fields that a server adds. Any error is an [*scenario.Error].
 func LoadObjects(paths ...string) (scenario.Objects, error) {
-	var all scenario.Objects
-	for _, path := range paths {
-		found, err := manifest.Load(path, isScenario)
-		if err != nil {
-			return nil, asError(err)
-		}
-		if all = append(all, objectsOf(found)...); len(all) > scenario.MaxObjects {
-			return nil, all[scenario.MaxObjects].Source.Errorf("%w", scenario.ErrTooManyObjects)
-		}
-	}
-	return all, nil
+	return new(Library).LoadObjects(paths...)
 }
 
 type loader struct {
+	library   *Library
 	project   scenario.Spec
 	scenarios []*scenario.Scenario
 	byName    map[string]*scenario.Scenario
@@ -76,7 +69,7 @@ func (l *loader) visit(path string, named bool) error {
 		return err
 	}
 	for _, document := range documents {
-		s, err := decode(document, l.project)
+		s, err := l.library.decode(document, l.project)
 		if err != nil {
 			return err
 		}

@@ -19,10 +19,11 @@ import (
 
 // Marshal returns the scenario as one self-contained YAML document that [Load]
 // reads back. Its objects are inline, Secrets with their data.
-func Marshal(s *scenario.Scenario) ([]byte, error) {
+func Marshal(s *scenario.Scenario) ([]byte, error) { return new(encoder).write(s) }
+
+func (e *encoder) write(s *scenario.Scenario) ([]byte, error) {
 	whole := *s
 	whole.APIVersion, whole.Kind = cmp.Or(s.APIVersion, scenario.APIVersion), cmp.Or(s.Kind, scenario.Kind)
-	var e encoder
 	root := e.value(reflect.ValueOf(whole))
 	if e.err != nil {
 		return nil, s.Source.Errorf("the scenario cannot be written: %w", e.err)
@@ -31,7 +32,13 @@ func Marshal(s *scenario.Scenario) ([]byte, error) {
 }
 
 // encoder keeps the first error, so that its methods can nest.
-type encoder struct{ err error }
+type encoder struct {
+	err error
+	// dropsProse leaves the descriptions out of CRDs.
+	dropsProse bool
+	// shortener is nil where every object is written out.
+	shortener *shortener
+}
 
 func (e *encoder) value(v reflect.Value) *yaml.Node {
 	if v.Kind() == reflect.Interface {
@@ -43,6 +50,10 @@ func (e *encoder) value(v reflect.Value) *yaml.Node {
 	case scenario.Object:
 		if typed.Unstructured == nil {
 			return e.data(nil)
+		}
+		if e.dropsProse && typed.IsCRD() {
+			typed.Unstructured = typed.DeepCopy()
+			dropDescriptions("", typed.Object["spec"])
 		}
 		return e.data(typed.Object)
 	case scenario.Exec:
@@ -101,7 +112,12 @@ func (e *encoder) fields(v reflect.Value) *yaml.Node {
 		if name == "-" || field.IsZero() || (field.Kind() == reflect.Slice || field.Kind() == reflect.Map) && field.Len() == 0 {
 			continue
 		}
-		value := e.value(field)
+		var value *yaml.Node
+		if objects, isList := field.Interface().(scenario.Objects); isList && e.shortener != nil {
+			value = e.objects(objects, slices.Contains([]string{"crds", "install", "webhooks", "from"}, name))
+		} else {
+			value = e.value(field)
+		}
 		if field.Kind() == reflect.Struct && value.Kind == yaml.MappingNode && len(value.Content) == 0 {
 			continue
 		}

@@ -1,7 +1,6 @@
 package scenariofile
 
 import (
-	"errors"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/spelling"
@@ -117,36 +115,16 @@ func (d *decoder) objectList(n *yamltree.Node, target *scenario.Objects) error {
 	}
 	*target = scenario.Objects{}
 	for _, item := range items {
-		found, err := readObjects(item)
+		found, err := d.readObjects(item)
 		if err != nil {
 			return err
 		}
 		if d.objects += len(found); d.objects > scenario.MaxObjects {
 			return item.Errorf("%w", scenario.ErrTooManyObjects)
 		}
-		*target = append(*target, objectsOf(found)...)
+		*target = append(*target, found...)
 	}
 	return nil
-}
-
-func readObjects(n *yamltree.Node) ([]manifest.Manifest, error) {
-	switch {
-	case n.Kind == yamltree.Map:
-		return manifest.FromNode(n)
-	case n.Str() == "":
-		return nil, n.Errorf("expected a path or an object, but this is empty or a list")
-	case strings.ContainsAny(n.Text, "\n{"):
-		// Not quoted back, since it may be a Secret.
-		return nil, n.Errorf("expected a path, but this looks like a manifest as text; write the object itself, without | or quotes")
-	case strings.Contains(n.Text, "://"):
-		return nil, n.Errorf("URLs are not fetched; download the file and give its path")
-	}
-	found, err := manifest.Load(besideFile(n, n.Text), isScenario)
-	if e, ok := errors.AsType[*yamltree.Error](err); ok && e.Line == 0 {
-		// The mistake may as well be in the reference, which has a line.
-		return nil, n.Errorf("%s: %w", e.File, e.Err)
-	}
-	return found, err
 }
 
 func besideFile(n *yamltree.Node, path string) string {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -24,7 +25,11 @@ func (m *Masker) Excerpt(content []byte) string {
 	secrets := Values{}
 	aliased := false
 	walk(&doc, func(n *yaml.Node) {
-		aliased = aliased || n.Kind == yaml.AliasNode
+		// A whole object is hidden where its anchor is. A part of one might not be.
+		aliased = aliased || n.Kind == yaml.AliasNode && (field(n.Alias, "kind") == nil || field(n.Alias, "metadata") == nil)
+		if set := field(n, "set"); set != nil && field(n, "path") != nil {
+			hide(set)
+		}
 		if isKind(n, "CustomResourceDefinition") && field(n, "spec") != nil {
 			*field(n, "spec") = yaml.Node{Kind: yaml.ScalarNode, Value: "(see the file)"}
 		}
@@ -44,7 +49,7 @@ func (m *Masker) Excerpt(content []byte) string {
 	}
 	m.Add(secrets)
 	// An install is long, and any of its fields may hold a chart's value.
-	if install := field(field(doc.Content[0], "spec"), "install"); install != nil {
+	if install := field(field(doc.Content[0], "spec"), "install"); install != nil && (install.Kind == yaml.MappingNode || slices.ContainsFunc(install.Content, isInline)) {
 		*install = yaml.Node{Kind: yaml.ScalarNode, Value: "(see the file)"}
 	}
 	walk(&doc, func(n *yaml.Node) {
@@ -108,6 +113,8 @@ func field(n *yaml.Node, key string) *yaml.Node {
 	}
 	return nil
 }
+
+func isInline(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode && field(n, "path") == nil }
 
 func isKind(n *yaml.Node, kind string) bool {
 	written := field(n, "kind")

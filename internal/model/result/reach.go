@@ -48,3 +48,27 @@ type SetAside struct {
 	Count int `json:"count"`
 	Runs  int `json:"runs"`
 }
+
+// Write is one sort of write that the controller makes.
+type Write struct {
+	// Request is its verb and kind, with the subresource if it has one, as in "update Widget/status".
+	Request string `json:"request" redact:"keep"`
+	// Struck says that a fault has hit it in some run.
+	Struck bool `json:"struck"`
+}
+
+// Code is what the runs reached of a controller that was built with go build -cover.
+type Code struct {
+	// Functions counts those of its reconcilers' packages.
+	Functions int        `json:"functions"`
+	Unreached []Function `json:"unreached,omitempty"`
+	// Profile is for go tool cover.
+	Profile []byte `json:"-"`
+}
+
+// Function is one in the controller's source.
+type Function struct {
+	Name string `json:"name"`
+	// Place is its file, by import path, and its line.
+	Place string `json:"place"`
+}

@@ -38,6 +38,11 @@ type Report struct {
 	Coverage []Coverage `json:"coverage,omitempty"`
 	// Edits says, for each sample, how many of its fields were edited.
 	Edits []Edited `json:"edits,omitempty"`
+	// Writes are the sorts that the controller made.
+	Writes []Write `json:"writes,omitempty"`
+	// Rights counts those that its role grants.
+	Rights int   `json:"rights,omitempty"`
+	Code   *Code `json:"code,omitempty" redact:"keep"`
 	// MinCoverage is the percentage of planned runs below which a pass is inconclusive.
 	MinCoverage float64 `json:"minCoverage,omitempty"`
 	// SetAside counts what each rule kept from being a finding.

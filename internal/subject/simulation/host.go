@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
 )
@@ -42,7 +43,7 @@ type host struct {
 	current atomic.Pointer[life]
 
 	mu    sync.Mutex
-	equal map[trace.Event]int
+	equal map[likeness]int
 }
 
 func (h *host) start() {
@@ -113,15 +114,22 @@ func (h *host) note(what string) {
 	h.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the controller " + what})
 }
 
+// likeness is what tells one lookup or reconcile from another.
+type likeness struct {
+	step, code             int
+	object                 object.Key
+	verb, origin, by, text string
+}
+
 // recordSome keeps a controller that reads in a loop from flooding the trace.
 func (h *host) recordSome(event trace.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.equal == nil {
-		h.equal = map[trace.Event]int{}
+		h.equal = map[likeness]int{}
 	}
-	event.Step = h.Recorder.Step()
-	if h.equal[event]++; h.equal[event] <= maxEqualEvents {
+	like := likeness{h.Recorder.Step(), event.Code, event.Object, event.Verb, event.Origin, event.By, event.Text}
+	if h.equal[like]++; h.equal[like] <= maxEqualEvents {
 		h.Recorder.Record(event)
 	}
 }
