@@ -37,6 +37,8 @@ type race struct {
 type command struct {
 	args, env []string
 	dir       string
+	// status is the one that it must exit with.
+	status int
 }
 
 // row is a contender's result.

@@ -11,6 +11,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"regexp"
 	"syscall"
 
 	"github.com/reconverge/reconverge/internal/proc"
@@ -25,10 +26,18 @@ const (
 func main() {
 	orders := flag.Int("orders", 500, "how many orders Reconverge runs; kuttl runs the first of them")
 	all := flag.Bool("all", false, "also simulate all 5,040 orders")
+	baseline := flag.String("explore", "", "in place of orders, compare explorations with those of this `program`")
+	cases := regexp.MustCompile("")
+	flag.TextVar(cases, "cases", cases, "the explorations to compare, as a regular `expression`")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, max(*orders, kuttlCasesMax), *all)
+	var err error
+	if *baseline != "" {
+		err = compareExplorations(ctx, os.Stdout, *baseline, cases)
+	} else {
+		err = run(ctx, max(*orders, kuttlCasesMax), *all)
+	}
 	stop()
 	proc.Cleanup()
 	if err != nil {

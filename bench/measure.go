@@ -60,7 +60,7 @@ func (c command) run(ctx context.Context, overhear func(string)) error {
 		return context.Cause(ctx)
 	case <-child.Done():
 	}
-	if child.ExitCode() != 0 {
+	if child.ExitCode() != c.status {
 		return fmt.Errorf("%v ended with %s:\n%s", c.args, child.State(), child.Tail())
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -110,10 +111,12 @@ type campaign struct {
 	reference   *result.Reference
 	wrongSetUps int
 	symptoms    map[string]bool
-	repeating   int
-	warnings    []string
-	untested    untested
-	edited      []result.Edited
+	// explained has the failures of a run that waited out its deadline, by the symptom that it showed meanwhile.
+	explained map[string][]*judge.Failure
+	repeating int
+	warnings  []string
+	untested  untested
+	edited    []result.Edited
 	// yields says, by family, what the runs that faults are derived from have given.
 	yields     map[string]yield
 	progressMu sync.Mutex
@@ -126,7 +129,7 @@ const (
 	onlyListed = "it was only listed"
 )
 
-// entry is a planned run and what came of it.
+// entry is a planned run, folded, and what came of it.
 type entry struct {
 	plan.Run
 	outcome result.Run
@@ -145,7 +148,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 	c := &campaign{
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, parent: parent, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{}, yields: map[string]yield{},
-		sightings: map[string]*sighting{},
+		sightings: map[string]*sighting{}, explained: map[string][]*judge.Failure{},
 	}
 	c.secrets = newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
@@ -167,7 +170,7 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	var entries []*entry
 	for _, run := range runs {
 		if run.InShard(c.Shard, c.positions) && (c.isReference(run) || c.wants(run)) {
-			entries = append(entries, &entry{Run: run, outcome: result.Run{Outcome: result.Skipped, Message: endedEarly}})
+			entries = append(entries, &entry{Run: run.Folded(), outcome: result.Run{Outcome: result.Skipped, Message: endedEarly}})
 		}
 		if !run.Derived {
 			c.positions++

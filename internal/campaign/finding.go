@@ -77,7 +77,7 @@ func (c *campaign) extent(cause *cause) string {
 			continue
 		}
 		total++
-		order := orders.Order{Steps: e.Spec.Steps, Leaves: e.Leaves}
+		order := orders.Order{Steps: e.Unfolded().Spec.Steps, Leaves: e.Leaves}
 		if cause.entries[e] {
 			failing = append(failing, order)
 		} else if !e.failed && e.outcome.Outcome == result.Passed {

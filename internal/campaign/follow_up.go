@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -89,10 +90,12 @@ func (c *campaign) withGroup(q *followUp, use func(g group, all []*followUp)) {
 
 // hasRecurred reports whether another failure of the same cause has recurred as it was.
 func (c *campaign) hasRecurred(q *followUp) (borneOut bool) {
-	c.withGroup(q, func(_ group, all []*followUp) {
-		borneOut = slices.ContainsFunc(all, func(other *followUp) bool { return other.recurred > 0 && other.slow == nil })
-	})
+	c.withGroup(q, func(_ group, all []*followUp) { borneOut = isBorneOut(all) })
 	return borneOut
+}
+
+func isBorneOut(all []*followUp) bool {
+	return slices.ContainsFunc(all, func(q *followUp) bool { return q.recurred > 0 && q.slow == nil })
 }
 
 // isUnconfirmed reports whether a failure has yet to be checked against better baselines and a longer wait.
@@ -108,6 +111,7 @@ func (c *campaign) isUnconfirmed(f *judge.Failure) bool {
 // repeatAndShrink repeats a failure, announces it, and shrinks it. first is a repeat under way, or nil.
 func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repeat) {
 	var simplest *plan.Run
+	var verified verdict
 	for round, next := 0, first; round < maxRepeats && q.recurred == 0 && (next != nil || !c.hasRecurred(q)); round, next = round+1, nil {
 		w := c.exampleFor(q, round)
 		if next == nil {
@@ -119,6 +123,7 @@ func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repe
 			c.announce(q)
 			if simplest == nil {
 				simplest = c.shrink(ctx, q.best)
+				verified = c.verify(ctx, q.best, simplest)
 			}
 		case <-next.done:
 		}
@@ -131,12 +136,15 @@ func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repe
 		return
 	}
 	c.announce(q)
-	if simplest == nil {
-		simplest = c.shrink(ctx, q.best)
+	known := cmp.Or(q.slow, &q.best)
+	switch {
+	case simplest == nil:
+		verified = c.verify(ctx, *known, c.shrink(ctx, q.best))
+	case q.slow != nil:
+		// It has yet to be watched for as long as the controller takes.
+		verified = c.verify(ctx, *known, simplest)
 	}
-	if simplest != nil && plan.Digest(simplest.Spec) != plan.Digest(q.best.run.Spec) {
-		c.verify(ctx, q, *simplest)
-	}
+	c.adopt(q, *known, verified)
 }
 
 // exampleFor gives each round of repeats another of the runs that showed the failure, if there are several.
@@ -223,18 +231,26 @@ func (c *campaign) shrink(ctx context.Context, w example) *plan.Run {
 	return &simplest
 }
 
-// verify makes a shrunk run the best, if it fails in earnest too.
-func (c *campaign) verify(ctx context.Context, q *followUp, planned plan.Run) {
-	req, known := request{Options: run.Options{Pace: run.Normal}}, q.best
-	if q.slow != nil {
-		known = *q.slow
+// verify makes a shrunk run in earnest. The verdict is empty if there is no such run, or it could not be judged.
+func (c *campaign) verify(ctx context.Context, known example, shrunk *plan.Run) verdict {
+	if shrunk == nil || plan.Digest(shrunk.Spec) == plan.Digest(known.run.Spec) {
+		return verdict{}
 	}
+	req := request{Options: run.Options{Pace: run.Normal}}
 	if known.failure.Class == result.Slow {
-		req.Horizon = c.horizon(planned.Spec)
+		req.Horizon = c.horizon(shrunk.Spec)
 	}
-	v, err := c.makeConfirmed(ctx, planned, req)
+	v, err := c.makeConfirmed(ctx, *shrunk, req)
+	if err != nil {
+		return verdict{}
+	}
+	return v
+}
+
+// adopt makes a shrunk run the best, if it has failed as the known one did.
+func (c *campaign) adopt(q *followUp, known example, v verdict) {
 	simpler := v.Simpler(known.failure)
-	if err != nil || simpler == nil || simpler.Class != known.failure.Class {
+	if simpler == nil || simpler.Class != known.failure.Class {
 		return
 	}
 	c.mu.Lock()

@@ -5,13 +5,17 @@ import (
 	"sync"
 )
 
-// gate admits runs. It bounds all runs by the jobs, and those that need a CPU by
-// a lower number, so that more servers are started only to overlap waiting.
+// runsPerServer is about how many runs cost as much as the start of a server.
+const runsPerServer = 12
+
+// gate admits runs. It bounds all runs by the jobs, and those that need a CPU by a number that
+// starts lower. So a server is added only to overlap waiting, or once the plan is long enough to pay for it.
 type gate struct {
 	mu             sync.Mutex
 	changed        *sync.Cond
 	jobs, maxBusy  int
 	running, busy  int
+	ended          int
 	urgentsWaiting int
 }
 
@@ -31,7 +35,7 @@ func (g *gate) enter(ctx context.Context, urgent bool) (wait, leave func(), err 
 		g.urgentsWaiting++
 		defer func() { g.urgentsWaiting-- }()
 	}
-	for ctx.Err() == nil && (g.running >= g.jobs || g.busy >= g.maxBusy || !urgent && g.urgentsWaiting > 0) {
+	for ctx.Err() == nil && (g.running >= g.jobs || g.busy >= g.maxBusy+g.ended/runsPerServer || !urgent && g.urgentsWaiting > 0) {
 		g.changed.Wait()
 	}
 	if ctx.Err() != nil {
@@ -40,7 +44,7 @@ func (g *gate) enter(ctx context.Context, urgent bool) (wait, leave func(), err 
 	g.running++
 	g.busy++
 	wait = sync.OnceFunc(func() { g.update(func() { g.busy-- }) })
-	return wait, func() { wait(); g.update(func() { g.running-- }) }, nil
+	return wait, func() { wait(); g.update(func() { g.running, g.ended = g.running-1, g.ended+1 }) }, nil
 }
 
 // narrow admits one run at a time from now on, and reports whether that is new.

@@ -27,7 +27,8 @@ func (c *campaign) makeByHand(ctx context.Context, e *entry) {
 		c.finish(e, result.Skipped, "--manual makes one run; --only chooses it")
 		return
 	}
-	seen, goal, err := c.executeByHand(ctx, e.Run)
+	planned := e.Unfolded()
+	seen, goal, err := c.executeByHand(ctx, planned)
 	if err != nil {
 		if ctx.Err() == nil {
 			outcome, message := c.outcomeOf(e.Run, verdict{}, err)
@@ -37,7 +38,7 @@ func (c *campaign) makeByHand(ctx context.Context, e *entry) {
 	}
 	c.keep(e, seen)
 	e.outcome.Fired, e.outcome.Seconds = seen.Fired, seen.End.At.Seconds()
-	failures := slices.DeleteFunc(judge.Judge(e.Spec, seen, goal).Failures, func(f *judge.Failure) bool { return f.Note })
+	failures := slices.DeleteFunc(judge.Judge(planned.Spec, seen, goal).Failures, func(f *judge.Failure) bool { return f.Note })
 	state := "was right"
 	if len(failures) > 0 {
 		state = "was wrong: " + failures[0].Title()

@@ -59,12 +59,13 @@ func (l missingObject) isRefutedBy(other *entry) bool {
 	isSame := func(a scenario.Step) func(scenario.Step) bool {
 		return func(b scenario.Step) bool { return a.Source == b.Source && a.String() == b.String() }
 	}
-	at := slices.IndexFunc(other.Spec.Steps, isSame(l.step()))
+	steps := other.Unfolded().Spec.Steps
+	at := slices.IndexFunc(steps, isSame(l.step()))
 	if !other.completed || other.Scenario != l.entry.Scenario || at < 0 {
 		return false
 	}
 	taken := l.run.Spec.Steps[:l.seen.AtStep-1]
-	return !slices.ContainsFunc(other.Spec.Steps[:at], func(step scenario.Step) bool { return !slices.ContainsFunc(taken, isSame(step)) })
+	return !slices.ContainsFunc(steps[:at], func(step scenario.Step) bool { return !slices.ContainsFunc(taken, isSame(step)) })
 }
 
 // asExpectation has the run expect the object in place of the step, so that it fails without any other order.

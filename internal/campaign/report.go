@@ -124,6 +124,6 @@ func (c *campaign) countSetAside(causes []*cause) (all []result.SetAside) {
 func (e *entry) described() result.Run {
 	run := e.outcome
 	run.ID, run.Scenario, run.Order, run.Family, run.Fault = e.ID, e.Scenario, e.Order, e.Family, e.Fault
-	run.Steps = plan.DescribeSpec(e.Spec)
+	run.Steps = plan.DescribeSpec(e.Unfolded().Spec)
 	return run
 }

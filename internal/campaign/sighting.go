@@ -32,7 +32,11 @@ func (c *campaign) file(ctx context.Context, e *entry, v verdict, early *repeat)
 	if i := slices.IndexFunc(v.Failures, func(f *judge.Failure) bool { return !f.Note }); i >= 0 {
 		outcome, told = result.Failed, v.Failures[i]
 	}
-	c.finish(e, outcome, told.Tell())
+	message := told.Tell()
+	if v.isCutShort {
+		message += " The run did not wait out its deadline, since others had with the same failure."
+	}
+	c.finish(e, outcome, message)
 	c.startFollowUps(ctx, v.seen, early)
 }
 

@@ -19,11 +19,14 @@ type verdict struct {
 	run  plan.Run
 	seen *judge.Observation
 	goal judge.Goal
+	// isCutShort says that the run did not wait out its deadline, since its cause was known.
+	isCutShort bool
 }
 
 // makePlanned carries out a planned run and files its outcome.
 func (c *campaign) makePlanned(ctx context.Context, e *entry) {
-	repeater := &earlyRepeat{start: func(symptom string) *repeat { return c.repeatEarly(ctx, e.Run, symptom) }}
+	planned := e.Unfolded()
+	repeater := &earlyRepeat{start: func(symptom string) *repeat { return c.repeatEarly(ctx, planned, symptom) }}
 	req := request{planned: !c.isReference(e.Run), Options: run.Options{Waiting: repeater.waiting, JudgesMissingObjects: !e.Derived}}
 	if e.Patient {
 		req.Pace = run.Patient
@@ -32,13 +35,13 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) {
 		req.shownAs = e.ID
 	}
 	req.ChecksSetUp = c.checksSetUp()
-	v, err := c.makeConfirmed(ctx, e.Run, req)
+	v, err := c.makeUnlessExplained(ctx, planned, req)
 	early := repeater.end()
 	if err == nil && v.seen.AtSetUp {
 		early.cancel()
 		c.fileSetUp(ctx, e, v)
 		early, req.ChecksSetUp, req.Waiting = nil, false, nil
-		v, err = c.makeConfirmed(ctx, e.Run, req)
+		v, err = c.makeConfirmed(ctx, planned, req)
 	}
 	if err == nil {
 		e.outcome.Fired, e.outcome.Seconds = v.seen.Fired, max(v.seen.End.At, v.seen.Settled.At).Seconds()
@@ -92,10 +95,17 @@ func (c *campaign) outcomeOf(planned plan.Run, v verdict, err error) (result.Out
 	return result.Passed, ""
 }
 
-// makeConfirmed executes a run and judges it. Before it lets a failure stand, it rules out
-// what else could explain it: values that vary by themselves, and a controller that was only taking its time.
+// makeConfirmed executes a run, judges it and confirms its failures.
 func (c *campaign) makeConfirmed(ctx context.Context, planned plan.Run, req request) (verdict, error) {
 	v, err := c.makeOnce(ctx, planned, req)
+	if err != nil {
+		return v, err
+	}
+	return c.confirm(ctx, planned, req, v)
+}
+
+// confirm rules out what else could explain a failure: values that vary by themselves, and a controller that was only taking its time.
+func (c *campaign) confirm(ctx context.Context, planned plan.Run, req request, v verdict) (_ verdict, err error) {
 	for _, wanted := range []depth{twice, patiently} {
 		if err != nil || !slices.ContainsFunc(v.Failures, c.isUnconfirmed) {
 			break

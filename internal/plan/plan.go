@@ -31,6 +31,8 @@ type Run struct {
 	Patient bool
 	// SharesExpectations says that the baseline, too, must meet the scenario's expectations to be of use.
 	SharesExpectations bool
+	// written are the steps that Leaves stand for.
+	written []scenario.Step
 	// point is equal for the runs that strike one place, whichever base showed it.
 	point string
 	// target is what the run strikes, such as one write. It is empty for a run that is like no other.
@@ -49,6 +51,27 @@ const (
 	FamilyOrders  = "orders"
 	FamilyChanges = "changes"
 )
+
+// Folded drops the steps of an order, which are most of a large plan's memory. [Run.Unfolded] brings them back.
+func (r Run) Folded() Run {
+	if r.isWrittenOrder() {
+		r.Spec.Steps = nil
+	}
+	return r
+}
+
+// Unfolded undoes [Run.Folded].
+func (r Run) Unfolded() Run {
+	if r.isWrittenOrder() {
+		r.Spec.Steps = make([]scenario.Step, len(r.Leaves))
+		for i, leaf := range r.Leaves {
+			r.Spec.Steps[i] = r.written[leaf]
+		}
+	}
+	return r
+}
+
+func (r Run) isWrittenOrder() bool { return r.written != nil && !r.Derived }
 
 // CoverageFamily is the family under which the run is scheduled and counted.
 func (r Run) CoverageFamily() string { return cmp.Or(r.Family, r.group, FamilyOrders) }

@@ -17,7 +17,7 @@ func Orders(s *scenario.Scenario, seed int64) ([]Run, *big.Int) {
 	runs := make([]Run, len(all))
 	for i, order := range all {
 		run := Run{
-			ID: s.Metadata.Name, Scenario: s.Metadata.Name, Spec: s.Spec, Leaves: order.Leaves, Patient: i == 0,
+			ID: s.Metadata.Name, Scenario: s.Metadata.Name, Spec: s.Spec, Leaves: order.Leaves, written: all[0].Steps, Patient: i == 0,
 			Order: cmp.Or(strings.Join(DescribeSpec(scenario.Spec{Given: s.Spec.Given, Steps: undisturbed(order.Steps)}), " → "), "the given objects"),
 		}
 		if len(all) > 1 {

@@ -83,7 +83,7 @@ var _ = Describe("Shards that each plan for themselves", func() {
 			for _, child := range random.Perm(20) {
 				write := trace.Event{Type: trace.Request, Step: 1, Verb: "create", Code: 201, Object: object.Key{Kind: "Secret", Name: fmt.Sprint("c", child)}}
 				for range 2 {
-					if i := random.IntN(len(bases)); !slices.Contains(traces[i], write) {
+					if i := random.IntN(len(bases)); !slices.ContainsFunc(traces[i], func(e trace.Event) bool { return e.Object == write.Object }) {
 						traces[i] = append(traces[i], write)
 					}
 				}

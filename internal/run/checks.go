@@ -68,7 +68,7 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 	want := target{expectations: c.spec.Expect}
 	want.differences = func(got state.State) []state.Difference { return c.Goal.Awaited(c.spec, c.seen, got) }
 	from, deadline := c.now(), c.now()+c.observer.allowance()
-	met, err := c.observer.await(ctx, want, deadline)
+	met, err := c.awaitEnd(ctx, want, deadline)
 	if err != nil {
 		return err
 	}
@@ -86,4 +86,23 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 		return err
 	}
 	return c.diagnoser.diagnose(ctx, want, met, from)
+}
+
+// explainedAfter is how long an end state is wrong before its symptom is asked about.
+const explainedAfter = time.Second
+
+func (c *checker) awaitEnd(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
+	if soon := c.now() + explainedAfter; c.Explained != nil && soon < deadline {
+		if met, err := c.observer.await(ctx, want, soon); err != nil || met || c.now() >= deadline {
+			return met, err
+		}
+		_, shortfall, err := c.observer.look(ctx, want)
+		if err != nil {
+			return false, err
+		}
+		if shortfall != "" && c.Explained(shortfall) {
+			c.Pace = Hurried
+		}
+	}
+	return c.observer.await(ctx, want, deadline)
 }

@@ -56,6 +56,8 @@ type Options struct {
 	KnownToStart bool
 	// Waiting, if set, is called when the run starts to wait and so needs no CPU, with what it waits for.
 	Waiting func(symptom string)
+	// Explained, if set, is asked about an end state that has been wrong for a moment. If it says yes, the run hurries from there.
+	Explained func(symptom string) bool
 	// Missed, if set, is called when the controller has missed the deadline.
 	Missed func()
 	// Listen, if set, is told of each event while the run goes on, after Secrets.

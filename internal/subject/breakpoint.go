@@ -11,7 +11,7 @@ import (
 )
 
 // breakpointPoll is how often a waiting run looks whether a debugger has stopped its controller.
-const breakpointPoll = 100 * time.Millisecond
+const breakpointPoll = 200 * time.Millisecond
 
 // errEndedAfterBreakpoint is no crash: a controller that was stopped may have lost its Lease, or been ended by its debugger.
 var errEndedAfterBreakpoint = errors.New("the controller ended after a debugger had stopped it, so the run says nothing of it")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -73,7 +74,9 @@ func startAPIServer(assets, dir, etcdURL string) (*rest.Config, *proc.Process, e
 	cfg.Host = "https://127.0.0.1:" + strconv.Itoa(port)
 
 	command := []string{filepath.Join(assets, apiServerName), "--etcd-servers=" + etcdURL, "--secure-port=" + strconv.Itoa(port)}
-	server, err := proc.Start(proc.Spec{Command: append(command, apiServerFlags...), Dir: dir, Env: []string{"GOGC=200"}})
+	// Servers outnumber the CPUs, so one that spreads over all of them only spends more on waking its threads.
+	env := []string{"GOGC=200", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2))}
+	server, err := proc.Start(proc.Spec{Command: append(command, apiServerFlags...), Dir: dir, Env: env})
 	return cfg, server, err
 }
 

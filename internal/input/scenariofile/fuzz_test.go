@@ -28,7 +28,7 @@ func FuzzLoad(f *testing.F) {
 		if err != nil || len(documents) == 0 {
 			return nil, err
 		}
-		s, err := decode(documents[0], scenario.Spec{})
+		s, err := new(Library).decode(documents[0], scenario.Spec{})
 		if err != nil {
 			return nil, err
 		}

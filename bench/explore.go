@@ -1,0 +1,137 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/proc"
+)
+
+// exploration is a controller with its manifests.
+type exploration struct {
+	name              string
+	inputs, arguments string
+	faulty            bool
+}
+
+const (
+	referenceInputs = "--crds controller/config/crd --crds fixtures/crds --manifests fixtures/apikey"
+	// The baseline has no Pods, so neither gets any.
+	statefulInputs = "--crds fixtures/operator/config/crds.yaml --manifests fixtures/operator/config/stateful/samples.yaml " +
+		"--updates fixtures/operator/config/stateful/updates.yaml --workloads ready"
+)
+
+var explorations = []exploration{
+	{"reference", referenceInputs, "bin/apikey-controller", false},
+	{"reference, no Secret watch", referenceInputs, "bin/apikey-specimen no-secret-watch", true},
+	{"stateful", statefulInputs, "bin/operator --stateful", false},
+	{"stateful, no Secret watch", statefulInputs, "bin/operator --stateful --defects=no-secret-watch", true},
+}
+
+// explored is what one program took over an exploration.
+type explored struct {
+	cost
+	// runs are the IDs of those that were made.
+	runs         []string
+	firstFinding time.Duration
+}
+
+func (e explored) perRun() float64 { return e.wall.Seconds() / float64(len(e.runs)) }
+
+// compareExplorations has a baseline explore in whole, and then today's program make those of its runs that it plans too.
+func compareExplorations(ctx context.Context, w io.Writer, baseline string, only *regexp.Regexp) error {
+	const current = "bin/reconverge"
+	fmt.Fprintln(w, "| Exploration | Program | Runs | Time | × baseline, a run | First finding | CPU seconds | Of those, kube-apiserver | Harness |")
+	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|---|")
+	for _, e := range explorations {
+		if !only.MatchString(e.name) {
+			continue
+		}
+		before, err := e.measure(ctx, baseline)
+		if err != nil {
+			return err
+		}
+		common, err := e.plannedAmong(ctx, current, before.runs)
+		if err != nil {
+			return err
+		}
+		after, err := e.measure(ctx, current, common...)
+		if err != nil {
+			return err
+		}
+		before.print(w, e.name, "baseline", 1)
+		after.print(w, "", "today", after.perRun()/before.perRun())
+	}
+	return nil
+}
+
+func (e exploration) command(program string, flags ...string) command {
+	return command{args: slices.Concat([]string{program, "explore"}, strings.Fields(e.inputs), flags, []string{"--"}, strings.Fields(e.arguments))}
+}
+
+func (e exploration) measure(ctx context.Context, program string, only ...string) (got explored, err error) {
+	out, err := proc.TempDir("bench")
+	if err != nil {
+		return got, err
+	}
+	flags := []string{"--out", out}
+	for _, id := range only {
+		flags = append(flags, "--only="+id)
+	}
+	c, began := e.command(program, flags...), time.Now()
+	if e.faulty {
+		c.status = result.ExitFindings
+	}
+	got.cost, err = measure(ctx, [][]command{{c}}, func(line string) {
+		if got.firstFinding == 0 && strings.Contains(line, string(result.LostTrigger)) {
+			got.firstFinding = time.Since(began)
+		}
+	})
+	if err != nil {
+		return got, err
+	}
+	content, err := os.ReadFile(filepath.Join(out, "report.json"))
+	if err != nil {
+		return got, err
+	}
+	var report struct{ Runs []struct{ ID string } }
+	err = json.Unmarshal(content, &report)
+	for _, run := range report.Runs {
+		got.runs = append(got.runs, run.ID)
+	}
+	log.Printf("%s, by %s: %d runs in %s", e.name, program, len(got.runs), got.wall.Round(time.Second))
+	return got, err
+}
+
+func (e exploration) plannedAmong(ctx context.Context, program string, ids []string) (common []string, err error) {
+	err = e.command(program, "--list").run(ctx, func(line string) {
+		if slices.Contains(ids, line) {
+			common = append(common, line)
+		}
+	})
+	if err == nil && len(common) == 0 {
+		err = fmt.Errorf("%s: the two programs plan no run alike", e.name)
+	}
+	return common, err
+}
+
+func (e explored) print(w io.Writer, name, program string, ratio float64) {
+	finding := ""
+	if e.firstFinding > 0 {
+		finding = e.firstFinding.Round(time.Second).String()
+	}
+	fmt.Fprintf(w, "| %s | %s | %d | %s | %.2f | %s | %.0f | %.0f | %.0f |\n", name, program, len(e.runs), e.wall.Round(time.Second), ratio, finding, e.cpu.Seconds(),
+		e.cpuOf(func(program string) bool { return program == "kube-apiserver" }), e.cpuOf(func(program string) bool { return harnesses[program] }))
+}
