@@ -26,6 +26,8 @@ type untested struct {
 	Advice string
 }
 
+const unusedRights = "Rights that no run used"
+
 func untestedOf(r *result.Report) []untested {
 	var edits []untested
 	for _, e := range r.Edits {
@@ -40,7 +42,7 @@ func untestedOf(r *result.Report) []untested {
 	return slices.DeleteFunc(append(edits, []untested{
 		{"Functions that no run reached", unreachedFunctions(r), "go tool cover -html shows the lines, from " + coverFile + " beside the report."},
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
-		{"Rights that no run used", byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
+		{unusedRights, byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
 		{"Connections refused", r.RefusedConnections, "What follows them is untested; an external with hosts can stand in."},
 	}...), func(list untested) bool { return len(list.Items) == 0 })
 }
@@ -61,6 +63,10 @@ func byResource(rights []string) (lines []string) {
 func (p printer) overview(r *result.Report) {
 	p.reference(r.Reference)
 	for _, list := range untestedOf(r) {
+		// A replay or a scenario leaves most rights unused, and says nothing by that.
+		if list.Title == unusedRights && r.Mode != "explore" {
+			continue
+		}
 		p.paragraph(yellow, list.Title+": ", listSome(some(list.Items, printedUntested), len(list.Items))+". "+list.Advice)
 	}
 	p.setAside(r.SetAside)

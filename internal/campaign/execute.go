@@ -92,7 +92,7 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 	if err := run.Supports(req.Launcher, c.Pool.Site(), spec); err != nil {
 		return nil, err
 	}
-	if port := run.FixedWebhookPort(c.Launcher, spec); port != 0 && c.gate.narrow() {
+	if port := run.FixedWebhookPort(c.Launcher, spec); port != 0 && c.gate.narrow() && c.Manual == nil {
 		c.warn(fmt.Sprintf("Runs go one at a time, because every controller serves its webhooks on port %d. Pass {webhookPort} to the flag that sets it to run them side by side.", port))
 	}
 	if c.Follow != nil && req.shownAs != "" {

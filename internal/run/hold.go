@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/reconverge/reconverge/internal/model/scenario"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -106,11 +110,18 @@ func (h *holder) scene() (scene Scene, err error) {
 		scene.Processes = local.Processes()
 	}
 	for _, change := range h.history.changes() {
-		if key := change.Key(); !key.IsCRD() && !key.IsCore("Namespace") && !slices.Contains(scene.Kinds, key.GroupKind()) {
+		if key := change.Key(); !h.isSetUp(key) && !slices.Contains(scene.Kinds, key.GroupKind()) {
 			scene.Kinds = append(scene.Kinds, key.GroupKind())
 		}
 	}
 	return scene, clientcmd.WriteToFile(h.adminKubeconfig(), scene.Kubeconfig)
+}
+
+// isSetUp reports whether an object is only there for the controller to run.
+func (h *holder) isSetUp(key object.Key) bool {
+	isSame := func(obj scenario.Object) bool { return h.KeyOf(obj) == key }
+	return key.IsCRD() || key.IsCore("Namespace") || key.IsCore("ServiceAccount") || key.Group == rbacv1.GroupName ||
+		slices.ContainsFunc(h.spec.Install, isSame) || slices.ContainsFunc(h.spec.Webhooks, isSame)
 }
 
 func (h *holder) close() { _ = os.RemoveAll(h.dir) } // What cannot go now goes with the temporary root.
