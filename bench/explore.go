@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/proc"
 )
@@ -40,6 +42,9 @@ var explorations = []exploration{
 	{"stateful, no Secret watch", statefulInputs, "bin/operator --stateful --defects=no-secret-watch", true},
 }
 
+// baselineFamilies are those that the baseline has. Races decide a few of their runs, so IDs cannot choose them.
+var baselineFamilies = []string{"orders", "changes", "down", "relist", "error", "kill", "hold"}
+
 // explored is what one program took over an exploration.
 type explored struct {
 	cost
@@ -50,11 +55,10 @@ type explored struct {
 
 func (e explored) perRun() float64 { return e.wall.Seconds() / float64(len(e.runs)) }
 
-// compareExplorations has a baseline explore in whole, and then today's program make those of its runs that it plans too.
+// compareExplorations has a baseline explore in whole, and then today's program make the same families of runs.
 func compareExplorations(ctx context.Context, w io.Writer, baseline string, only *regexp.Regexp) error {
-	const current = "bin/reconverge"
-	fmt.Fprintln(w, "| Exploration | Program | Runs | Time | × baseline, a run | First finding | CPU seconds | Of those, kube-apiserver | Harness |")
-	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|---|")
+	fmt.Fprintln(w, "| Exploration | Program | Runs | Of those, in both | Time | × baseline, a run | First finding | CPU seconds | Of those, kube-apiserver | Harness |")
+	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|---|---|")
 	for _, e := range explorations {
 		if !only.MatchString(e.name) {
 			continue
@@ -63,22 +67,14 @@ func compareExplorations(ctx context.Context, w io.Writer, baseline string, only
 		if err != nil {
 			return err
 		}
-		common, err := e.plannedAmong(ctx, current, before.runs)
+		after, err := e.measure(ctx, "bin/reconverge", baselineFamilies...)
 		if err != nil {
 			return err
 		}
-		after, err := e.measure(ctx, current, common...)
-		if err != nil {
-			return err
-		}
-		before.print(w, e.name, "baseline", 1)
-		after.print(w, "", "today", after.perRun()/before.perRun())
+		before.print(w, e.name, "baseline", after, 1)
+		after.print(w, "", "today", before, after.perRun()/before.perRun())
 	}
 	return nil
-}
-
-func (e exploration) command(program string, flags ...string) command {
-	return command{args: slices.Concat([]string{program, "explore"}, strings.Fields(e.inputs), flags, []string{"--"}, strings.Fields(e.arguments))}
 }
 
 func (e exploration) measure(ctx context.Context, program string, only ...string) (got explored, err error) {
@@ -86,11 +82,11 @@ func (e exploration) measure(ctx context.Context, program string, only ...string
 	if err != nil {
 		return got, err
 	}
-	flags := []string{"--out", out}
-	for _, id := range only {
-		flags = append(flags, "--only="+id)
+	args := append([]string{program, "explore", "--out", out}, strings.Fields(e.inputs)...)
+	for _, family := range only {
+		args = append(args, "--only="+family)
 	}
-	c, began := e.command(program, flags...), time.Now()
+	c, began := command{args: slices.Concat(args, []string{"--"}, strings.Fields(e.arguments))}, time.Now()
 	if e.faulty {
 		c.status = result.ExitFindings
 	}
@@ -115,23 +111,12 @@ func (e exploration) measure(ctx context.Context, program string, only ...string
 	return got, err
 }
 
-func (e exploration) plannedAmong(ctx context.Context, program string, ids []string) (common []string, err error) {
-	err = e.command(program, "--list").run(ctx, func(line string) {
-		if slices.Contains(ids, line) {
-			common = append(common, line)
-		}
-	})
-	if err == nil && len(common) == 0 {
-		err = fmt.Errorf("%s: the two programs plan no run alike", e.name)
-	}
-	return common, err
-}
-
-func (e explored) print(w io.Writer, name, program string, ratio float64) {
+func (e explored) print(w io.Writer, name, program string, other explored, ratio float64) {
+	both := sets.New(e.runs...).Intersection(sets.New(other.runs...)).Len()
 	finding := ""
 	if e.firstFinding > 0 {
 		finding = e.firstFinding.Round(time.Second).String()
 	}
-	fmt.Fprintf(w, "| %s | %s | %d | %s | %.2f | %s | %.0f | %.0f | %.0f |\n", name, program, len(e.runs), e.wall.Round(time.Second), ratio, finding, e.cpu.Seconds(),
+	fmt.Fprintf(w, "| %s | %s | %d | %d | %s | %.2f | %s | %.0f | %.0f | %.0f |\n", name, program, len(e.runs), both, e.wall.Round(time.Second), ratio, finding, e.cpu.Seconds(),
 		e.cpuOf(func(program string) bool { return program == "kube-apiserver" }), e.cpuOf(func(program string) bool { return harnesses[program] }))
 }

@@ -47,7 +47,7 @@ var _ = Describe("Write", func() {
 
 	It("writes what Read returns", func() {
 		Expect(reports.Read(dir)).To(Equal(sample()))
-		Expect(contents(dir)).To(HaveLen(7))
+		Expect(contents(dir)).To(HaveLen(8))
 	})
 
 	It("writes empty lists as lists", func() {
@@ -58,7 +58,7 @@ var _ = Describe("Write", func() {
 	It("removes the previous report's replay files, and no other file", func() {
 		Expect(os.WriteFile(filepath.Join(dir, "replays/mine.yaml"), []byte("mine"), 0o644)).To(Succeed())
 		Expect(reports.Write(dir, &result.Report{})).To(Succeed())
-		Expect(contents(dir)).To(And(HaveLen(4), HaveKeyWithValue("replays/mine.yaml", "mine")))
+		Expect(contents(dir)).To(And(HaveLen(5), HaveKeyWithValue("replays/mine.yaml", "mine")))
 	})
 
 	DescribeTable("leaves an input as it is", func(input string) {

@@ -55,6 +55,8 @@ var _ = Describe("Bad input", func() {
 		Entry(nil, "--within", "--within=0s", "--", "true"),
 		Entry(nil, "NAME=VALUE", "--env==x", "--", "true"),
 		Entry(nil, "--env NEVER_SET: there is no such variable", "--env=NEVER_SET", "--", "true"),
+		Entry(nil, "such as 1.33", "--kubernetes-version=latest", "--", "true"),
+		Entry(nil, "matches no run", "--list", "--only=test/order-3"),
 		Entry(nil, "from 0 to 100", "--min-coverage=101", "--", "true"),
 		Entry(nil, "cannot write to --out", "--out=/dev/null/x", "--", "true"),
 	)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os/exec"
 	"regexp"
 	"strings"
 
@@ -17,10 +16,10 @@ const failsAtOnce = `
  within: 1s
  expect: [{object: {kind: ConfigMap, name: source}, fields: {data: {x: other}}}]`
 
-// allReports returns the output together with the three reports.
+// allReports returns the output together with the reports.
 func allReports(output string) string {
 	GinkgoHelper()
-	for _, name := range []string{"report.json", "report.html", "junit.xml"} {
+	for _, name := range []string{"report.json", "report.html", "junit.xml", "summary.md"} {
 		output += written("reconverge-out", name)
 	}
 	return output
@@ -56,9 +55,7 @@ var _ = Describe("Reports", func() {
 		Expect(string(report("reconverge-out").Findings[0].ReplayFile)).To(
 			MatchRegexp(`clock: "off"\s+healthy:\s+- {type: Serving}\s+final:\s+- {type: Denied}`))
 
-		words, err := exec.Command("sh", "-c", `printf '%s\n' `+regexp.MustCompile(`reconverge run .*`).FindString(output)).Output()
-		Expect(err).NotTo(HaveOccurred())
-		replay := strings.Split(strings.TrimSpace(string(words)), "\n")[1:]
+		replay := argumentsOf(regexp.MustCompile(`reconverge run .*`).FindString(output))
 		Expect(reconverge(result.ExitBadInput, replay...)).To(ContainSubstring("--env LICENCE: there is no such variable"))
 		GinkgoT().Setenv("LICENCE", "env5ecret value")
 		expectNoSecret(allReports(reconverge(result.ExitFindings, replay...)), "a report of the replay", "env5ecret")

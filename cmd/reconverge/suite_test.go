@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,14 +48,32 @@ var _ = BeforeSuite(func() {
 	DeferCleanup(gexec.CleanupBuildArtifacts)
 })
 
-var _ = BeforeEach(func() { work, temp = GinkgoT().TempDir(), GinkgoT().TempDir() })
+var _ = BeforeEach(func() {
+	work, temp = GinkgoT().TempDir(), GinkgoT().TempDir()
+	GinkgoT().Setenv("GITHUB_STEP_SUMMARY", "")
+})
 
 func start(args ...string) *gexec.Session {
+	GinkgoHelper()
+	return startWith(nil, args...)
+}
+
+// converse starts the program, and returns a function that presses Enter.
+func converse(args ...string) (session *gexec.Session, enter func()) {
+	GinkgoHelper()
+	input, keys, err := os.Pipe()
+	Expect(err).NotTo(HaveOccurred())
+	defer input.Close()
+	DeferCleanup(keys.Close)
+	return startWith(input, args...), func() { Expect(keys.WriteString("\n")).To(Equal(1)) }
+}
+
+func startWith(input io.Reader, args ...string) *gexec.Session {
 	GinkgoHelper()
 	self, err := os.Executable()
 	Expect(err).NotTo(HaveOccurred())
 	cmd := exec.Command(self, args...)
-	cmd.Dir = work
+	cmd.Dir, cmd.Stdin = work, input
 	cmd.Env = append(os.Environ(), asProgram+"=1", "TMPDIR="+temp, "KUBECONFIG="+filepath.Join(work, "never-read"))
 	session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())

@@ -5,6 +5,10 @@ import (
 	"encoding/hex"
 	"encoding/xml"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -29,9 +33,12 @@ func expectNoSecret(text, where string, values ...string) {
 func expectSecretsKept(output, dir string) {
 	GinkgoHelper()
 	expectNoSecret(output, "the terminal", "hunter2", "HUNTER2")
-	for _, name := range []string{"report.json", "report.html", "junit.xml"} {
-		expectNoSecret(written(dir, name), name, "hunter2", "HUNTER2")
-	}
+	Expect(fs.WalkDir(os.DirFS(filepath.Join(work, dir)), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path.Dir(name) != "replays" {
+			expectNoSecret(written(dir, name), name, "hunter2", "HUNTER2")
+		}
+		return err
+	})).To(Succeed())
 	read := report(dir)
 	for _, finding := range append(read.Findings, read.Notes...) {
 		expectNoSecret(string(finding.ReplayFile), finding.Replay, "HUNTER2")
@@ -51,7 +58,7 @@ var _ = It("Markup and control characters stay text, and Secret values stay out 
  - apply: ` + source + `
  - apply: {apiVersion: v1, kind: Secret, metadata: {name: value}, stringData: {k: swordfish}}
  expect: [{object: {kind: ConfigMap, name: blabbed}, fields: {data: {url: ` + quoted + `}, metadata: {annotations: {own: none}}}}]`)
-	output := reconverge(result.ExitFindings, "run", file, "--jobs=1", "--horizon=1s", "--",
+	output := reconverge(result.ExitFindings, "run", file, "--jobs=1", "--horizon=1s", "-v", "--keep-logs", "--",
 		"sh", "-c", `printf '%s\033]0;title\007\000\377\n' "$1"; exec "$0" blabs`, quirk, markup)
 
 	page, junit := written("reconverge-out", "report.html"), written("reconverge-out", "junit.xml")
@@ -59,7 +66,7 @@ var _ = It("Markup and control characters stay text, and Secret values stay out 
 	Expect(strings.Count(page, "&lt;img src=x")).To(BeNumerically(">", 3))
 	Expect(strings.Contains(page, "<img src=x")).To(BeFalse())
 	Expect(xml.Unmarshal([]byte(junit), new(struct{}))).To(Succeed())
-	for name, text := range map[string]string{"the terminal": output, "report.html": page, "junit.xml": junit} {
+	for name, text := range map[string]string{"the terminal": output, "report.html": page, "junit.xml": junit, "summary.md": written("reconverge-out", "summary.md")} {
 		Expect(strings.ContainsAny(text, "\x1b\a\x00\u202e")).To(BeFalse(), name)
 	}
 

@@ -56,6 +56,23 @@ var _ = Describe("Exploring", func() {
 		}
 	})
 
+	It("waits out a failure only until its cause is known", func(ctx context.Context) {
+		exploration, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(value, source), nil, 1)
+		Expect(err).NotTo(HaveOccurred())
+		errorsOnly := options("swallows")
+		errorsOnly.Jobs, errorsOnly.Only = 2, func(run plan.Run) bool { return run.Family == "error" }
+		report, err := campaign.Explore(ctx, exploration, errorsOnly)
+		Expect(err).NotTo(HaveOccurred())
+
+		isCutShort := HaveField("Message", ContainSubstring("did not wait out its deadline"))
+		var cutShort []result.Run
+		Expect(report.Runs).To(ContainElement(isCutShort, &cutShort))
+		for _, run := range cutShort {
+			Expect(run.Outcome).To(Equal(result.Failed))
+			Expect(report.Runs).To(ContainElement(And(HaveField("Finding", run.Finding), Not(isCutShort))))
+		}
+	})
+
 	It("does not pass a controller that wrote nothing", func(ctx context.Context) {
 		report := explore(ctx, "idle")
 		Expect(report.Runs).To(ConsistOf(HaveField("Message", ContainSubstring("wrote nothing at all"))))

@@ -9,14 +9,12 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-
-	"github.com/reconverge/reconverge/internal/model/scenario"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 )

@@ -64,6 +64,15 @@ var _ = Describe("Assets", func() {
 		Expect(Assets(ctx, nil)).Error().To(MatchError(ContainSubstring("no executable kube-apiserver")))
 	})
 
+	It("installs the version that is asked for, unless KUBEBUILDER_ASSETS has it", func() {
+		own := scripts(map[string]string{apiServerName: "echo Kubernetes v1.31.2"})
+		GinkgoT().Setenv("KUBEBUILDER_ASSETS", own)
+		useMicromamba(`echo "$@" >>"$HOME/conda"; ` + install)
+		Expect(Options{Version: "1.31"}.Assets(ctx)).To(Equal(own))
+		Expect(Options{Version: "1.3"}.Assets(ctx)).To(HavePrefix(home))
+		Expect(os.ReadFile(filepath.Join(home, "conda"))).To(MatchRegexp(`kubernetes-server=1\.3\b`))
+	})
+
 	It("installs once for several callers on a cold cache", func() {
 		useMicromamba(`sleep 0.2; ` + install)
 		notices := make(chan string, 4)

@@ -1,0 +1,32 @@
+package campaign
+
+import (
+	"context"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = It("The gate lets more runs work at once as more have ended, up to the jobs", func(ctx context.Context) {
+	g := newGate(3, 1)
+	width := func() (admitted int) {
+		for ; ; admitted++ {
+			limited, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+			defer cancel()
+			_, leave, err := g.enter(limited, false)
+			if err != nil {
+				return admitted
+			}
+			defer leave()
+		}
+	}
+	for _, want := range []int{1, 2, 3, 3} {
+		Expect(width()).To(Equal(want))
+		for range runsPerServer {
+			_, leave, err := g.enter(ctx, false)
+			Expect(err).NotTo(HaveOccurred())
+			leave()
+		}
+	}
+})
