@@ -86,7 +86,7 @@ var _ = Describe("Debugging", func() {
 		const stop = `{exec: {command: [sh, -c, 'kill -STOP $(cat pid); touch stopped'], dir: WORK}}`
 		spec := strings.Replace(secretLate, "{apply: "+value, strings.Replace(stop, "WORK", work, 1)+", {apply: "+value, 1)
 		session := start("run", testobj.ScenarioFile(spec), "--jobs=1", "-v", "--", "sh", "-c", `echo $$ >pid; exec "$0" plain`, quirk)
-		Eventually(filepath.Join(work, "stopped")).Should(BeARegularFile())
+		Eventually(filepath.Join).WithArguments(work, "stopped").Should(BeARegularFile())
 		Consistently(session, 15*time.Second).ShouldNot(gexec.Exit())
 		pid, err := strconv.Atoi(strings.TrimSpace(written("pid")))
 		Expect(err).NotTo(HaveOccurred())
