@@ -56,7 +56,7 @@ func unstruckWrites(r *result.Report) (requests []string) {
 func unreachedFunctions(r *result.Report) (names []string) {
 	if r.Code != nil {
 		for _, f := range r.Code.Unreached {
-			names = append(names, fmt.Sprintf("%s (%s)", f.Name, path.Base(f.Place)))
+			names = append(names, fmt.Sprintf("%s (%s)", f.Name, path.Join(path.Base(path.Dir(f.Place)), path.Base(f.Place))))
 		}
 	}
 	return names

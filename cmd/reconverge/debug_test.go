@@ -100,6 +100,7 @@ var _ = Describe("Debugging", func() {
 	DescribeTable("lets the user start the controller, and gives no verdict", func(habit, state string) {
 		session, enter := converse("run", testobj.ScenarioFile(secretLate), "--jobs=1", "--manual")
 		script := said(session, `sh (\S+start\.sh) PROGRAM`)
+		enter() // Nothing has asked for it, so it must take no step.
 		controller, err := gexec.Start(exec.Command("sh", script, quirk, habit), GinkgoWriter, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(func() { controller.Kill().Wait() })
@@ -126,7 +127,7 @@ var _ = It("A controller that was built with -cover gets one profile, and a list
 	counting, err := gexec.Build("github.com/reconverge/reconverge/fixtures/cmd/quirk", "-cover", "-coverpkg=github.com/reconverge/reconverge/fixtures/cmd/quirk")
 	Expect(err).NotTo(HaveOccurred())
 	output := reconverge(result.ExitPassed, "run", testobj.ScenarioFile(bothOrders), "--jobs=1", "--", counting, "plain")
-	Expect(output).To(ContainSubstring("Functions that no run reached: copier.blab (blab.go:"))
+	Expect(output).To(ContainSubstring("Functions that no run reached: copier.blab (quirk/blab.go:"))
 	Expect(report("reconverge-out").Code.Unreached).To(HaveLen(1))
 	Expect(exec.Command("go", "tool", "cover", "-func", filepath.Join(work, "reconverge-out", "cover.out")).Output()).To(MatchRegexp(`meetSecret\s+[1-9]`))
 })

@@ -72,10 +72,12 @@ func (c *campaign) causeOf(g group) *cause {
 		found.best = g.lead()
 	}
 	f, rare := found.best.failure, judge.Rare()
+	// A replay file is named after its finding. If that shows again, however seldom, it is not fixed.
+	isReplayed := judge.IsID(found.best.run.Scenario) && f.IsCoveredBy(found.best.run.Scenario)
 	switch found.rule = f.Rule; {
 	case f.Note:
 		found.noteReason = judge.RuleNamed(f.Rule).Reason
-	case found.recurred == 0 && own.attempts >= maxRepeats && len(found.entries) < 2 && !f.Proven && rare.Excuses(found.best.run.Spec.Compare):
+	case found.recurred == 0 && own.attempts >= maxRepeats && len(found.entries) < 2 && !f.Proven && !isReplayed && rare.Excuses(found.best.run.Spec.Compare):
 		found.rule = rare.Name
 		found.noteReason = fmt.Sprintf("It did not come back in %d repeats, so it may be a rare race or a hiccup of this machine.", found.attempts)
 	}

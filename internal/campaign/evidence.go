@@ -2,10 +2,13 @@ package campaign
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -18,7 +21,11 @@ import (
 
 // stateFile returns the objects that a run ended with, before any restart that was only a test.
 func (s *secrets) stateFile(seen *judge.Observation) []byte {
-	objects := slices.SortedFunc(slices.Values(seen.End.Snapshot), func(a, b *unstructured.Unstructured) int { return object.KeyOf(a).Compare(object.KeyOf(b)) })
+	// Roles are long, and seldom what went wrong.
+	isRole := func(obj *unstructured.Unstructured) int { return strings.Count(obj.GetAPIVersion(), rbacv1.GroupName) }
+	objects := slices.SortedFunc(slices.Values(seen.End.Snapshot), func(a, b *unstructured.Unstructured) int {
+		return cmp.Or(isRole(a)-isRole(b), object.KeyOf(a).Compare(object.KeyOf(b)))
+	})
 	var documents [][]byte
 	for _, obj := range objects {
 		if key := object.KeyOf(obj); !key.IsCRD() && !key.IsBookkeeping() {

@@ -9,8 +9,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
@@ -85,4 +87,19 @@ var _ = Describe("Running a scenario", func() {
 		Expect(report.Summary).To(Equal(result.Summary{LeftOut: 2}))
 		Expect(report.ExitStatus()).To(Equal(result.ExitInconclusive))
 	})
+})
+
+var _ = It("A failure that shows only once is a note, but fails its own replay file", func(ctx context.Context) {
+	blindOnce := func() campaign.Options {
+		once := options()
+		once.Launcher = subject.Command{Args: []string{"sh", "-c", `mkdir "$1/was" && exec "$0" blind; exec "$0" plain`, quirk, GinkgoT().TempDir()}}
+		once.Jobs, once.Within = 1, time.Second
+		return once
+	}
+	first := run(ctx, "\n steps: [{apply: "+source+"}, {apply: "+value+"}]"+expectCopy, blindOnce())
+	Expect(messages(first.Findings)).To(BeEmpty())
+	Expect(first.Notes).To(ConsistOf(HaveField("Rule", "race")))
+
+	replay := testobj.Load(testobj.File("replay.yaml", string(first.Notes[0].ReplayFile)))
+	Expect(runScenario(ctx, replay, blindOnce()).Findings).To(ConsistOf(HaveField("ID", first.Notes[0].ID)))
 })

@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
@@ -20,31 +22,57 @@ import (
 // console talks to the person who has asked for --hold or --manual.
 type console struct {
 	say        func(text string)
-	input      *bufio.Reader
 	kubectl    string
 	introduced bool
+
+	input     io.Reader
+	listening sync.Once
+	awaited   atomic.Pointer[chan struct{}]
+	ended     chan struct{}
 }
 
 // newConsole falls back on the kubectl among the assets.
 func newConsole(say func(string), input io.Reader, assets string) *console {
-	c := &console{say: say, input: bufio.NewReader(input), kubectl: "kubectl"}
+	c := &console{say: say, input: input, ended: make(chan struct{}), kubectl: "kubectl"}
 	if _, err := exec.LookPath(c.kubectl); err != nil && assets != "" {
 		c.kubectl = filepath.Join(assets, c.kubectl)
 	}
 	return c
 }
 
-// enter returns a channel that Enter closes. The end of the input does so only if asked to.
-func (c *console) enter(orEnd bool) <-chan struct{} {
-	// A job in the background would otherwise be stopped for reading its terminal.
-	signal.Ignore(syscall.SIGTTIN)
-	pressed := make(chan struct{})
+// prompt says a text, and returns a channel that the next Enter closes. The end of the input does so only if asked to.
+func (c *console) prompt(text string, orEnd bool) <-chan struct{} {
+	enter, done := make(chan struct{}), make(chan struct{})
+	c.awaited.Store(&enter)
+	c.say(text)
+	var ended <-chan struct{}
+	if orEnd {
+		ended = c.ended
+	}
 	go func() {
-		if _, err := c.input.ReadString('\n'); err == nil || orEnd {
-			close(pressed)
+		defer close(done)
+		select {
+		case <-enter:
+		case <-ended:
 		}
 	}()
-	return pressed
+	return done
+}
+
+// listen reads the input from now on, so that an Enter which nothing has asked for is dropped.
+func (c *console) listen() {
+	c.listening.Do(func() {
+		// A job in the background would otherwise be stopped for reading its terminal.
+		signal.Ignore(syscall.SIGTTIN)
+		go func() {
+			defer close(c.ended)
+			for lines := bufio.NewScanner(c.input); lines.Scan(); {
+				if enter := c.awaited.Swap(nil); enter != nil {
+					close(*enter)
+				}
+			}
+		}()
+	})
 }
 
 func (c *console) hold(held campaign.Held) <-chan struct{} {
@@ -67,8 +95,7 @@ func (c *console) hold(held campaign.Held) <-chan struct{} {
 	for _, id := range held.Processes {
 		lines = append(lines, fmt.Sprintf("  dlv attach %d", id))
 	}
-	c.say(strings.Join(append(lines, "Press Enter or Ctrl-C to end it."), "\n"))
-	return c.enter(false)
+	return c.prompt(strings.Join(append(lines, "Press Enter or Ctrl-C to end it."), "\n"), false)
 }
 
 func (c *console) ask(next string) run.Viewer {
@@ -77,8 +104,7 @@ func (c *console) ask(next string) run.Viewer {
 			c.introduced = true
 			c.say(strings.Join(append([]string{"No deadline runs. To look at the cluster:"}, c.looks(scene)...), "\n"))
 		}
-		c.say("When the controller is done, press Enter to " + next + ".")
-		return c.enter(true)
+		return c.prompt("When the controller is done, press Enter to "+next+".", true)
 	}
 }
 

@@ -99,6 +99,9 @@ func (inv invocation) attend(options *campaign.Options, progress *reports.Progre
 	if inv.config.KeepLogs || f.manual {
 		options.Keep = folder.KeepRun
 	}
+	if f.hold || f.manual {
+		person.listen()
+	}
 	if f.hold {
 		options.Hold = person.hold
 	}

@@ -79,7 +79,7 @@ func (h *byHand) Start(ctx context.Context) error {
 	}
 	request := "Start your controller now."
 	if h.wasStarted {
-		request = "End your controller, and start it again."
+		request = "The run restarts the controller here, and has cut yours off. End it, and start it again."
 	}
 	h.say(fmt.Sprintf("%s This script sets its variables and adds its arguments:\n  sh %s %s\n  sh %[2]s dlv exec %[3]s --\n"+
 		"In an IDE, take them from the script. The one that it cannot do without:\n  KUBECONFIG=%[4]s", request, shellescape.Quote(script), program, at.kubeconfig))
@@ -94,10 +94,11 @@ func (h *byHand) Start(ctx context.Context) error {
 
 // startScript runs its arguments with the variables that the caller's shell lacks.
 func startScript(env, args []string) []byte {
-	own := slices.DeleteFunc(env, func(entry string) bool { return slices.Contains(os.Environ(), entry) })
 	script := "exec env \\\n"
-	for _, entry := range own {
-		script += "  " + shellescape.Quote(entry) + " \\\n"
+	for i, entry := range env {
+		if !slices.Contains(os.Environ(), entry) && !slices.Contains(env[i+1:], entry) {
+			script += "  " + shellescape.Quote(entry) + " \\\n"
+		}
 	}
 	return []byte(script + `  "$@" ` + shellescape.QuoteCommand(args) + "\n")
 }

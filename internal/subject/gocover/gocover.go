@@ -25,7 +25,7 @@ func Read(ctx context.Context, dir string) (*result.Code, error) {
 		return nil, nil
 	}
 	if !slices.ContainsFunc(files, func(file fs.DirEntry) bool { return strings.HasPrefix(file.Name(), "covcounters.") }) {
-		return nil, errors.New("a Go program writes its counters as it exits, and this one does not exit in order on SIGTERM")
+		return nil, errors.New("a Go program writes its counters as it exits, and this one dies of SIGTERM; have it return from main, as with signal.NotifyContext")
 	}
 	profile, err := covdata(ctx, dir, "textfmt", "-o=/dev/stdout")
 	if err != nil {
