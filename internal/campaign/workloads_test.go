@@ -44,7 +44,7 @@ var _ = Describe("With no controller manager to be had,", Ordered, func() {
 		exploration, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(value, source), nil, 1)
 		Expect(err).NotTo(HaveOccurred())
 		only := settings
-		only.Only, only.Bases = func(plan.Run) bool { return false }, func(plan.Run) bool { return false }
+		only.Only, only.Bases = func(run plan.Run) bool { return !run.Derived }, func(plan.Run) bool { return false }
 		report, err := campaign.Explore(ctx, exploration, only)
 		Expect(err).NotTo(HaveOccurred())
 		expectPassed(report)

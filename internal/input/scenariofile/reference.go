@@ -47,7 +47,7 @@ func (d *decoder) readObjects(n *yamltree.Node) (scenario.Objects, error) {
 	objects, err := d.follow(n, ref)
 	if e, ok := errors.AsType[*scenario.Error](err); ok && e.Source.Line == 0 {
 		// The mistake may as well be in the reference, which has a line.
-		return nil, n.Errorf("%w%s", e, d.adviceOnMoving(e))
+		return nil, n.Errorf("%s: %w%s", e.Source.File, e.Err, d.adviceOnMoving(e))
 	}
 	if err != nil {
 		return nil, err
