@@ -85,7 +85,7 @@ var _ = Describe("--install", func() {
 		Expect(shown).To(ContainSubstring("starting with [redacted] [redacted] [redacted]"))
 		Expect(shown).NotTo(Or(ContainSubstring(password), ContainSubstring(token), ContainSubstring(licence)))
 		Expect(report("reconverge-out").ReplayFlags).To(BeEmpty())
-		Expect(report("reconverge-out").Runs[0].Command).To(ContainSubstring("--set password --out"))
+		Expect(report("reconverge-out").Runs[0].Command).To(ContainSubstring("--set password --only"))
 		Expect(written("reconverge-out", "report.json")).To(ContainSubstring(`"directory.team.svc:8080"`))
 	})
 
