@@ -119,7 +119,9 @@ func (t *trial) runFile(path string, i invocation) *result.Report {
 	t.Expect(err).NotTo(HaveOccurred())
 	compare := &scenarios[0].Spec.Compare
 	compare.Ignore, compare.Rules = append(compare.Ignore, i.compare.Ignore...), i.compare.Rules
-	return t.record(campaign.Run(t.ctx, scenarios, i.options()))
+	options := i.options()
+	options.Only, options.Bases = nil, nil
+	return t.record(campaign.Run(t.ctx, scenarios, options))
 }
 
 // latest is the folder with the reports of the latest invocation.
