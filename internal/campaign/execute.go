@@ -80,8 +80,20 @@ type request struct {
 	run.Options
 	// planned says that it is a run of the plan, which yields to the others and to the budget.
 	planned bool
+	// repeats says that it is the repeat of a failure.
+	repeats bool
 	// shownAs is the ID under which it is followed, if runs are.
 	shownAs string
+}
+
+func (r request) priority() priority {
+	switch {
+	case r.repeats:
+		return immediate
+	case r.planned:
+		return ordinary
+	}
+	return urgent
 }
 
 // execute executes a spec on a server of its own, and learns from it.
@@ -134,7 +146,7 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 }
 
 func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.Spec, req request) (seen *judge.Observation, alone bool, err error) {
-	wait, leave, err := c.gate.enter(ctx, !req.planned)
+	wait, leave, err := c.gate.enter(ctx, req.priority())
 	if err != nil {
 		return nil, false, err
 	}
@@ -147,7 +159,11 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	if err != nil {
 		return nil, true, err
 	}
-	server, err := c.Pool.Acquire(ctx)
+	acquire := c.Pool.Acquire
+	if req.repeats {
+		acquire = c.Pool.AcquireFirst
+	}
+	server, err := acquire(ctx)
 	if err != nil {
 		// A repeat that is called off while it waits for a server ends nothing else.
 		if ctx.Err() == nil {

@@ -8,6 +8,17 @@ import (
 // runsPerServer is about how many runs cost as much as the start of a server.
 const runsPerServer = 12
 
+// priority orders the runs that wait at the gate.
+type priority int
+
+const (
+	ordinary priority = iota
+	// urgent runs go before ordinary ones.
+	urgent
+	// immediate runs also go while the CPUs are taken: they will mostly wait, and a finding waits for them.
+	immediate
+)
+
 // gate admits runs. It bounds all runs by the jobs, and those that need a CPU by a number that
 // starts lower. So a server is added only to overlap waiting, or once the plan is long enough to pay for it.
 type gate struct {
@@ -25,17 +36,17 @@ func newGate(jobs, maxBusy int) *gate {
 	return g
 }
 
-// enter waits for a turn; urgent runs go first. The run calls wait when it no longer needs a CPU, and leave at its end.
-func (g *gate) enter(ctx context.Context, urgent bool) (wait, leave func(), err error) {
+// enter waits for a turn. The run calls wait when it no longer needs a CPU, and leave at its end.
+func (g *gate) enter(ctx context.Context, p priority) (wait, leave func(), err error) {
 	defer context.AfterFunc(ctx, func() { g.update(func() {}) })()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	defer g.changed.Broadcast()
-	if urgent {
+	if p > ordinary {
 		g.urgentsWaiting++
 		defer func() { g.urgentsWaiting-- }()
 	}
-	for ctx.Err() == nil && (g.running >= g.jobs || g.busy >= g.maxBusy+g.ended/runsPerServer || !urgent && g.urgentsWaiting > 0) {
+	for ctx.Err() == nil && (g.running >= g.jobs || p < immediate && g.busy >= g.maxBusy+g.ended/runsPerServer || p == ordinary && g.urgentsWaiting > 0) {
 		g.changed.Wait()
 	}
 	if ctx.Err() != nil {

@@ -14,7 +14,7 @@ var _ = It("The gate lets more runs work at once as more have ended, up to the j
 		for ; ; admitted++ {
 			limited, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 			defer cancel()
-			_, leave, err := g.enter(limited, false)
+			_, leave, err := g.enter(limited, ordinary)
 			if err != nil {
 				return admitted
 			}
@@ -24,9 +24,23 @@ var _ = It("The gate lets more runs work at once as more have ended, up to the j
 	for _, want := range []int{1, 2, 3, 3} {
 		Expect(width()).To(Equal(want))
 		for range runsPerServer {
-			_, leave, err := g.enter(ctx, false)
+			_, leave, err := g.enter(ctx, ordinary)
 			Expect(err).NotTo(HaveOccurred())
 			leave()
 		}
 	}
+})
+
+var _ = It("The gate lets a repeat in while the CPUs are taken, but not beyond the jobs", func(ctx context.Context) {
+	g := newGate(2, 1)
+	enter := func(p priority) error {
+		limited, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+		defer cancel()
+		_, _, err := g.enter(limited, p)
+		return err
+	}
+	Expect(enter(ordinary)).To(Succeed())
+	Expect(enter(urgent)).To(MatchError(context.DeadlineExceeded))
+	Expect(enter(immediate)).To(Succeed())
+	Expect(enter(immediate)).To(MatchError(context.DeadlineExceeded))
 })

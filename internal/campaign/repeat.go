@@ -28,7 +28,7 @@ func (c *campaign) startRepeat(ctx context.Context, planned plan.Run) *repeat {
 		defer close(r.done)
 		defer stop()
 		options := run.Options{Pace: run.Patient, Horizon: c.horizon(planned.Spec), Missed: sync.OnceFunc(func() { close(r.missed) })}
-		if v, err := c.makeConfirmed(ctx, planned, request{Options: options}); err == nil {
+		if v, err := c.makeConfirmed(ctx, planned, request{Options: options, repeats: true}); err == nil {
 			r.verdict = v
 		}
 	})

@@ -65,12 +65,17 @@ func NewPool(provider Provider, size int) *Pool {
 func (p *Pool) Site() Site { return p.site }
 
 // Acquire waits for a clean, live cluster, which the caller must Release.
-func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
+func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) { return p.acquire(ctx, false) }
+
+// AcquireFirst is Acquire, ahead of those that are already waiting.
+func (p *Pool) AcquireFirst(ctx context.Context) (*Cluster, error) { return p.acquire(ctx, true) }
+
+func (p *Pool) acquire(ctx context.Context, first bool) (*Cluster, error) {
 	for tries := 0; ; tries++ {
 		if tries == maxRelapses && !p.site.isBare() {
 			return nil, errors.New("the cluster does not stay clean: something keeps writing to it")
 		}
-		c, err := p.next(ctx)
+		c, err := p.next(ctx, first)
 		if err != nil {
 			return nil, err
 		}
@@ -82,12 +87,18 @@ func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
 	}
 }
 
-func (p *Pool) next(ctx context.Context) (*Cluster, error) {
+func (p *Pool) next(ctx context.Context, first bool) (*Cluster, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	waiter := make(chan loan, 1)
-	p.update(func() { p.waiters = append(p.waiters, waiter) })
+	p.update(func() {
+		if first {
+			p.waiters = slices.Insert(p.waiters, 0, waiter)
+		} else {
+			p.waiters = append(p.waiters, waiter)
+		}
+	})
 	select {
 	case got := <-waiter:
 		return got.cluster, got.err
