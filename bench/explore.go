@@ -29,6 +29,8 @@ type exploration struct {
 }
 
 const (
+	today = "bin/reconverge"
+
 	referenceInputs = "--crds controller/config/crd --crds fixtures/crds --manifests fixtures/apikey"
 	// The baseline has no Pods, so neither gets any.
 	statefulInputs = "--crds fixtures/operator/config/crds.yaml --manifests fixtures/operator/config/stateful/samples.yaml " +
@@ -67,7 +69,7 @@ func compareExplorations(ctx context.Context, w io.Writer, baseline string, only
 		if err != nil {
 			return err
 		}
-		after, err := e.measure(ctx, "bin/reconverge", baselineFamilies...)
+		after, err := e.measure(ctx, today, baselineFamilies...)
 		if err != nil {
 			return err
 		}
@@ -87,6 +89,8 @@ func (e exploration) measure(ctx context.Context, program string, only ...string
 		args = append(args, "--only="+family)
 	}
 	c, began := command{args: slices.Concat(args, []string{"--"}, strings.Fields(e.arguments))}, time.Now()
+	// The baseline raises a false alarm over a field that cannot change.
+	c.mayFind = program != today
 	if e.faulty {
 		c.status = result.ExitFindings
 	}

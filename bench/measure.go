@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
@@ -60,7 +61,7 @@ func (c command) run(ctx context.Context, overhear func(string)) error {
 		return context.Cause(ctx)
 	case <-child.Done():
 	}
-	if child.ExitCode() != c.status {
+	if status := child.ExitCode(); status != c.status && (!c.mayFind || status != result.ExitFindings) {
 		return fmt.Errorf("%v ended with %s:\n%s", c.args, child.State(), child.Tail())
 	}
 	return nil
