@@ -252,3 +252,19 @@ var _ = Describe("The rules", func() {
 		})
 	}
 })
+
+var _ = It("A generation that happens to equal an edited field's old value is no stale copy, if it rose to that after the edit", func() {
+	at := func(n string) string {
+		return `{kind: ConfigMap, metadata: {name: child, generation: ` + n + `, annotations: {source: "` + n + `"}}}`
+	}
+	risingIn := func(step int) judge.Verdict {
+		h := edited("2", "1", at("2"), at("1"))
+		h.seen.Events = append(h.seen.Events, trace.Event{
+			Type: trace.Change, Step: step, Object: key(at("2")),
+			Edits: []object.Edit{{Field: "metadata.annotations.source", Old: "1", New: "2"}},
+		})
+		return h.under("", "")
+	}
+	Expect(risingIn(2).Failures).NotTo(BeEmpty())
+	Expect(risingIn(3)).To(And(HaveField("Failures", BeEmpty()), HaveField("SetAside", HaveKey("generation"))))
+})

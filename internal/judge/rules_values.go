@@ -13,9 +13,11 @@ import (
 
 // isStaleCopy reports whether a field holds what an input had before a step changed it, where it should hold the new value.
 func (c comparison) isStaleCopy(d state.Difference) bool {
-	return slices.ContainsFunc(c.Inputs, func(input trace.Input) bool {
-		return slices.ContainsFunc(input.Edits, func(edit object.Edit) bool { return edit.Old == d.Got && edit.New == d.Want }) && c.isInput(input.Object)
-	})
+	return slices.ContainsFunc(c.Inputs, func(input trace.Input) bool { return c.isLeftBehind(d, input) })
+}
+
+func (c comparison) isLeftBehind(d state.Difference, input trace.Input) bool {
+	return slices.ContainsFunc(input.Edits, func(edit object.Edit) bool { return edit.Old == d.Got && edit.New == d.Want }) && c.isInput(input.Object)
 }
 
 // isProse excludes a message that still quotes what an input had before a step changed it.
@@ -37,8 +39,19 @@ func (c comparison) isRevision(d state.Difference) bool {
 	return d.Evidence.Has(state.Revision) && !c.isStaleCopy(d) && (d.IsRecord() || !slices.ContainsFunc(c.Inputs, lagsBehind))
 }
 
+// isGeneration excludes a stale copy. Small numbers coincide easily, so a field that got its value only after the edit is taken for none.
 func (c comparison) isGeneration(d state.Difference) bool {
-	return d.Evidence.Has(state.Generation) && !c.isStaleCopy(d)
+	return d.Evidence.Has(state.Generation) && !slices.ContainsFunc(c.Inputs, func(input trace.Input) bool {
+		return c.isLeftBehind(d, input) && !c.isWrittenSince(d, input.Step)
+	})
+}
+
+// isWrittenSince reports whether an update gave a field its value in a step or after it.
+func (c comparison) isWrittenSince(d state.Difference, step int) bool {
+	return slices.ContainsFunc(c.Events, func(e trace.Event) bool {
+		return e.Step >= step && e.Object == d.Object &&
+			slices.ContainsFunc(e.Edits, func(edit object.Edit) bool { return edit.Field == d.Field && edit.New == d.Got })
+	})
 }
 
 // isStampOfHistory holds a run to a timestamp outside a status only if it had the history that made it.
