@@ -70,7 +70,7 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 	for _, defect := range slices.DeleteFunc(slices.Clone(operator.DayTwoDefects), isEdit) {
 		itAhead("an exploration finds "+defect.Name, func(t *trial) {
 			t.Expect(t.explore(t.dayTwo(defect)).Findings).To(ConsistOf(findingFor(defect)))
-		}, inCI(defect.Name, "shared-account-deleted", "any-config-will-do", "clears-finalizers", "old-child-is-final", "annotations-overwritten", "former-selector")...)
+		}, inCI(defect.Name, "shared-account-deleted", "clears-finalizers", "annotations-overwritten", "former-selector")...)
 	}
 
 	itAhead("the correct form passes all those runs, and what is by design is a note", func(t *trial) {

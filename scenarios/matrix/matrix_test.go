@@ -7,8 +7,8 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// sampled is how many of the cases fit in make test.
-const sampled = 10
+// sampled is how many of the cases fit in make test: every four have one of each kind.
+const sampled = 4
 
 var _ = Describe("The judge is right about", Label("matrix"), func() {
 	seed, first, last := setting("MATRIX_SEED", 1), 1, setting("MATRIX_CASES", 300)

@@ -28,7 +28,7 @@ var _ = Describe("Behind Pods,", Label("soak", "pods"), func() {
 			t.Expect(report.Findings).To(ContainElement(And(
 				HaveField("Class", result.Class(defect.Class)), HaveField("Triggers", ContainElement(MatchRegexp("^"+defect.Trigger+"$"))), saying(defect.Says))))
 			t.Expect(report.Findings).To(HaveLen(1))
-		}, inCI(defect.Name, "roles-given-once", "failover-restarts-all", operator.PodDefects[len(operator.PodDefects)-1].Name)...)
+		}, inCI(defect.Name, "failover-restarts-all", operator.PodDefects[len(operator.PodDefects)-1].Name)...)
 	}
 
 	itAhead("the correct form passes all those runs, with real workloads chosen for it", func(t *trial) {
