@@ -8,7 +8,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -29,6 +28,8 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 	"otherTriggers": otherTriggers,
 	"conditionsOf":  conditionsOf,
 	"doneOfPlanned": doneOfPlanned,
+	"reasonsOf":     reasonsOf,
+	"requirement":   func(p result.Property) string { return requirements[p] },
 	"share":         share,
 	"link":          func(parts ...string) string { return (&url.URL{Path: "./" + path.Join(parts...)}).String() },
 	"lower":         strings.ToLower,
@@ -96,10 +97,7 @@ func newCard(r *result.Report, f result.Finding, dir string) *card {
 	c := &card{Finding: f, Timeline: timeline.Build(f.Failing, f.Passing)}
 	if f.Replay != "" {
 		c.Command, c.Needs = replayCommand(r, f, dir), replayNeeds(r)
-		// Reports of earlier releases have no excerpts.
-		if c.ReplayText = f.ReplayExcerpt; c.ReplayText == "" {
-			c.ReplayText = new(redact.Masker).Excerpt(f.ReplayFile)
-		}
+		c.ReplayText = f.ReplayExcerpt
 	}
 	for _, log := range []runLog{newRunLog("failing", f.Failing), newRunLog("passing", f.Passing)} {
 		if len(log.Lines) > 0 {

@@ -58,6 +58,13 @@ func Markdown(r *result.Report, dir string) []byte {
 	list("Warnings", r.Warnings)
 	list("Notes", headlines(r.Notes))
 	list("Accepted", headlines(r.Accepted))
+	if len(r.Properties) > 0 {
+		out.WriteString("| Property | Held | Violated | Not checked |\n|---|---|---|---|\n")
+		for _, t := range r.Properties {
+			fmt.Fprintf(&out, "| %s | %d | %d | %d |\n", notInCell.ReplaceAllString(string(t.Property), " "), t.Held, t.Violated, t.NotChecked)
+		}
+		out.WriteString("\n")
+	}
 	if rows := covered(r); len(rows) > 0 {
 		out.WriteString("| What | Covered |\n|---|---|\n")
 		for _, row := range rows {

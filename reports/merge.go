@@ -42,6 +42,7 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 	merged.Seconds = ended.Sub(merged.StartedAt).Seconds()
 	merged.Warnings = union(merged.Warnings, unusedAccepts(parts))
 
+	merged.FirstRound = mergeFirstRounds(parts)
 	mergedID := mergeFindings(merged, parts)
 	for _, run := range mergeRuns(append(runs, leftOut...), len(runs)) {
 		run.Files = "" // They stay with their shard.

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -96,10 +95,8 @@ func (s *sighting) covers(other *sighting) bool {
 	if s.standing > other.standing || slices.ContainsFunc(s.shards, func(shard int) bool { return slices.Contains(other.shards, shard) }) {
 		return false
 	}
-	return slices.ContainsFunc(other.Kin, func(pattern string) bool {
-		matches, _ := path.Match(pattern, s.ID)
-		return matches
-	})
+	sharesRoot := slices.ContainsFunc(s.Roots, func(root string) bool { return slices.Contains(other.Roots, root) })
+	return sharesRoot || result.Covers(other.Kin, s.ID)
 }
 
 func (s *sighting) add(other result.Finding) {

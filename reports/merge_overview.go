@@ -12,6 +12,11 @@ import (
 // mergeOverview adds what a shard reached, tried and set aside.
 func mergeOverview(merged, part *result.Report) {
 	merged.MinCoverage = max(merged.MinCoverage, part.MinCoverage)
+	merged.HasMinCoverage = merged.HasMinCoverage || part.HasMinCoverage
+	merged.Properties = addUp(merged.Properties, part.Properties,
+		func(t result.Tally) string { return string(t.Property) }, (*result.Tally).Add)
+	merged.Uncompared = addUp(merged.Uncompared, part.Uncompared,
+		func(u result.Uncompared) string { return u.Object + " " + u.Field }, func(*result.Uncompared, result.Uncompared) {})
 	merged.DefaultCommands = union(merged.DefaultCommands, part.DefaultCommands)
 	merged.RefusedConnections = union(merged.RefusedConnections, part.RefusedConnections)
 	merged.UnusedRights = slices.DeleteFunc(merged.UnusedRights, func(right string) bool { return !slices.Contains(part.UnusedRights, right) })

@@ -40,6 +40,7 @@ func untestedOf(r *result.Report) []untested {
 		edits = append(edits, untested{"Writes that no fault struck", unstruckWrites(r), "A scenario with a fault on each can test them."})
 	}
 	return slices.DeleteFunc(append(edits, []untested{
+		{"Fields never compared", uncomparedOf(r), "They vary by themselves or are ignored, so only an expectation can test them."},
 		{"Functions that no run reached", unreachedFunctions(r), "go tool cover -html shows the lines, from " + coverFile + " beside the report."},
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
 		{unusedRights, byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
@@ -70,6 +71,7 @@ func (p printer) overview(r *result.Report) {
 		p.paragraph(yellow, list.Title+": ", listSome(some(list.Items, printedUntested), len(list.Items))+". "+list.Advice)
 	}
 	p.setAside(r.SetAside)
+	p.properties(r.Properties)
 	p.coverage(r)
 }
 
@@ -165,8 +167,11 @@ func thinness(r *result.Report) string {
 	return ""
 }
 
-// shortfall says why the minimum coverage keeps the report from passing, if it does.
+// shortfall says why too few runs keep the report from passing, if they do.
 func shortfall(r *result.Report) string {
+	if r.LacksFirstRound() && len(r.Findings) == 0 {
+		return unfinishedRound(r.FirstRound)
+	}
 	if !r.BelowMinCoverage() || len(r.Findings) > 0 {
 		return ""
 	}

@@ -15,7 +15,7 @@ func ruleNames() []byte {
 // Package rule names the judging rules, for the files in which users switch them.
 package rule
 
-// Names returns the name of every rule. Users store them, so none may change.
+// Names returns the name of every rule. Users store them, so one that goes must be listed in [Retired].
 func Names() []string {
 	return []string{
 `)

@@ -7,6 +7,7 @@ import (
 	"github.com/reconverge/reconverge/harness/scenario"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/rule"
 	model "github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -34,7 +35,8 @@ var fieldSchemas = map[string]func() schema{
 // rules allows false, which is how YAML 1.1 reads off.
 func rules() schema {
 	modes := schema{"enum": []any{scenario.RuleOff, scenario.RuleFail, false}}
-	return schema{"type": "object", "propertyNames": schema{"enum": judge.RuleNames()}, "additionalProperties": modes}
+	names := append(judge.RuleNames(), slices.Sorted(maps.Keys(rule.Retired))...)
+	return schema{"type": "object", "propertyNames": schema{"enum": names}, "additionalProperties": modes}
 }
 
 // handWritten defines the types that a file does not write field by field.

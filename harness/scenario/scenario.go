@@ -80,6 +80,8 @@ type Spec struct {
 	Horizon metav1.Duration `json:"horizon,omitzero"`
 	// MaxOrders is the number of orders up to which all are run; beyond it a sample is. Default: 120.
 	MaxOrders int `json:"maxOrders,omitempty"`
+	// Tries is how often each run must pass, for a bug that does not strike every time. Default: once.
+	Tries int `json:"tries,omitempty"`
 	// Schedule seeds the order in which a simulation delivers watch events. Default: the server's order.
 	Schedule int64 `json:"schedule,omitempty"`
 }

@@ -110,7 +110,7 @@ func (c *campaign) learnFromPair(name string, spec scenario.Spec, earlier, first
 		}
 		return 0
 	}
-	health, matters := judge.Health(spec.Compare.Healthy), judge.IsProgress
+	health, matters := first.Health, judge.IsProgress
 	if health.IsWorse(first.Truth(), second.Truth()) {
 		better = 1
 	}
@@ -156,20 +156,20 @@ func isUsable(seen *judge.Observation) bool {
 	return seen != nil && seen.Completed() && (len(seen.End.Misses) == 0 || len(seen.Settled.Misses) == 0)
 }
 
-// goal returns what a run is compared with. A baseline that itself goes wrong gives nothing to compare.
-func (c *campaign) goal(ctx context.Context, run plan.Run, wanted depth) (goal judge.Goal, err error) {
-	if run.Spec.Baseline != nil {
+// goal returns what a run is compared with. A baseline that itself goes wrong gives nothing to compare, and the goal says so.
+func (c *campaign) goal(ctx context.Context, planned plan.Run, wanted depth) (goal judge.Goal, err error) {
+	if planned.Spec.Baseline != nil {
 		var seen *judge.Observation
-		seen, err = c.baselineRun(ctx, run.Scenario, run.BaselineSpec(), wanted)
-		if isUsable(seen) {
+		seen, err = c.baselineRun(ctx, planned.Scenario, planned.BaselineSpec(), wanted)
+		if goal.BaselineFailed = !isUsable(seen); !goal.BaselineFailed {
 			goal.Baseline = seen
 		}
-		if run.SharesExpectations && ctx.Err() == nil {
+		if planned.SharesExpectations && ctx.Err() == nil && run.BlamesSteps(err) {
 			// Nobody asked for this baseline, so it is nobody's mistake if its steps cannot be taken.
 			err = nil
 		}
 	}
-	goal.Only, goal.Noise = run.Spec.Compare.Only, c.noise(run.Scenario, run.Spec)
-	goal.Start, goal.UnlikelyLookups = c.startOf(ctx, run), c.exploration != nil && !c.CachedLookupsFail
+	goal.Only, goal.Noise = planned.Spec.Compare.Only, c.noise(planned.Scenario, planned.Spec)
+	goal.Start, goal.UnlikelyLookups = c.startOf(ctx, planned), c.exploration != nil && !c.CachedLookupsFail
 	return goal, err
 }

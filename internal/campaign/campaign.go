@@ -18,9 +18,11 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/plan/edits"
 	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/subject"
 )
@@ -68,6 +70,8 @@ type Options struct {
 	Hold func(Held) <-chan struct{}
 	// Manual, if set, takes the launcher's place in one run, and no other is judged.
 	Manual *Manual
+	// Judged, if set, is given what the verdict on each planned run rests on, with no secret masked. It is called concurrently.
+	Judged func(id string, judged judge.Case)
 	// Keep, if set, stores the evidence of each planned run, and says where.
 	Keep func(id string, evidence result.Evidence) (folder string, err error)
 }
@@ -100,10 +104,9 @@ type campaign struct {
 	digest    hash.Hash
 	scenarios map[string]*knowledge
 	baselines map[string]*baseline
-	// sightings are by ID. grouped and acceptance follow from them, and grouped is nil until they have been worked out.
+	// sightings are by ID. grouped follows from them, and is nil until it has been worked out.
 	sightings      map[string]*sighting
 	grouped        []group
-	acceptance     acceptance
 	followUps      []*followUp
 	unplanned      []example
 	missingObjects []missingObject
@@ -117,6 +120,16 @@ type campaign struct {
 	warnings  []string
 	untested  untested
 	edited    []result.Edited
+	// dueFields are those that the samples set, and that have to be edited in the first round.
+	dueFields map[*edits.Field]string
+	// uncompared has the places that runs with no fault have left out, each with its rule.
+	uncompared map[state.Place]string
+	// pace is the time that the runs took which waited for nothing.
+	pace pace
+	// stoppedAtReference says that the manifests fail in their given order.
+	stoppedAtReference bool
+	// unswept are the runs whose faults were never planned.
+	unswept []string
 	// yields says, by family, what the runs that faults are derived from have given.
 	yields     map[string]yield
 	progressMu sync.Mutex
@@ -124,15 +137,26 @@ type campaign struct {
 	following sync.Mutex
 }
 
+// omission is why a planned run has no verdict.
+type omission int
+
 const (
-	endedEarly = "the invocation ended early"
-	onlyListed = "it was only listed"
+	endedEarly omission = iota + 1
+	outOfBudget
+	onlyListed
+	// impossible is that of a run that no budget would make.
+	impossible
 )
 
 // entry is a planned run, folded, and what came of it.
 type entry struct {
 	plan.Run
 	outcome result.Run
+	// omission is zero once the run has been judged.
+	omission omission
+	checks   []result.Check
+	// fields are those that it edits.
+	fields []*edits.Field
 	// setAside counts by rule. completed says that all its steps were taken, and failed that it showed a failure or a note.
 	setAside          map[string]int
 	completed, failed bool
@@ -149,9 +173,11 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, parent: parent, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{}, yields: map[string]yield{},
 		sightings: map[string]*sighting{}, explained: map[string][]*judge.Failure{},
+		dueFields: map[*edits.Field]string{}, uncompared: map[state.Place]string{},
 	}
 	c.secrets = newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
+	c.checkSettings()
 	c.phase("starting an API server")
 	body(ctx, c)
 	c.phase("examining failures")
@@ -170,7 +196,10 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	var entries []*entry
 	for _, run := range runs {
 		if run.InShard(c.Shard, c.positions) && (c.isReference(run) || c.wants(run)) {
-			entries = append(entries, &entry{Run: run.Folded(), outcome: result.Run{Outcome: result.Skipped, Message: endedEarly}})
+			entries = append(entries, &entry{
+				Run: run.Folded(), omission: endedEarly,
+				outcome: result.Run{Outcome: result.Skipped, Message: "the invocation ended early"},
+			})
 		}
 		if !run.Derived {
 			c.positions++
@@ -190,7 +219,7 @@ func (c *campaign) work(ctx context.Context, e *entry) {
 	switch {
 	case ctx.Err() != nil:
 	case c.overBudget() && !c.isReference(e.Run):
-		c.finish(e, result.Skipped, errOverBudget.Error())
+		c.leaveOut(e, outOfBudget, errOverBudget.Error())
 	case c.Manual != nil && c.wants(e.Run):
 		c.makeByHand(ctx, e)
 	case c.Lists, c.Manual != nil:
@@ -205,7 +234,7 @@ func (c *campaign) list(ctx context.Context, e *entry) {
 	if c.isReference(e.Run) {
 		_, _ = c.makeOnce(ctx, e.Run, request{Options: run.Options{Pace: run.Patient}}) // Its baseline has the same error.
 	}
-	c.finish(e, result.Skipped, onlyListed)
+	c.leaveOut(e, onlyListed, "it was only listed")
 }
 
 // hasEnded reports whether no more runs are to be started.
@@ -213,7 +242,15 @@ func (c *campaign) hasEnded(ctx context.Context) bool { return ctx.Err() != nil 
 
 func (c *campaign) overBudget() bool { return c.Budget > 0 && time.Since(c.began) > c.Budget }
 
+func (c *campaign) leaveOut(e *entry, why omission, message string) {
+	e.omission = why
+	c.finish(e, result.Skipped, message)
+}
+
 func (c *campaign) finish(e *entry, outcome result.Outcome, message string) {
+	if outcome != result.Skipped {
+		e.omission = 0
+	}
 	e.outcome.Outcome, e.outcome.Message = outcome, message
 	c.progress(func(p result.Progress) { p.Finished(e.described()) })
 }

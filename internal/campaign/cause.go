@@ -7,16 +7,19 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // cause is a group, once all its follow-ups have ended.
 type cause struct {
-	id       string
-	best     example
-	triggers []string
-	kin      []string
-	entries  map[*entry]bool
+	id string
+	// aliases are the IDs of the other groups that have turned out to be part of it, and roots the flaws that it points to.
+	aliases, roots []string
+	best           example
+	triggers       []string
+	kin            []string
+	entries        map[*entry]bool
 	// recurred of attempts counts the repeats.
 	recurred, attempts int
 	// rule is the one that covers it, and noteReason says why that makes it a note.
@@ -29,21 +32,36 @@ func (c *campaign) causes() (causes []*cause) {
 	c.fileUnplanned()
 	for _, g := range c.groups() {
 		next := c.causeOf(g)
-		// Failures of different classes may turn out to be one slowness.
-		i := slices.IndexFunc(causes, func(known *cause) bool {
-			return known.id == next.id || next.best.failure.Class == result.Slow && known.best.failure.ID() == next.best.failure.ID()
-		})
-		if i < 0 {
+		i := slices.IndexFunc(causes, next.isOneWith)
+		switch {
+		case i < 0:
 			causes = append(causes, next)
-			continue
+		case c.Accept[next.id] != "" && c.Accept[causes[i].id] == "":
+			causes[i] = next.absorb(causes[i])
+		default:
+			causes[i].absorb(next)
 		}
-		if c.acceptance.reasons[next.id] != "" {
-			causes[i].id = next.id
-		}
-		maps.Copy(causes[i].entries, next.entries)
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int { return cmp.Compare(len(a.best.seen.Fired), len(b.best.seen.Fired)) })
 	return causes
+}
+
+func (c *cause) isOneWith(other *cause) bool {
+	// Failures of different classes may turn out to be one slowness.
+	isSameSlowness := c.best.failure.Class == result.Slow && c.best.failure.ID() == other.best.failure.ID()
+	sharesRoot := slices.ContainsFunc(c.roots, func(root string) bool { return slices.Contains(other.roots, root) })
+	return c.id == other.id || isSameSlowness || sharesRoot
+}
+
+func (c *cause) absorb(other *cause) *cause {
+	maps.Copy(c.entries, other.entries)
+	c.aliases = slices.Concat(c.aliases, []string{other.id}, other.aliases)
+	for _, trigger := range other.triggers {
+		if !slices.Contains(c.triggers, trigger) {
+			c.triggers = append(c.triggers, trigger)
+		}
+	}
+	return c
 }
 
 // fileUnplanned makes sightings of the crashes and loops that no planned run showed.
@@ -71,6 +89,7 @@ func (c *campaign) causeOf(g group) *cause {
 	if g.lead().failure.IsSurerThan(found.best.failure) {
 		found.best = g.lead()
 	}
+	found.best.run.Spec.Tries = max(found.best.run.Spec.Tries, own.tries())
 	f, rare := found.best.failure, judge.Rare()
 	// A replay file is named after its finding. If that shows again, however seldom, it is not fixed.
 	isReplayed := judge.IsID(found.best.run.Scenario) && f.IsCoveredBy(found.best.run.Scenario)
@@ -80,6 +99,9 @@ func (c *campaign) causeOf(g group) *cause {
 	case found.recurred == 0 && own.attempts >= maxRepeats && len(found.entries) < 2 && !f.Proven && !isReplayed && rare.Excuses(found.best.run.Spec.Compare):
 		found.rule = rare.Name
 		found.noteReason = fmt.Sprintf("It did not come back in %d repeats, so it may be a rare race or a hiccup of this machine.", found.attempts)
+	}
+	if found.noteReason == "" {
+		found.roots = f.Roots(func(key object.Key) bool { return c.untested.updated[key] })
 	}
 	if trigger := f.Trigger.Text; found.triggers[0] != trigger {
 		found.triggers = slices.Insert(slices.DeleteFunc(found.triggers, func(t string) bool { return t == trigger }), 0, trigger)

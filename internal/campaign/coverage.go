@@ -35,9 +35,12 @@ func (c *campaign) reachedBase(derived []*entry, families ...scenario.Sweep) {
 	}
 }
 
-func (c *campaign) missedBase(families ...scenario.Sweep) {
+func (c *campaign) missedBase(base plan.Run, families ...scenario.Sweep) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if len(families) > 0 && c.overBudget() {
+		c.unswept = append(c.unswept, base.ID)
+	}
 	for _, family := range families {
 		y := c.yields[string(family)]
 		y.missed++
@@ -64,14 +67,13 @@ func (c *campaign) measureCoverage(report *result.Report) {
 		}
 	}
 	for _, e := range c.planned {
-		outcome, message := e.outcome.Outcome, e.outcome.Message
-		if outcome == result.Skipped && message != endedEarly && message != errOverBudget.Error() {
+		if e.omission == onlyListed || e.omission == impossible {
 			continue
 		}
 		coverage := families[e.CoverageFamily()]
 		coverage.Family = e.CoverageFamily()
 		coverage.Planned++
-		if outcome == result.Passed || outcome == result.Failed {
+		if e.isJudged() {
 			coverage.Done++
 		}
 		families[coverage.Family] = coverage

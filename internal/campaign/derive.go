@@ -92,7 +92,7 @@ func (d *deriver) addStage(ctx context.Context, stage plan.Stage) {
 func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 	b := base{Run: run}
 	if d.c.hasEnded(ctx) {
-		d.c.missedBase(run.Families(d.c.Launcher.Traits().Untapped)...)
+		d.c.missedBase(run, run.Families(d.c.Launcher.Traits().Untapped)...)
 	} else {
 		b = d.c.baseOf(ctx, run)
 	}

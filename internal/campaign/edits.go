@@ -37,18 +37,27 @@ func (s *scheduler) searchEdits(ctx context.Context, reference plan.Base) {
 
 func (l *lab) search() {
 	var outcome edits.Outcome
+	var known []*edits.Field
 	if l.begin() {
-		outcome = edits.Search(l.editor.Sample, l, l.knownFaulty())
+		known = l.knownFaulty()
+		outcome = edits.Search(l.editor.Sample, l, known)
 	}
+	isCutShort := !outcome.Complete && l.HasEnded()
 	l.noteIdle(outcome)
 	l.strike()
-	if !outcome.Complete && l.HasEnded() {
+	if isCutShort {
 		l.c.missedEdits(len(l.planned))
 	} else if len(outcome.Edited) == 0 {
 		l.c.warn(fmt.Sprintf("No field of %s was edited, because no run with another value worked.", l.key()))
 	}
 	l.c.mu.Lock()
 	defer l.c.mu.Unlock()
+	for _, f := range l.editor.Fields {
+		isOpen := isCutShort && !slices.Contains(outcome.Refused, f) && !slices.Contains(outcome.Unfit, f)
+		if f.IsSet() && !slices.Contains(known, f) && (isOpen || slices.Contains(outcome.Edited, f)) {
+			l.c.dueFields[f] = fmt.Sprintf("%s of %s", f.Path, l.key())
+		}
+	}
 	l.c.edited = append(l.c.edited, result.Edited{
 		Object: l.key().Path(), Fields: len(l.editor.Fields) + len(l.editor.Valueless), Edited: len(outcome.Edited),
 		Valueless: l.editor.Valueless, Refused: edits.Names(outcome.Refused), Unfit: edits.Names(outcome.Unfit),
@@ -74,7 +83,9 @@ func (l *lab) Plan(c edits.Change) {
 		planned.Order = planned.ID
 	}
 	l.planned = append(l.planned, planned)
-	l.scheduler.plan(l.ctx, l.place, []plan.Run{planned})
+	for _, e := range l.scheduler.plan(l.ctx, l.place, []plan.Run{planned}) {
+		e.fields = c.Fields
+	}
 }
 
 // noteIdle files the note on the fields that have no effect.

@@ -50,7 +50,7 @@ func (c *campaign) areExplained(failures []*judge.Failure) bool {
 	isOpen := func(f *judge.Failure) bool {
 		return !slices.ContainsFunc(c.groups(), func(g group) bool {
 			_, all := c.followUpsOf(g)
-			return slices.Contains(g.sightings, c.sightings[f.ID()]) && c.acceptance.reasons[g.ID] == "" && isBorneOut(all)
+			return slices.Contains(g.sightings, c.sightings[f.ID()]) && c.Accept[g.ID] == "" && isBorneOut(all)
 		})
 	}
 	return len(failures) > 0 && !slices.ContainsFunc(failures, isOpen)

@@ -17,6 +17,7 @@ func Explore(ctx context.Context, exploration *plan.Exploration, options Options
 		exploration := c.chooseWorkloads(ctx, exploration)
 		c.exploration, c.shrinker = exploration, exploration.Shrink
 		reference := exploration.Reference()
+		c.checkRules(reference.Spec)
 		first := c.admit([]plan.Run{reference})
 		for _, sentence := range exploration.Sampling() {
 			c.warn(sentence)
@@ -96,7 +97,7 @@ func (c *campaign) quarterOfBudget() <-chan time.Time {
 // missedExploration counts what would have followed a reference run that left nothing to explore from.
 func (c *campaign) missedExploration() {
 	for _, run := range c.exploration.Bases() {
-		c.missedBase(append(run.Families(c.Launcher.Traits().Untapped), scenario.Sweep(run.CoverageFamily()))...)
+		c.missedBase(run, append(run.Families(c.Launcher.Traits().Untapped), scenario.Sweep(run.CoverageFamily()))...)
 	}
 }
 
@@ -106,6 +107,5 @@ func (c *campaign) giveUp(reference plan.Run, admitted []*entry, err error) {
 		admitted = []*entry{{Run: reference}}
 		c.planned = append(c.planned, admitted...)
 	}
-	outcome, message := c.outcomeOf(reference, verdict{}, err)
-	c.finish(admitted[0], outcome, message)
+	c.conclude(admitted[0], verdict{}, err)
 }

@@ -36,7 +36,7 @@ func describe(id string, w example) result.Finding {
 func (c *campaign) findingOf(cause *cause) result.Finding {
 	best, finding := cause.best, describe(cause.id, cause.best)
 	finding.Triggers, finding.Kin, finding.Rule, finding.Reason = cause.triggers, cause.kin, cause.rule, cause.noteReason
-	finding.Recurred, finding.Attempts = cause.recurred, cause.attempts
+	finding.Roots, finding.Recurred, finding.Attempts = cause.roots, cause.recurred, cause.attempts
 	for _, e := range c.planned {
 		if cause.entries[e] {
 			finding.Runs = append(finding.Runs, e.ID)

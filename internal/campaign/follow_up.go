@@ -27,7 +27,9 @@ type followUp struct {
 	slow *example
 	// attempts are the repeats that could be judged.
 	recurred, attempts int
-	announced          bool
+	// struck of sampled counts the quick runs that measure how often it shows.
+	struck, sampled int
+	announced       bool
 }
 
 // startFollowUps looks into the simplest failure of each cause, unless that has been done. early repeats the run that showed seen.
@@ -145,6 +147,7 @@ func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repe
 		verified = c.verify(ctx, *known, simplest)
 	}
 	c.adopt(q, *known, verified)
+	c.measure(ctx, q)
 }
 
 // exampleFor gives each round of repeats another of the runs that showed the failure, if there are several.
@@ -184,7 +187,7 @@ func (c *campaign) announce(q *followUp) {
 	var w example
 	var id string
 	c.withGroup(q, func(g group, all []*followUp) {
-		if c.acceptance.reasons[g.ID] == "" && !slices.ContainsFunc(all, func(q *followUp) bool { return q.announced }) {
+		if c.Accept[g.ID] == "" && !slices.ContainsFunc(all, func(q *followUp) bool { return q.announced }) {
 			w, id = q.told(g)
 		}
 		q.announced = true
@@ -223,10 +226,11 @@ func (c *campaign) shrink(ctx context.Context, w example) *plan.Run {
 		}
 		got, _ := c.makeOnce(ctx, candidate, request{Options: run.Options{Pace: run.Hurried}})
 		simpler := got.Simpler(last)
-		if simpler != nil {
-			last = simpler
+		if simpler == nil || !keepsEvidence(got, w.run) {
+			return false
 		}
-		return simpler != nil
+		last = simpler
+		return true
 	})
 	return &simplest
 }

@@ -20,7 +20,7 @@ type Held struct {
 
 // holds reports whether a follow-up is of a failure that would fail the invocation, and so is to be held.
 func (c *campaign) holds(q *followUp) (holds bool) {
-	c.withGroup(q, func(g group, _ []*followUp) { holds = c.Hold != nil && c.acceptance.reasons[g.ID] == "" })
+	c.withGroup(q, func(g group, _ []*followUp) { holds = c.Hold != nil && c.Accept[g.ID] == "" })
 	return holds
 }
 

@@ -24,15 +24,14 @@ func (c *campaign) makeByHand(ctx context.Context, e *entry) {
 	isFirst := e == c.planned[slices.IndexFunc(c.planned, func(e *entry) bool { return c.wants(e.Run) })]
 	c.mu.Unlock()
 	if !isFirst {
-		c.finish(e, result.Skipped, "--manual makes one run; --only chooses it")
+		c.leaveOut(e, impossible, "--manual makes one run; --only chooses it")
 		return
 	}
 	planned := e.Unfolded()
 	seen, goal, err := c.executeByHand(ctx, planned)
 	if err != nil {
 		if ctx.Err() == nil {
-			outcome, message := c.outcomeOf(e.Run, verdict{}, err)
-			c.finish(e, outcome, message)
+			c.conclude(e, verdict{}, err)
 		}
 		return
 	}

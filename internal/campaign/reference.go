@@ -10,8 +10,6 @@ import (
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
-const stoppedAtReference = "Nothing more was explored, because the manifests fail in their given order. Fix that first."
-
 func (c *campaign) isReference(run plan.Run) bool { return c.exploration != nil && !run.Derived }
 
 // reviewReference returns the observation to explore from: nil if the reference run has a finding
@@ -27,7 +25,8 @@ func (c *campaign) reviewReference(ctx context.Context, reference plan.Run, seen
 	}
 	switch {
 	case !seen.Completed():
-		c.warn(stoppedAtReference)
+		c.warn("Nothing more was explored, because the manifests fail in their given order. Fix that first.")
+		c.stoppedAtReference = true
 		return nil, nil
 	case review.Failing != "":
 		return nil, errors.New(review.Failing)
@@ -61,30 +60,15 @@ func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
 		// A pause inside a reconcile may have been taken for the end.
 		v = c.judgeBase(ctx, run, patiently)
 	}
-	switch {
-	case v.seen == nil:
-	case len(v.Failures) == 0:
-		b.seen = v.seen
-	case !v.Fails() && isClean(v.seen, v.goal.Noise):
-		b.seen, b.Spec.Compare = v.seen, withoutHistory(b.Spec.Compare, v.Failures)
+	if v.seen == nil || v.Fails() || len(v.Failures) > 0 && !isClean(v.seen, v.goal.Noise) {
+		return b
+	}
+	b.seen = v.seen
+	// The same steps are the baseline of each fault, whatever a fresh create makes of them.
+	for _, place := range v.LeftToHistory(len(run.Spec.Steps) > 1) {
+		b.Spec.Compare.Ignore = append(slices.Clip(b.Spec.Compare.Ignore), scenario.Ignore{Object: plan.RefTo(place.Alias), Field: place.Field})
 	}
 	return b
-}
-
-// withoutHistory leaves out what a base's notes show to depend on history, since a controller that misses part of that may rightly end elsewhere.
-func withoutHistory(compare scenario.Compare, notes []*judge.Failure) scenario.Compare {
-	for _, note := range notes {
-		for _, place := range note.Places() {
-			switch {
-			case !needsBaseline(note):
-			case note.IsOnlyOfRecords():
-				compare.Ignore = append(slices.Clip(compare.Ignore), scenario.Ignore{Object: plan.RefTo(place.Alias), Field: place.Field})
-			default:
-				compare.HistoryDependent = true
-			}
-		}
-	}
-	return compare
 }
 
 // judgeBase keeps only the failures that spoil the end state.
@@ -92,7 +76,9 @@ func (c *campaign) judgeBase(ctx context.Context, run plan.Run, wanted depth) (v
 	v.seen, _ = c.baselineRun(ctx, run.Scenario, plan.Plain(run.Spec), wanted)
 	v.goal, _ = c.goal(ctx, run, wanted)
 	if v.seen != nil {
-		v.Failures = slices.DeleteFunc(judge.Judge(run.Spec, v.seen, v.goal).Failures, (*judge.Failure).LeavesEndStateRight)
+		v.run = run
+		v = c.judged(ctx, v)
+		v.Failures = slices.DeleteFunc(v.Failures, (*judge.Failure).LeavesEndStateRight)
 	}
 	return v
 }

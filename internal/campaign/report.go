@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,7 +23,7 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 	}
 	causes := c.causes()
 	unused := c.listFindings(report, causes)
-	if len(report.Findings) == 0 && slices.Contains(c.warnings, stoppedAtReference) {
+	if len(report.Findings) == 0 && c.stoppedAtReference {
 		c.withdrawPass()
 	}
 	c.planned = slices.DeleteFunc(c.planned, c.servedOnlyThePlan)
@@ -34,10 +35,12 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 		}
 	}
 	report.Warnings, report.SetAside = c.warnings, c.countSetAside(causes)
+	report.Properties, report.Uncompared = c.countProperties(causes), c.listUncompared()
 	c.untested.addTo(report)
 	report.Edits = slices.SortedFunc(slices.Values(c.edited), func(a, b result.Edited) int { return strings.Compare(a.Object, b.Object) })
 	report.Summarize()
 	c.measureCoverage(report)
+	c.measureFirstRound(report)
 	isComplete := mode == plan.ExploreName && !interrupted && c.Only == nil && report.TotalCoverage().Percent() == 100
 	switch {
 	case len(unused) == 0 || !isComplete:
@@ -51,19 +54,19 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 
 // servedOnlyThePlan is true of a reference run that nobody asked for, and that has nothing to tell.
 func (c *campaign) servedOnlyThePlan(e *entry) bool {
-	return c.isReference(e.Run) && !c.wants(e.Run) && (e.outcome.Outcome == result.Passed && !e.failed || e.outcome.Message == onlyListed)
+	return c.isReference(e.Run) && !c.wants(e.Run) && (e.outcome.Outcome == result.Passed && !e.failed || e.omission == onlyListed)
 }
 
 // listFindings sorts the causes into findings, accepted ones and notes, and gives
 // their runs the outcome that follows. It returns the accepted IDs that matched nothing.
 func (c *campaign) listFindings(report *result.Report, causes []*cause) []string {
 	unused := maps.Clone(c.Accept)
+	maps.DeleteFunc(unused, func(id, _ string) bool { return !judge.IsID(id) })
 	for _, cause := range causes {
 		finding, list := c.findingOf(cause), &report.Findings
-		if reason := c.acceptance.reasons[cause.id]; reason != "" {
+		if reason := c.Accept[cause.id]; reason != "" {
 			list, finding.Reason = &report.Accepted, reason
-			c.warnings = append(c.warnings, c.acceptance.warnings[cause.id]...)
-			maps.DeleteFunc(unused, func(id, _ string) bool { return slices.Contains(c.acceptance.written[cause.id], id) })
+			maps.DeleteFunc(unused, func(id, _ string) bool { return id == cause.id || slices.Contains(cause.aliases, id) })
 		} else if cause.noteReason != "" {
 			list = &report.Notes
 		}
@@ -105,8 +108,9 @@ func (c *campaign) withdrawPass() {
 }
 
 func (c *campaign) countSetAside(causes []*cause) (all []result.SetAside) {
-	for _, name := range judge.RuleNames() {
-		total := result.SetAside{Rule: name, Reason: judge.RuleNamed(name).Reason}
+	const ignored = "An ignore leaves it out: yours, or one for what a note on the same steps without their fault has covered."
+	for _, name := range append(judge.RuleNames(), judge.Ignored) {
+		total := result.SetAside{Rule: name, Reason: cmp.Or(judge.RuleNamed(name).Reason, ignored)}
 		for _, e := range c.planned {
 			count := e.setAside[name]
 			if slices.ContainsFunc(causes, func(cause *cause) bool { return cause.rule == name && cause.isRare() && cause.entries[e] }) {

@@ -42,6 +42,7 @@ func Orders(scenarios []*scenario.Scenario, options Options) *result.Report {
 
 func (c *campaign) orders(scenarios []*scenario.Scenario) (runs []plan.Run, sweeps []sweep) {
 	for _, s := range scenarios {
+		c.checkRules(s.Spec)
 		orders, total := plan.Orders(s, c.Seed)
 		if total.Cmp(big.NewInt(int64(len(orders)))) > 0 {
 			c.warn(fmt.Sprintf("%s has %s orders; a sample of %d is run, chosen by --seed.", s.Metadata.Name, approximately(total), len(orders)))
@@ -70,7 +71,7 @@ func (c *campaign) runAndSweep(ctx context.Context, runs []plan.Run, sweeps []sw
 		// Reading a trace takes turns with the families, and uses up none of theirs.
 		s.add(plan.Run{Family: "trace"}, func() {
 			if c.hasEnded(ctx) {
-				c.missedBase(sweep.families...)
+				c.missedBase(sweep.written, sweep.families...)
 				return
 			}
 			c.reachedBase(s.plan(ctx, 1+i, c.faultsOf(ctx, sweep.written, sweep.families)), sweep.families...)

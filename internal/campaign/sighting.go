@@ -91,8 +91,7 @@ func (c *campaign) groups() []group {
 		s := c.sightings[id]
 		failures, of[s.failure] = append(failures, s.failure), s
 	}
-	c.acceptance = resolveAccepted(c.Accept, failures)
-	pinned := slices.Collect(maps.Keys(c.acceptance.reasons))
+	pinned := slices.Collect(maps.Keys(c.Accept))
 	// A replay file is named after its finding.
 	for name := range c.scenarios {
 		if judge.IsID(name) {

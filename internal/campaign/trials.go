@@ -88,12 +88,11 @@ func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool))
 }
 
 func (t *trials) Create(v edits.Version) (created edits.Creation) {
-	spec := t.editor.Fresh(v)
-	seen := t.fresh(spec)
+	seen := t.fresh(t.editor.Fresh(v))
 	if seen == nil {
 		return created
 	}
-	c := judge.CompareCreations(spec, seen, t.usual)
+	c := judge.CompareCreations(seen, t.usual)
 	switch created.Complaints = c.Complaints; {
 	case c.Breaks:
 		created.Fitness = edits.Breaking

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/rights"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -22,6 +23,8 @@ type untested struct {
 	granted, used         []rights.Right
 	// struck says of each sort of write whether a fault has hit it.
 	struck map[string]bool
+	// updated has the objects that it has changed after their creation.
+	updated map[object.Key]bool
 }
 
 var simulatedPodIP = regexp.MustCompile(`\b198\.18\.\d+\.\d+`)
@@ -34,6 +37,12 @@ func (u *untested) learn(seen *judge.Observation) {
 	for _, e := range seen.Events {
 		if e.Type == trace.Connection {
 			remember(&u.connections, e.Text)
+		}
+		if e.Type == trace.Change && e.Verb == "updated" && e.Actor == trace.ByController {
+			if u.updated == nil {
+				u.updated = map[object.Key]bool{}
+			}
+			u.updated[e.Object] = true
 		}
 		if e.IsWrite() && !e.DryRun && !e.Object.IsBookkeeping() {
 			u.noteWrite(e)

@@ -43,10 +43,15 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) {
 		early, req.ChecksSetUp, req.Waiting = nil, false, nil
 		v, err = c.makeConfirmed(ctx, planned, req)
 	}
+	if err == nil && !v.Fails() {
+		early.cancel()
+		early = nil
+		v, err = c.insist(ctx, planned, req, v)
+	}
 	if err == nil {
-		e.outcome.Fired, e.outcome.Seconds = v.seen.Fired, max(v.seen.End.At, v.seen.Settled.At).Seconds()
-		e.setAside, e.completed = v.SetAside, v.seen.AtStep == 0
-		c.keep(e, v.seen)
+		if c.record(e, v); !v.Fails() && v.seen.Missing == nil {
+			err = c.lacksEvidence(v)
+		}
 	}
 	switch {
 	case err == nil && v.seen.Missing != nil:
@@ -57,42 +62,50 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) {
 	default:
 		early.cancel()
 		if ctx.Err() == nil {
-			outcome, message := c.outcomeOf(e.Run, v, err)
-			c.finish(e, outcome, message)
+			c.conclude(e, v, err)
 		}
 	}
 }
 
-// outcomeOf sorts out a run that showed no failure.
-func (c *campaign) outcomeOf(planned plan.Run, v verdict, err error) (result.Outcome, string) {
-	var badInput *scenario.Error
+// conclude sorts out a run that showed no failure.
+func (c *campaign) conclude(e *entry, v verdict, err error) {
+	_, isBadInput := errors.AsType[*scenario.Error](err)
 	switch {
 	case errors.Is(err, errOverBudget):
-		return result.Skipped, err.Error()
-	case planned.Derived && run.NeedsWebhook(err):
-		return result.Skipped, "a step needs a webhook while the controller is down"
-	case planned.Derived && run.BlamesSteps(err):
-		return result.Skipped, "the steps cannot be taken: " + err.Error()
-	case errors.As(err, &badInput):
+		c.leaveOut(e, outOfBudget, err.Error())
+	case e.Derived && run.NeedsWebhook(err):
+		c.leaveOut(e, impossible, "a step needs a webhook while the controller is down")
+	case e.Derived && run.BlamesSteps(err):
+		c.leaveOut(e, impossible, "the steps cannot be taken: "+err.Error())
+	case e.Derived && errors.Is(err, errNoBaseline):
+		c.leaveOut(e, impossible, err.Error())
+	case isBadInput:
 		c.abort(err)
-		return result.Skipped, err.Error()
+		c.leaveOut(e, impossible, err.Error())
 	case err != nil:
-		return result.Inconclusive, err.Error()
+		c.finish(e, result.Inconclusive, err.Error())
+	default:
+		c.passIfStruck(e, v)
 	}
+}
+
+func (c *campaign) passIfStruck(e *entry, v verdict) {
 	for _, fault := range v.seen.Unfired {
-		if planned.Derived {
-			return result.Skipped, "the controller did not make the request again, so the fault had nothing to strike"
+		if e.Derived {
+			c.leaveOut(e, impossible, "the controller did not make the request again, so the fault had nothing to strike")
+			return
 		}
 		if !fault.Optional {
-			return result.Inconclusive, fmt.Sprintf("a planned fault never fired: %s", fault)
+			c.finish(e, result.Inconclusive, fmt.Sprintf("a planned fault never fired: %s", fault))
+			return
 		}
 	}
-	c.withKnowledge(planned.Scenario, func(k *knowledge) {
+	c.withKnowledge(e.Scenario, func(k *knowledge) {
 		if k.passing == nil {
 			k.passing = v.seen.Events
 		}
 	})
-	return result.Passed, ""
+	c.finish(e, result.Passed, "")
 }
 
 // makeConfirmed executes a run, judges it and confirms its failures.
@@ -198,6 +211,20 @@ func (c *campaign) rejudge(ctx context.Context, v verdict, wanted depth) (_ verd
 	if v.goal, err = c.goal(ctx, v.run, wanted); err != nil {
 		return v, err
 	}
-	v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal)
-	return v, nil
+	return c.judged(ctx, v), nil
+}
+
+// judged judges a run against its goal and, if that leaves a doubt, against the same change made from other old values.
+func (c *campaign) judged(ctx context.Context, v verdict) verdict {
+	if v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal); !v.NeedsDetour() {
+		return v
+	}
+	if spec, possible := plan.Detour(v.run.Spec); possible {
+		// The server may refuse the invented values, which leaves the verdict as it is.
+		if detour, _ := c.baselineRun(ctx, v.run.Scenario, spec, once); isUsable(detour) {
+			v.goal.Detour = detour
+			v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal)
+		}
+	}
+	return v
 }

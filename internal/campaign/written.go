@@ -24,6 +24,7 @@ func ExploreTests(ctx context.Context, tests, derived []*scenario.Scenario, opti
 		var runs []plan.Run
 		var sweeps []sweep
 		for _, s := range tests {
+			c.checkRules(s.Spec)
 			orders, _ := plan.Orders(s, c.Seed)
 			runs = append(runs, orders...)
 			for _, written := range orders {

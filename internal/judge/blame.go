@@ -14,14 +14,15 @@ import (
 )
 
 // culprit picks, among the inputs that changed from a time on, the likeliest to matter to the wrong object.
-// The stand-in's writes rank last, and what was there at the start is no suspect.
+// The stand-in's writes rank last, and are suspects only for a kind that the controller reads. What was there at the start is none.
 func (t *judged) culprit(wrong object.Key, since time.Duration) (best trace.Input, found bool) {
 	bestScore := 0
 	for _, input := range t.Inputs {
 		if input.At < since || input.At > t.End.At || input.Step == 0 && input.Action != trace.MarkedReady {
 			continue
 		}
-		if score := t.suspicion(input, wrong); score >= bestScore {
+		score := t.suspicion(input, wrong)
+		if score >= bestScore && (score > 0 || input.Action != trace.MarkedReady) {
 			best, bestScore, found = input, score, true
 		}
 	}
@@ -59,7 +60,9 @@ func (t *judged) suspicion(input trace.Input, wrong object.Key) int {
 // lostInput returns the change that woke nothing, from among those since the wrong object last changed.
 func (t *judged) lostInput(wrong gap) (trace.Input, bool) {
 	if t.wasWrongAtStart(wrong) {
-		i := slices.IndexFunc(t.Inputs, func(input trace.Input) bool { return input.Step == 0 && input.Action == trace.MarkedReady })
+		i := slices.IndexFunc(t.Inputs, func(input trace.Input) bool {
+			return input.Step == 0 && input.Action == trace.MarkedReady && t.suspicion(input, wrong.Object) > 0
+		})
 		return t.Inputs[max(i, 0)], i >= 0
 	}
 	return t.culprit(wrong.Object, t.lastReconciled(wrong))

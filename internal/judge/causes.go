@@ -86,7 +86,7 @@ func (t *judged) byWrite(gaps []gap) [][]gap {
 	parts := groupedBy(gaps, func(g gap) string {
 		switch {
 		case g.Field == "":
-			return g.brief
+			return string(g.direction)
 		case joined[g.Object.Kind] != "":
 			return joined[g.Object.Kind]
 		}

@@ -18,7 +18,12 @@ type comparison struct {
 }
 
 func (t *judged) compare(got, want state.State, withinRun bool, differences []state.Difference) comparison {
-	differences = slices.DeleteFunc(differences, func(d state.Difference) bool { return d.Evidence.Has(state.Ignored) })
+	differences = slices.DeleteFunc(differences, func(d state.Difference) bool {
+		if d.Evidence.Has(state.Ignored) {
+			t.verdict.Uncompared[d.Place] = Ignored
+		}
+		return d.Evidence.Has(state.Ignored)
+	})
 	return comparison{t, got, want, withinRun, differences, map[string]bool{}}
 }
 
@@ -27,7 +32,9 @@ func (t *judged) withBaseline(got state.State) comparison {
 		return comparison{}
 	}
 	want := t.goal.Baseline.Truth()
-	differences := slices.DeleteFunc(t.goal.Noise.Compare(want, got), func(d state.Difference) bool { return !t.goal.covers(d.Object) })
+	pairsRevisions := t.rule(ruleHistory).effect == ignored && !t.Health.IsWorse(got, want)
+	differences := t.goal.Noise.CompareAfter(t.Earlier, want, got, pairsRevisions)
+	differences = slices.DeleteFunc(differences, func(d state.Difference) bool { return !t.goal.covers(d.Object) && !t.goal.covers(d.Alias) })
 	return t.compare(got, want, false, differences)
 }
 
@@ -41,6 +48,9 @@ func (c comparison) reversed() comparison {
 	c.got, c.want, c.differences, c.known = c.want, c.got, slices.Clone(c.differences), map[string]bool{}
 	for i, d := range c.differences {
 		c.differences[i].Got, c.differences[i].Want = d.Want, d.Got
+		if d.Field != state.Name {
+			c.differences[i].Course = 0
+		}
 	}
 	return c
 }
@@ -61,12 +71,22 @@ func (c comparison) gaps(setAside map[string]int) []gap {
 		ruled := c.ruleFor(d)
 		if !ruled.fails() && setAside != nil {
 			setAside[ruled.name]++
+			c.noteSetAside(d, ruled)
 		}
 		if ruled.effect != ignored {
 			gaps = append(gaps, c.gapOf(d, ruled))
 		}
 	}
 	return ranked(gaps)
+}
+
+func (c comparison) noteSetAside(d state.Difference, ruled ruling) {
+	switch ruled.name {
+	case ruleRandom, ruleHeartbeat:
+		c.verdict.Uncompared[d.Place] = ruled.name
+	case ruleHistory:
+		c.verdict.history = append(c.verdict.history, d)
+	}
 }
 
 func (c comparison) once(question string, answer func() bool) bool {

@@ -35,13 +35,13 @@ func (t *judged) crashed() (failures []*Failure) {
 func (t *judged) tellCrash(crash Crash) *Failure {
 	f := &Failure{
 		Class: result.Crash, Output: crash.excerpt(), Effect: "the controller ends (" + crash.State + ")",
-		cause: cause{names: []string{"exit " + crash.State}, broad: true}, former: [][]string{{"exit", crash.State}},
+		cause: cause{names: []string{"exit " + crash.State}, broad: true},
 	}
 	what := fmt.Sprintf("ended (%s) with no fault active", crash.State)
 	if crash.Panic != "" {
 		words := strings.TrimSpace(variableParts.ReplaceAllString(crash.Panic, ""))
 		f.Effect, f.Proven, what = "the controller panics", true, "crashed: "+crash.Panic
-		f.names[0], f.former = "panic "+cmp.Or(crash.Site, words), [][]string{{formerWordsOf(crash)}}
+		f.names[0] = "panic " + cmp.Or(crash.Site, words)
 	}
 	if crash.StaysDown {
 		f.Effect, f.names[0], what = "the controller does not come back", "stays down", "was healthy, and its pods never became ready again"
@@ -83,13 +83,6 @@ func (t *judged) blameCrash(f *Failure, crash Crash) (story string) {
 		return "Before that, " + last.String() + "."
 	}
 	return ""
-}
-
-func formerWordsOf(crash Crash) string {
-	if crash.Recovered {
-		return "a panic in a pass, which it recovered from"
-	}
-	return strings.TrimSpace(variableParts.ReplaceAllString(formerlyCut(crash.Panic), ""))
 }
 
 // excerpt is the beginning of a panic's stack, or else the end of the output. The report has all of it.

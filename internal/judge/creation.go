@@ -9,7 +9,6 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
-	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Creation is how a fresh create of an edited object compares with that of the user's own.
@@ -23,7 +22,7 @@ type Creation struct {
 }
 
 // CompareCreations holds a run with invented values against one with the user's.
-func CompareCreations(spec scenario.Spec, seen, usual *Observation) Creation {
+func CompareCreations(seen, usual *Observation) Creation {
 	if !seen.Completed() || len(seen.Crashes) > len(usual.Crashes) || len(seen.denials(seen.Events)) > len(usual.denials(usual.Events)) {
 		return Creation{Breaks: true}
 	}
@@ -38,11 +37,11 @@ func CompareCreations(spec scenario.Spec, seen, usual *Observation) Creation {
 			isRefused, c.Complaints = true, append(c.Complaints, r.Message)
 		}
 	}
-	for _, key := range Health(spec.Compare.Healthy).unhealthyIn(seen.Truth()) {
+	for _, key := range seen.Health.unhealthyIn(seen.Truth()) {
 		c.Complaints = append(c.Complaints, stateOf(seen.Truth(), key))
 	}
-	c.Fails = isRefused || Health(spec.Compare.Healthy).IsWorse(seen.Truth(), usual.Truth()) || len(made) == 0 && len(usuallyMade) > 0 ||
-		seen.trailingErrors() >= persistent+usual.trailingErrors()
+	c.Fails = isRefused || seen.Health.IsWorse(seen.Truth(), usual.Truth()) || len(made) == 0 && len(usuallyMade) > 0 ||
+		len(seen.trailingErrors()) >= persistent+len(usual.trailingErrors())
 	return c
 }
 
@@ -52,19 +51,6 @@ func (o *Observation) childrenByKind() map[string]int {
 		counts[object.KeyOf(child).QualifiedKind()]++
 	}
 	return counts
-}
-
-// trailingErrors counts the errors that the controller has logged since it last changed one of its objects.
-func (o *Observation) trailingErrors() (count int) {
-	for _, e := range o.Events {
-		switch {
-		case e.Type == trace.Change && e.Actor == trace.ByController && !o.isInput(e.Object):
-			count = 0
-		case e.IsOwnOutput() && errorLine.MatchString(e.Text) && !isConflict.MatchString(e.Text):
-			count++
-		}
-	}
-	return count
 }
 
 // Effects lists the fields and values at which two runs end apart, but for an edited object's own spec. Noise is left out.

@@ -1,8 +1,6 @@
 package judge_test
 
 import (
-	"strings"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -46,12 +44,10 @@ var _ = Describe("A disruption", func() {
 		Expect(verdict(seen, nil)).To(And(HaveField("Class", result.Disruption), HaveField("Story", ContainSubstring("note go from old to new"))))
 	})
 
-	It("by each restart is still accepted by its ID as a violation", func() {
+	It("is also what each restart makes of a pod template", func() {
 		seen := ran(moment(deployment("a")), moment(deployment("b")))
 		seen.EveryRestart = []state.Difference{{Place: state.Place{Alias: key(deployment("a")), Field: "spec.template.metadata.annotations.note"}}}
-		f := verdict(seen, nil)
-		Expect(f.Class).To(Equal(result.Disruption))
-		Expect(f.IsCoveredBy(strings.Replace(f.ID(), "disruption", "violation", 1))).To(BeTrue())
+		Expect(verdict(seen, nil).Class).To(Equal(result.Disruption))
 	})
 })
 

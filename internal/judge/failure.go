@@ -32,10 +32,8 @@ type Failure struct {
 	Proven bool
 
 	cause
-	// former are the words from which release 151c40a made its IDs for this failure.
-	former [][]string
-	gaps   []gap
-	tell   func([]gap) *Failure
+	gaps []gap
+	tell func([]gap) *Failure
 
 	subsets     map[string][]string
 	subsetsOnce sync.Once

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/redact"
@@ -19,6 +20,7 @@ import (
 type gap struct {
 	state.Difference
 	ruling
+	direction direction
 	// brief says so after the object's kind, and symptom in a whole sentence.
 	brief, symptom string
 	// rank is lower for a gap that says more.
@@ -28,6 +30,22 @@ type gap struct {
 	// missed says that it is an expectation's, and compared that the baseline shows it.
 	missed, compared bool
 }
+
+// direction is the way in which a gap is wrong. IDs are made of the values, so those may not change.
+type direction string
+
+const (
+	// Of a field.
+	fieldWrong   direction = "has"
+	fieldMissing direction = "lacks"
+	fieldExtra   direction = "keeps"
+	stalled      direction = "stays"
+	replaced     direction = "is"
+	// Of a whole object.
+	objectMissing direction = "is missing"
+	objectExtra   direction = "is left behind"
+	objectWrong   direction = "is not as expected"
+)
 
 // The ranks of gaps.
 const (
@@ -82,12 +100,13 @@ func (c comparison) gapOf(d state.Difference, ruled ruling) gap {
 		if c.isInput(d.Object) {
 			rank = rankInputCondition
 		}
-		// To stay Ready says little of the cause.
-		g.tellProgress(got, rank, c.health().isUnhealthy(got) || !c.health().isUnhealthy(want))
+		g.tellProgress(got, rank, c.Health.isStall(got, want))
 	case d.Field == "" && d.Missing():
-		g.rank, g.brief, g.symptom = rankMissing, "is missing", fmt.Sprintf("%s is missing.", d.Alias)
+		g.direction, g.brief = objectMissing, "is missing"
+		g.rank, g.symptom = rankMissing, fmt.Sprintf("%s is missing.", d.Alias)
 	case d.Field == "":
-		g.rank, g.brief, g.symptom = rankExtra, "is left behind", fmt.Sprintf("%s is there, and should not be.", d.Object)
+		g.direction, g.brief = objectExtra, "is left behind"
+		g.rank, g.symptom = rankExtra, fmt.Sprintf("%s is there, and should not be.", d.Object)
 	default:
 		g.tellField()
 	}
@@ -96,14 +115,14 @@ func (c comparison) gapOf(d state.Difference, ruled ruling) gap {
 
 func (g *gap) tellTerminating(obj *unstructured.Unstructured) {
 	holders := cmp.Or(strings.Join(obj.GetFinalizers(), ", "), "its contents")
-	g.rank, g.brief, g.stall = rankTerminating, "stays terminating", "terminating "+holders
+	g.rank, g.direction, g.brief, g.stall = rankTerminating, stalled, "stays terminating", "terminating "+holders
 	g.symptom = fmt.Sprintf("%s stays terminating, held by %s.", g.Object, holders)
 }
 
 func (g *gap) tellProgress(obj *unstructured.Unstructured, rank int, isStall bool) {
 	progress := cmp.Or(progressOf(obj), "without any condition")
 	g.rank, g.brief, g.symptom = rank, "stays "+progress, fmt.Sprintf("%s stays %s.", g.Object, progress)
-	if isStall {
+	if g.direction = stalled; isStall {
 		g.stall = strings.Join(slices.Sorted(strings.SplitSeq(progress, ", ")), ", ")
 	}
 }
@@ -111,12 +130,12 @@ func (g *gap) tellProgress(obj *unstructured.Unstructured, rank int, isStall boo
 func (g *gap) tellWhole() {
 	g.symptom = fmt.Sprintf("%s: expected %s, but got %s.", g.Object, g.Want, cmp.Or(g.Got, "nothing"))
 	switch {
-	case g.Got == "absent":
-		g.brief = "is missing"
-	case g.Want == "absent":
-		g.brief = "is left behind"
+	case g.Got == expect.Absent:
+		g.direction, g.brief = objectMissing, "is missing"
+	case g.Want == expect.Absent:
+		g.direction, g.brief = objectExtra, "is left behind"
 	default:
-		g.brief = "is not as expected"
+		g.direction, g.brief = objectWrong, "is not as expected"
 	}
 }
 
@@ -125,13 +144,13 @@ func (g *gap) tellField() {
 	quotable := want != redact.Mask && max(len(want), len(got)) <= maxValueLength && !strings.Contains(want+got, "\n")
 	switch {
 	case g.Field == state.UID:
-		g.brief = "is created anew"
+		g.direction, g.brief = replaced, "is created anew"
 	case g.Missing():
-		g.brief = "lacks " + g.Field
+		g.direction, g.brief = fieldMissing, "lacks "+g.Field
 	case g.Extra():
-		g.brief = "keeps " + g.Field
+		g.direction, g.brief = fieldExtra, "keeps "+g.Field
 	default:
-		g.brief = "has the wrong value in " + g.Field
+		g.direction, g.brief = fieldWrong, "has the wrong value in "+g.Field
 	}
 	switch g.symptom = fmt.Sprintf("%s %s.", g.Object, g.brief); {
 	case g.Extra():
@@ -174,13 +193,12 @@ func (g gap) aspect() string {
 	return strings.Join(parts[:min(2, len(parts))], ".")
 }
 
-// key is the kind, the field and the direction: what an ID knows of a gap.
+// key is the kind, the field and the direction: what an ID knows of a gap. Of a value's parts it knows only the value.
 func (g gap) key() string {
-	direction, _, _ := strings.Cut(g.brief, " ")
-	if g.Field == "" {
-		direction = g.brief
+	if whole := g.Whole(); whole != g.Field && !g.missed {
+		return g.Object.Kind + " " + whole + " " + string(fieldWrong)
 	}
-	return g.Object.Kind + " " + g.Field + " " + direction
+	return g.Object.Kind + " " + g.Field + " " + string(g.direction)
 }
 
 // section is the part of an object that one write usually sets.

@@ -13,6 +13,10 @@ import (
 type Goal struct {
 	// Baseline is a run of other steps that call for the same state, or nil.
 	Baseline *Observation
+	// BaselineFailed says that there should be one, and that it reached no state to compare with.
+	BaselineFailed bool
+	// Detour is a run that makes the same last change from other old values, or nil. A verdict says when it is needed.
+	Detour *Observation
 	// Start is a run that ends with the inputs that this one is given, or nil.
 	Start *Observation
 	// Only narrows the comparison with the baseline to these objects.
@@ -44,7 +48,8 @@ func (g Goal) WrongAtStart(spec scenario.Spec, seen *Observation, got state.Stat
 		return nil
 	}
 	spec.Steps = nil
-	setUp := &Observation{Inputs: slices.DeleteFunc(slices.Clone(seen.Inputs), func(input trace.Input) bool { return input.Step > 0 })}
+	given := slices.DeleteFunc(slices.Clone(seen.Inputs), func(input trace.Input) bool { return input.Step > 0 })
+	setUp := &Observation{Health: seen.Health, Inputs: given}
 	c := newJudged(spec, setUp, Goal{Baseline: g.Start, Noise: g.Noise}).withBaseline(got)
 	for _, d := range c.differences {
 		if c.ruleFor(d).fails() {

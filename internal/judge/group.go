@@ -38,7 +38,12 @@ func GroupFailures(failures []*Failure, pinned []string) []Group {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(pinned))) {
 		groups = append(groups, Group{ID: id})
 	}
-	for _, whole := range slices.SortedStableFunc(slices.Values(failures), simplerFirst) {
+	// A stall that only another bug's restart led to must not found a group, where a run shows it by itself.
+	isEcho := func(f *Failure) bool {
+		return f.afterRestart && slices.ContainsFunc(failures, func(o *Failure) bool { return o.IsStuck() && f.IsCoveredBy(o.ID()) })
+	}
+	echoesLast := func(a, b *Failure) int { return cmp.Or(compareFlags(isEcho(a), isEcho(b)), simplerFirst(a, b)) }
+	for _, whole := range slices.SortedStableFunc(slices.Values(failures), echoesLast) {
 		rest := whole
 		for i := 0; i < len(groups) && rest != nil; i++ {
 			var covered *Failure

@@ -24,7 +24,7 @@ func (t *judged) breached() []*Failure {
 	key, rule := t.Breach.Object, t.Breach.Expectation.String()
 	return []*Failure{{
 		Class: result.Violation, Trigger: t.triggerOf(key), Effect: key.Kind + " breaks a never rule", Object: key, Proven: true,
-		cause: cause{names: []string{"never " + rule}, broad: true}, former: [][]string{{"never", formerlyCut(rule)}},
+		cause: cause{names: []string{"never " + rule}, broad: true},
 		Story: sentences(fmt.Sprintf("%s broke a never rule, if only for a moment: %s.", key, rule), t.faultStory()),
 	}}
 }
@@ -53,7 +53,7 @@ func (t *judged) didHarm() (failures []*Failure) {
 func (t *judged) tellHarm(key object.Key, got, want lives) *Failure {
 	f := &Failure{
 		Class: result.Violation, Trigger: t.triggerOf(key), Effect: key.Kind + " is deleted for no reason", Object: key,
-		cause: cause{broad: true}, former: [][]string{{"history", key.Kind}},
+		cause: cause{broad: true},
 		Story: sentences(
 			fmt.Sprintf("%s was created %s and deleted %s. The same steps with no fault create it %s and leave it alone, so the end state hides the harm.",
 				key, times(got.created), times(got.deleted), times(want.created)),

@@ -3,11 +3,11 @@ package judge
 import (
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
@@ -15,7 +15,7 @@ import (
 // IDs, so neither the words that go into them nor what an ID covers may change.
 var idPattern = regexp.MustCompile(`^(note-)?(lost-trigger|wedged|slow|hot-loop|crash|violation|forbidden|disruption)-(.+)-([0-9a-f]{4})([0-9a-f]{6})$`)
 
-// IsID tells an ID from a former one, and from any other name.
+// IsID tells an ID from any other name.
 func IsID(text string) bool { return idPattern.MatchString(text) }
 
 // cause is what failures that are one bug have in common.
@@ -27,7 +27,9 @@ type cause struct {
 	// onKind confines it to triggers on this kind.
 	onKind string
 	// follows are the triggers whose loss implies this one's.
-	follows []string
+	follows []Trigger
+	// afterRestart says that it is a stall which only the diagnosing restart led to, so that no restart was tried on it.
+	afterRestart bool
 }
 
 // ID names the failure by its class, its trigger and its differences.
@@ -59,11 +61,30 @@ func hash(text string, bytes int) string {
 	return fmt.Sprintf("%x", sum[:bytes])
 }
 
-// Kin returns the IDs that cover the whole failure, as patterns for [path.Match].
+// Kin returns the IDs that cover the whole failure, as patterns for [result.Covers].
 func (f *Failure) Kin() []string {
 	patterns := f.sameCause()
 	for _, trigger := range f.follows {
-		patterns = append(patterns, f.prefix(result.LostTrigger)+"-"+slugOf(trigger)+"-??????????")
+		patterns = append(patterns, f.prefix(result.LostTrigger)+"-"+trigger.slug()+"-??????????")
+	}
+	if f.afterRestart {
+		for _, class := range []result.Class{result.LostTrigger, result.Slow} {
+			patterns = append(patterns, f.prefix(class)+"-*-"+f.causeHash(f.names[0])+"??????")
+		}
+	}
+	return append(patterns, f.strangers()...)
+}
+
+// strangers are the patterns that keep a watch that ends apart from a request that fails. Both may leave the same work
+// undone, and no one line of code drops both.
+func (f *Failure) strangers() (patterns []string) {
+	apart := map[means][]chaos.Type{viaFailedRequest: {chaos.Relist, chaos.CloseWatch}, viaEndedWatch: {chaos.Error}}
+	for _, other := range apart[f.Trigger.means] {
+		if f.IsStuck() {
+			// With * for its kind and its request, a trigger gives the words that all of its type begin with.
+			words := other.Definition().Trigger(chaos.Fault{Match: chaos.Match{Kind: "*"}}, "*", "*")
+			patterns = append(patterns, "!"+f.prefix(f.Class)+"-"+slugOf(words)+"-*")
+		}
 	}
 	return patterns
 }
@@ -93,15 +114,7 @@ func (f *Failure) Split(id string) (covered, rest *Failure) {
 	if parts[2] == string(result.Slow) && (f.Class == result.LostTrigger || f.Class == result.Wedged) {
 		id, patterns = strings.Replace(id, parts[2], string(f.Class), 1), f.sameCause()
 	}
-	if parts[2] == string(result.Violation) && f.wasViolation() {
-		id = strings.Replace(id, parts[2], string(f.Class), 1)
-	}
-	isCovered := func(patterns []string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
-			matches, _ := path.Match(pattern, id)
-			return matches
-		})
-	}
+	isCovered := func(patterns []string) bool { return result.Covers(slices.Concat(patterns, f.strangers()), id) }
 	// A broad cause has other differences under another trigger, but more of them under the same one are another bug.
 	mayBeMore := !f.broad || parts[3] == f.Trigger.slug()
 	if mayBeMore && !isCovered(patterns[len(f.sameCause()):]) {

@@ -62,23 +62,6 @@ var _ = Describe("IDs", func() {
 		covered, _ := sides["reason"]()
 		Expect(only(covered.under("reason", "fail")).IsCoveredBy(only(covered.under("", "")).ID())).To(BeFalse())
 	})
-
-	Context("of the release before", func() {
-		It("stand for the simplest of the causes that had them", func() {
-			const former = "lost-trigger-secret-930a"
-			id, ambiguous := judge.ResolveFormer(former, []*judge.Failure{deletedChildSecret(), lateSecret()})
-			Expect(id).To(Equal(lateSecret().ID()))
-			Expect(ambiguous).To(BeTrue())
-			id, ambiguous = judge.ResolveFormer(former, []*judge.Failure{deletedChildSecret(), stale("size")})
-			Expect(id).To(Equal(deletedChildSecret().ID()))
-			Expect(ambiguous).To(BeFalse())
-		})
-
-		It("stand for no more than the field that they named", func() {
-			id, _ := judge.ResolveFormer("wedged-configmap-data-size-9830", []*judge.Failure{stale("size", "tier")})
-			Expect(id).To(Equal(stale("size").ID()))
-		})
-	})
 })
 
 var _ = Describe("Grouping", func() {

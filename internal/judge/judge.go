@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -14,6 +15,22 @@ type Verdict struct {
 	Failures []*Failure
 	// SetAside counts, by rule, what was kept from being a finding.
 	SetAside map[string]int
+	// Uncompared has the places whose values nothing was held to, each with the name of its rule or with [Ignored].
+	Uncompared map[state.Place]string
+	// Checks has one for each property.
+	Checks []result.Check
+	// history are the differences that the rule of that name has set aside.
+	history []state.Difference
+}
+
+// Ignored stands for the user's own ignore where a rule's name would.
+const Ignored = "ignore"
+
+// Case is all that the verdict on a run depends on. It can be saved as JSON, and then holds the values of Secrets.
+type Case struct {
+	Spec scenario.Spec
+	Seen *Observation
+	Goal Goal
 }
 
 // Fails reports whether any failure is more than a note.
@@ -23,10 +40,13 @@ func (v Verdict) Fails() bool {
 
 // Judge returns the verdict on a run of the flat spec.
 func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
-	if goal.Baseline != nil && (seen.AtStep > 0 || startedWorse(spec, goal.Baseline, seen, goal)) {
+	if goal.Baseline != nil && seen.AtStep > 0 {
 		goal.Baseline = nil
+	} else if goal.Baseline != nil && startedWorse(spec, goal.Baseline, seen, goal) {
+		goal.Baseline, goal.BaselineFailed = nil, true
 	}
-	t, v := newJudged(spec, seen, goal), Verdict{SetAside: map[string]int{}}
+	t := newJudged(spec, seen, goal)
+	v := &t.verdict
 	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped(), t.forbade(), t.undidOthersWork())
 	if seen.NotRestarted {
 		v.SetAside[RuleSteadyRestart]++
@@ -45,7 +65,13 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 			v.SetAside[f.Rule]++
 		}
 	}
-	return v
+	for _, why := range v.Uncompared {
+		if why == Ignored {
+			v.SetAside[Ignored]++
+		}
+	}
+	v.Checks = t.checks(v.Failures)
+	return *v
 }
 
 // startedWorse reports whether a race spoilt the set-up of the baseline, and not that of the run.
@@ -97,7 +123,7 @@ func (t *judged) restartBrokeIt() bool {
 	if len(t.Settled.Misses) > len(t.End.Misses) {
 		return len(t.End.Misses) == 0
 	}
-	return t.restartHarmed() && (t.goal.Baseline == nil || Health{}.IsWorse(t.Settled.State, t.goal.Baseline.Truth())) && !t.missedAnInput()
+	return t.restartHarmed() && (t.goal.Baseline == nil || t.Health.IsWorse(t.Settled.State, t.goal.Baseline.Truth())) && !t.missedAnInput()
 }
 
 // missedAnInput reports whether the last step woke nothing, so that the restart was the first to act on it.
@@ -113,7 +139,7 @@ func (t *judged) missedAnInput() bool {
 // stillWrong returns the failures that no restart fixes.
 func (t *judged) stillWrong(at Moment, setAside map[string]int, toldElsewhere ...gap) []*Failure {
 	c, verdict := t.withBaseline(at.State), t.verdictOfRestarts()
-	if len(c.differences) > 0 && len(at.Misses) == 0 && t.baselineTookTheSameSteps() && t.health().IsWorse(c.want, c.got) {
+	if len(c.differences) > 0 && len(at.Misses) == 0 && t.baselineTookTheSameSteps() && t.Health.IsWorse(c.want, c.got) {
 		c, verdict = c.reversed(), notFixed+" That is after the baseline's steps; the steps below end well with the same inputs."
 	}
 	_, differences := partition(c.gaps(setAside), isAmong(toldElsewhere))

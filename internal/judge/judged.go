@@ -19,11 +19,14 @@ type judged struct {
 	// wrongAtStart lists what was wrong before the first step.
 	wrongAtStart func() []state.Difference
 	writes       func() []trace.Event
+	// verdict gathers what the comparisons set aside.
+	verdict Verdict
 }
 
 func newJudged(spec scenario.Spec, seen *Observation, goal Goal) *judged {
 	goal.Noise = seen.Teach(goal.Noise)
 	t := &judged{Observation: seen, spec: spec, goal: goal, writes: sync.OnceValue(seen.Writes)}
+	t.verdict = Verdict{SetAside: map[string]int{}, Uncompared: map[state.Place]string{}}
 	t.wrongAtStart = sync.OnceValue(func() []state.Difference { return t.goal.wrongAtSetUpOf(spec, seen) })
 	return t
 }
@@ -34,8 +37,6 @@ func (g Goal) wrongAtSetUpOf(spec scenario.Spec, seen *Observation) []state.Diff
 	}
 	return g.WrongAtStart(spec, seen, seen.SetUp.State)
 }
-
-func (t *judged) health() Health { return t.spec.Compare.Healthy }
 
 func (t *judged) rule(name string) ruling { return RuleNamed(name).under(t.spec.Compare) }
 

@@ -25,7 +25,7 @@ func (t *judged) looped() []*Failure {
 	slices.Sort(kinds)
 	kinds = slices.Compact(kinds)
 	for _, kind := range kinds {
-		f.names, f.former = append(f.names, "loop "+kind), append(f.former, []string{kind})
+		f.names = append(f.names, "loop "+kind)
 	}
 	what, others := "is created and deleted", ""
 	if fields := strings.Join(t.Loop.Fields, ", "); fields != "" {

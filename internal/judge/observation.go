@@ -17,8 +17,10 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// Observation is all that one run showed.
+// Observation is all that one run showed, as plain data.
 type Observation struct {
+	// Health is what the user has named as healthy.
+	Health Health
 	// Untapped says that Events has no requests or watch events, because nothing could record them.
 	Untapped bool
 	Events   []trace.Event
@@ -36,6 +38,8 @@ type Observation struct {
 
 	// SetUp is the moment before the first step.
 	SetUp Moment
+	// Earlier are the states that the last few of the steps' changes found.
+	Earlier []state.State
 	// Upgrade is the moment at which the new version took over, if it did.
 	Upgrade *Moment
 	// End is the moment at which the controller had converged, or had run out of time.
@@ -65,8 +69,8 @@ type Observation struct {
 
 	// FixedByRestartOf names the further controller whose restart put right what the controller's own did not.
 	FixedByRestartOf string
-	// Writers has who last wrote each field, by the objects' real keys, where there are further controllers.
-	Writers map[state.Place]trace.Actor
+	// Writers has who last wrote each field, where there are further controllers.
+	Writers []Writer
 
 	// Users are whom the controllers with a role act as. Waiver is nil unless the roles were waived.
 	Users  []string
@@ -74,7 +78,7 @@ type Observation struct {
 	// GrantedRights are those of the controller's role. MissingForOwners are those that only stricter clusters would miss.
 	GrantedRights, UsedRights, MissingForOwners []rights.Right
 
-	// Warnings are those about the objects whose specs were edited.
+	// Warnings are those about the inputs.
 	Warnings []Warning
 	Undone   []Undone
 
@@ -95,8 +99,14 @@ type Moment struct {
 	At     time.Duration
 	State  state.State
 	Misses []expect.Miss
-	// Snapshot is the objects as the server has them.
-	Snapshot []*unstructured.Unstructured
+	// Snapshot is the objects as the server has them, for a person to read.
+	Snapshot []*unstructured.Unstructured `json:"-"`
+}
+
+// Writer is who last wrote a field, of an object with its real key.
+type Writer struct {
+	Place state.Place
+	Actor trace.Actor
 }
 
 // Crash is a panic, or an exit that no fault accounts for.
@@ -150,7 +160,7 @@ func (o *Observation) restartHarmed() bool {
 	if before, after := len(o.End.Misses), len(o.Settled.Misses); before != after {
 		return after > before
 	}
-	return Health{}.IsWorse(o.Settled.State, o.End.State)
+	return o.Health.IsWorse(o.Settled.State, o.End.State)
 }
 
 // PrecedesUpgrade reports whether an event is of the time of the previous version, which is not under test.

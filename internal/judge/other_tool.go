@@ -10,8 +10,18 @@ import (
 // Undone is a finalizer, a label or an annotation of another tool's that the controller has taken off an object.
 type Undone struct {
 	Object object.Key
-	What   string
+	What   Mark
 }
+
+// Mark is what another tool puts on an object.
+type Mark string
+
+// The marks.
+const (
+	FinalizerMark  Mark = "finalizer"
+	LabelMark      Mark = "label"
+	AnnotationMark Mark = "annotation"
+)
 
 // undidOthersWork gives one failure for all kinds, since one function usually writes them all.
 func (t *judged) undidOthersWork() (failures []*Failure) {
@@ -23,12 +33,12 @@ func (t *judged) undidOthersWork() (failures []*Failure) {
 			Story: fmt.Sprintf("Each time that another tool adds its %s to %s, the controller takes it off. With a tool that puts it back, such as a policy engine, both write without end.", u.What, u.Object),
 			Hint:  "Write only the fields that the controller owns: merge labels and annotations into those that are there, or use server-side apply.",
 		}
-		if u.What == "finalizer" {
+		if u.What == FinalizerMark {
 			f.Class, f.Trigger.Text, f.names[0] = result.Violation, "Another tool's finalizer", "finalizer of a tool"
 			f.Effect, f.Story = u.Object.Kind+" loses it", fmt.Sprintf("The controller takes another tool's finalizer off %s, so the clean-up that it stands for never happens.", u.Object)
 			f.Hint = "Add and remove only the controller's own finalizer, and keep those of others when it updates an object."
 		}
-		if u.What == "label" {
+		if u.What == LabelMark {
 			f.rule(t.rule(ruleExactLabels))
 		}
 		if !told[f.ID()] && !t.goal.Noise.Ignores(t.SetUp.State.Objects[u.Object], "") {

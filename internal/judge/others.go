@@ -40,8 +40,10 @@ func (t *judged) writerOf(g gap) trace.Actor {
 			if seen == nil {
 				continue
 			}
-			if actor := seen.Writers[state.Place{Alias: g.Object, Field: field}]; actor != "" && actor != trace.BySteps {
-				return actor
+			for _, last := range seen.Writers {
+				if last.Place == (state.Place{Alias: g.Object, Field: field}) && last.Actor != "" && last.Actor != trace.BySteps {
+					return last.Actor
+				}
 			}
 		}
 	}

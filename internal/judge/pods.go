@@ -121,7 +121,7 @@ func (t *judged) triggerOfPodFault() (Trigger, bool) {
 	if fault == nil {
 		return Trigger{}, false
 	}
-	trigger := Trigger{Text: fault.Effect().Trigger, rank: rankPodFault, family: byFault, kind: "Pod"}
+	trigger := Trigger{Text: fault.Effect().Trigger, rank: rankPodFault, family: byFault, kind: "Pod", means: viaPod}
 	switch stops := t.hasStep(func(step scenario.Step) bool { return step.Stop != nil || step.Restart != nil }); {
 	case stops && fault.PodFault.Type == scenario.PodPending:
 		trigger.Text, trigger.rank = "Restart during a rollout", rankFault

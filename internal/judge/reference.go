@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,13 +11,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
-	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // Review is what the reference run of an exploration reached.
 type Review struct {
 	result.Reference
-	// Failing says how the controller is plainly failing there, which leaves nothing to judge. It is empty if it is not.
+	// Failing says why there is nothing to judge: the controller is failing there, or was not seen to work. It is empty if neither is so.
 	Failing  string
 	Warnings []string
 }
@@ -25,10 +25,7 @@ type Review struct {
 func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (review Review) {
 	t, end := newJudged(spec, seen, Goal{}), seen.Truth()
 	var reconciled, unhealthy []object.Key
-	written := map[object.Key]bool{}
-	for _, e := range t.writes() {
-		written[e.Object] = true
-	}
+	written := seen.written()
 	for _, key := range end.Keys() {
 		obj := end.Objects[key]
 		switch {
@@ -43,7 +40,7 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 		if written[key] && progressOf(obj) != "" {
 			reconciled = append(reconciled, key)
 		}
-		if t.health().isUnhealthy(obj) && (written[key] || len(t.health().namedFor(obj)) > 0) {
+		if t.Health.isUnhealthy(obj) && (written[key] || len(t.Health.namedFor(obj)) > 0) {
 			unhealthy = append(unhealthy, key)
 			review.Warnings = append(review.Warnings, fmt.Sprintf(
 				"%s never becomes healthy in the reference run: it is %s. What the controller does beyond that point was not explored; add what it waits for to the manifests. "+
@@ -51,7 +48,7 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 				key, stateOf(end, key)))
 		}
 	}
-	refused := slices.DeleteFunc(seen.refusals(), func(r refusal) bool { return r.isAnswer() || r.times == 1 && r.At <= seen.End.At && !r.isInvalid() })
+	refused := seen.lastingRefusals()
 	for _, r := range refused {
 		review.Refused = append(review.Refused, r.String())
 	}
@@ -59,8 +56,19 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 		review.Refused = append(review.Refused, refusal{Event: d.Event}.String())
 	}
 	review.Warnings = append(review.Warnings, seen.stuckPods()...)
-	review.Failing = t.plainFailure(refused, reconciled, unhealthy)
+	lack := ShowsWork(seen)
+	if lack == nil || lack.Lack != WroteNothing {
+		review.Failing = t.plainFailure(refused, reconciled, unhealthy)
+	}
+	if review.Failing == "" && lack != nil {
+		review.Failing = lack.Error()
+	}
 	return review
+}
+
+// lastingRefusals leaves out the answers, and what was refused once before a restart that did not try it again.
+func (o *Observation) lastingRefusals() []refusal {
+	return slices.DeleteFunc(o.refusals(), func(r refusal) bool { return r.isAnswer() || r.times == 1 && r.At <= o.End.At && !r.isInvalid() })
 }
 
 func (r refusal) isInvalid() bool {
@@ -69,9 +77,6 @@ func (r refusal) isInvalid() bool {
 
 func (t *judged) plainFailure(refused []refusal, reconciled, unhealthy []object.Key) string {
 	end := t.Truth()
-	if !t.Wrote() {
-		return "the controller wrote nothing at all, so there is nothing to judge. " + t.explainSilence(refused)
-	}
 	var states []string
 	for _, key := range unhealthy[:min(len(unhealthy), maxFaultsTold)] {
 		states = append(states, fmt.Sprintf("%s is %s.", key, stateOf(end, key)))
@@ -82,11 +87,11 @@ func (t *judged) plainFailure(refused []refusal, reconciled, unhealthy []object.
 			return sentences(failingThere, sentences(states...), "The server keeps refusing it: "+r.String())
 		}
 	}
-	isNamed := func(key object.Key) bool { return len(t.health().namedFor(end.Objects[key])) > 0 }
+	isNamed := func(key object.Key) bool { return len(t.Health.namedFor(end.Objects[key])) > 0 }
 	if i := slices.IndexFunc(unhealthy, isNamed); i >= 0 {
-		return sentences(failingThere, sentences(states...), fmt.Sprintf("That is not %s, which you named as healthy.", t.health().namedFor(end.Objects[unhealthy[i]])))
+		return sentences(failingThere, sentences(states...), fmt.Sprintf("That is not %s, which you named as healthy.", t.Health.namedFor(end.Objects[unhealthy[i]])))
 	}
-	for _, named := range t.health() {
+	for _, named := range t.Health {
 		if !slices.ContainsFunc(end.Keys(), func(key object.Key) bool { return hasCondition(end.Objects[key], named) }) {
 			return sentences(failingThere, sentences(states...), fmt.Sprintf("No object has %s, which you named as healthy.", Health{named}))
 		}
@@ -109,46 +114,16 @@ func (t *judged) plainFailure(refused []refusal, reconciled, unhealthy []object.
 func stateOf(s state.State, key object.Key) string {
 	obj := s.Objects[key]
 	text := progressOf(obj)
-	if text == "" {
-		return "without any condition"
+	bad := slices.DeleteFunc(object.Conditions(obj), func(c object.Condition) bool { return !isBadNews(c) })
+	for _, sign := range otherSigns(obj) {
+		if text = cmp.Or(text, sign.String()); isBadSign(sign) {
+			bad = append(bad, sign)
+		}
 	}
-	for _, c := range object.Conditions(obj) {
-		if isBadNews(c) && c.Message != "" {
+	for _, c := range bad {
+		if c.Message != "" {
 			return text + " (" + c.Message + ")"
 		}
 	}
-	return text
-}
-
-// explainSilence says why a controller may have written nothing.
-func (t *judged) explainSilence(refused []refusal) string {
-	var watched, output []string
-	overlap := false
-	for _, e := range t.Events {
-		switch {
-		case e.Verb == "watch":
-			watched = append(watched, e.Object.Kind)
-			overlap = overlap || slices.ContainsFunc(t.Inputs, func(input trace.Input) bool { return input.Object.Kind == e.Object.Kind })
-		case e.IsOwnOutput() && e.At <= t.End.At:
-			output = append(output, e.Text)
-		}
-	}
-	slices.Sort(watched)
-	kinds := strings.Join(slices.Compact(watched), ", ")
-	why := "It watches " + kinds + ". It may be limited to another namespace, wait for a label, a class or a CRD, or fail before its first write."
-	switch {
-	case t.Untapped:
-		why = "With no tap it cannot be seen what it watches, or whether the server refuses its requests."
-	case len(refused) > 0:
-		why = "The server keeps refusing it: " + refused[0].String()
-	case len(watched) == 0:
-		why = "It watches nothing: it may be waiting for a CRD that is not installed, or have no controller set up."
-	case !overlap:
-		why = "It watches " + kinds + ", and the manifests hold none of those."
-	}
-	const lastLines = 5
-	if len(output) > 0 {
-		why += " Its last output:\n" + strings.Join(output[max(0, len(output)-lastLines):], "\n")
-	}
-	return why
+	return cmp.Or(text, "without any condition")
 }

@@ -15,7 +15,8 @@ import (
 
 var _ = Describe("The review of a reference run", func() {
 	review := func(seen *judge.Observation, healthy ...scenario.KindCondition) judge.Review {
-		return judge.ReviewReference(scenario.Spec{Compare: scenario.Compare{Healthy: healthy}}, seen, state.Noise{})
+		seen.Health = healthy
+		return judge.ReviewReference(scenario.Spec{}, seen, state.Noise{})
 	}
 
 	It("lists what was reached", func() {
@@ -24,8 +25,11 @@ var _ = Describe("The review of a reference run", func() {
 		}}))
 	})
 
-	It("only warns of an object that waits", func() {
-		Expect(review(ended(waiting))).To(And(HaveField("Failing", ""), HaveField("Warnings", HaveLen(1))))
+	It("only warns of an object that waits beside one that is healthy", func() {
+		other := app("b", "True", "Done")
+		seen := ran(moment(waiting, other), moment(waiting, other), trace.Input{Object: key(other), Action: trace.Created})
+		seen.Events = append(seen.Events, trace.Event{Type: trace.Request, Verb: "update", Object: key(other), Code: 200})
+		Expect(review(seen)).To(And(HaveField("Failing", ""), HaveField("Warnings", HaveLen(1))))
 	})
 
 	DescribeTable("finds the controller failing", func(seen func() *judge.Observation, healthy []scenario.KindCondition, words string) {
@@ -51,6 +55,9 @@ var _ = Describe("The review of a reference run", func() {
 			seen.Events = append(seen.Events, slices.Repeat([]trace.Event{{At: seen.End.At + 1, Type: trace.Output, Text: "ERROR cannot log in"}}, 6)...)
 			return seen
 		}, nil, "cannot log in"),
+		Entry("if every object waits", func() *judge.Observation {
+			return ended(waiting)
+		}, nil, "no input is ever healthy"),
 		Entry("if it wrote nothing", func() *judge.Observation {
 			return &judge.Observation{}
 		}, nil, "wrote nothing"),

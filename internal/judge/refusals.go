@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +35,12 @@ func (r refusal) String() string {
 
 func (r refusal) cause() string {
 	return fmt.Sprintf("%d %s %s%s", r.Code, r.Verb, r.Object.Kind, r.External)
+}
+
+// isDenial reports whether it is a role that refuses the request.
+func (r refusal) isDenial() bool {
+	_, denied := rights.Denied(r.Message)
+	return denied
 }
 
 // isAnswer reports whether controllers make the request just to get this reply, as in "delete it if it is there".
@@ -102,27 +107,6 @@ func (t *judged) keepsFailing() string {
 		return fmt.Sprintf("The controller keeps logging an error: %s.", strings.TrimSpace(line))
 	}
 	return ""
-}
-
-var errorLine = regexp.MustCompile(`^E\d{4} |\bERROR\b|level"?[=:] ?"?error|"error"[=:]|\berr(or)?=`)
-
-// repeatedError returns the last error in the log, if a controller that was restarted has gone on logging them.
-func (o *Observation) repeatedError() (last string) {
-	started, count := o.End.At, 0
-	for _, e := range o.Events {
-		switch {
-		case e.At <= o.End.At:
-		case e.Verb == "watch" && started == o.End.At:
-			// What the process before it logged as it stopped does not count.
-			started, count = e.At, 0
-		case e.IsOwnOutput() && errorLine.MatchString(e.Text):
-			last, count = e.Text, count+1
-		}
-	}
-	if count < 2*persistent {
-		return ""
-	}
-	return last
 }
 
 // wasRefused finds a write that the controller repeats in vain, although the state is right.

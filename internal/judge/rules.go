@@ -28,6 +28,9 @@ const (
 const (
 	// RuleSteadyRestart lets runs share their restarts.
 	RuleSteadyRestart   = "steady-restart"
+	ruleHeartbeat       = "heartbeat"
+	ruleRandom          = "random"
+	ruleHistory         = "history"
 	ruleRace            = "race"
 	ruleLateCRD         = "late-crd"
 	ruleCachedLookup    = "cached-lookup"
@@ -44,16 +47,15 @@ var rules = []Rule{
 	{"clock", "Both values are readings of their runs' clocks.", ignored, shows(state.Clock)},
 	{"identity", "The values are the UIDs, generated names, Pod IPs or revision hashes of the same objects.", ignored, shows(state.Identity)},
 	{"revision", "Both values are resourceVersions of their runs.", ignored, comparison.isRevision},
-	{"generation", "Both values are generations of one object.", ignored, comparison.isGeneration},
 	{"list-order", "A list has the same items in another order.", ignored, shows(state.Order)},
 	{"zero-value", "A field of an input's spec is absent or else false, 0 or empty, as a typed client's update leaves it.", ignored, comparison.isZeroValue},
 	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
-	{"heartbeat", "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
-	{"random", "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},
+	{ruleHeartbeat, "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
+	{ruleRandom, "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},
 	{"follows-workload", "A Pod or its claim differs because its workload does, and that is judged.", ignored, shows(state.Follows)},
 	{"retained-claim", "Kubernetes keeps the claims of the Pods that a StatefulSet no longer has.", ignored, comparison.isRetainedClaim},
 	{"claim-template", "The size in a StatefulSet's claim template cannot be changed, and its claims have the right one.", ignored, comparison.isOutgrownTemplate},
-	{"history-stamp", "A timestamp records an event that only one of the two runs had.", ignored, comparison.isStampOfHistory},
+	{ruleHistory, "A generation, a timestamp, a counter or a hash records what has happened, and has not stayed behind.", ignored, comparison.isHistory},
 	{"final-condition", "An object has a condition that you have declared final, so the order of inputs may decide it.", ignored, comparison.followsFinalDecision},
 	{RuleSteadyRestart, "Eight restarts have left this end state alone, so only every eighth run that ends in it is restarted.", ignored, nil},
 
@@ -61,14 +63,13 @@ var rules = []Rule{
 	{ruleCachedLookup, "A lookup in a synced cache rarely fails.", noted, comparison.followsCachedLookup},
 	{ruleRace, "The same steps end now one way, now another. That is a race, which may be harmless.", noted, shows(state.Race)},
 	{"reason", "Only the reason of a condition differs, and reasons may rightly tell of what happened last.", noted, comparison.isReasonAlone},
-	{"record", "Only a counter or a leftover in the records of a healthy object differs, and those may rightly tell of the past.", noted, comparison.isRecordOfThePast},
+	{"record", "A counter, a leftover in a status, or something that only a change adds may rightly tell of the past.", noted, comparison.isRecordOfThePast},
 	{"competitors", "Two objects have swapped places, as happens when they compete and the first to come wins.", noted, comparison.followsSwap},
 	{"edit-kept", "The controller may mean to leave edits of its objects alone.", noted, byHistory(comparison.followsEdit)},
 	{"one-shot", "The controller may mean to run this only once.", noted, byHistory(comparison.followsOneShot)},
 	{"in-use", "The finalizer may be protecting an object that another still refers to.", noted, byHistory(comparison.followsProtection)},
 	{"adopted", "One of the inputs went away with another, so the two runs did not end with the same inputs.", noted, byHistory(comparison.followsCascade)},
-	{"openly-refused", "The controller says, in a condition or a warning Event, that it will not make this change.", noted, byEdit(comparison.isOpenlyRefused)},
-	{"read-once", "The schema describes the edited field as immutable, or as read only once.", noted, byEdit(comparison.followsReadOnce)},
+	{"openly-refused", "The change has brought a condition or a warning Event that turns it down, and a fresh create has no such thing.", noted, byEdit(comparison.isOpenlyRefused)},
 	{"kept-data", "Claims, Secrets, Jobs and earlier revisions are often kept on purpose when a spec changes.", noted, byEdit(comparison.isKeptData)},
 	{"unset-replicas", "A number of replicas that the spec no longer gives may be left to an autoscaler.", noted, byEdit(comparison.isUnsetReplicas)},
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},

@@ -1,13 +1,11 @@
 package judge
 
 import (
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -18,6 +16,13 @@ import (
 type Warning struct {
 	Object          object.Key
 	Reason, Message string
+	// Step is the one before whose change it was first seen, or one more than the last.
+	Step int
+}
+
+// Repeats reports whether two warnings say the same of one object.
+func (w Warning) Repeats(other Warning) bool {
+	return w.Object == other.Object && w.Reason == other.Reason && gist(w.Message) == gist(other.Message)
 }
 
 // specEdits returns the steps' changes to the specs of custom resources.
@@ -32,26 +37,35 @@ func byEdit(covers func(comparison, state.Difference) bool) func(comparison, sta
 	})
 }
 
-var (
-	saysNo = regexp.MustCompile(`(?i)immutab|(can ?not|can't|may not|must not|will not|won't) |not ?(allowed|supported|permitted|possible)|unsupported|` +
-		`forbid|refus|reject|denied|disallow|prohibit|invalid|requires? ?(a )?(re-?creat|replac|manual)`)
-	isConflict = regexp.MustCompile(`has been modified|already exists|context canceled`)
-)
+var saysNo = regexp.MustCompile(`(?i)immutab|(can ?not|can't|may not|must not|will not|won't) |not ?(allowed|supported|permitted|possible)|unsupported|` +
+	`forbid|refus|reject|denied|disallow|prohibit|invalid|requires? ?(a )?(re-?creat|replac|manual)`)
 
-// isOpenlyRefused holds where an object that worked has been changed once, and has a condition or a warning Event that turns the change down.
+// isOpenlyRefused holds where an object that worked has been changed once, and that has brought a condition or a warning
+// Event which turns the change down. What was there before the change, or comes with a fresh create too, is no answer to it.
 func (c comparison) isOpenlyRefused(state.Difference) bool {
 	return c.once("refused", func() bool {
 		edits := c.specEdits()
-		last := edits[len(edits)-1]
-		isBack := slices.ContainsFunc(edits[:len(edits)-1], func(earlier trace.Input) bool { return earlier.Object == last.Object })
-		if isBack || c.health().isUnhealthy(c.SetUp.State.Objects[last.Object]) {
+		if len(edits) == 0 {
 			return false
 		}
-		usual := object.Conditions(c.want.Objects[last.Object])
-		return slices.ContainsFunc(object.Conditions(c.got.Objects[last.Object]), func(has object.Condition) bool {
-			return !slices.Contains(usual, has) && saysNo.MatchString(has.Type+" "+has.Reason+" "+has.Message)
-		}) || slices.ContainsFunc(c.Warnings, func(w Warning) bool {
-			return w.Object == last.Object && !isConflict.MatchString(w.Message) && (saysNo.MatchString(w.Reason+" "+w.Message) || namesAnEdit(w.Message, last))
+		last, before := edits[len(edits)-1], c.SetUp.State
+		if len(c.Earlier) > 0 && last.Step == c.lastChange() {
+			before = c.Earlier[len(c.Earlier)-1]
+		}
+		isBack := slices.ContainsFunc(edits[:len(edits)-1], func(earlier trace.Input) bool { return earlier.Object == last.Object })
+		if isBack || c.Health.isUnhealthy(before.Objects[last.Object]) {
+			return false
+		}
+		usual := slices.Concat(object.Conditions(c.want.Objects[last.Object]), object.Conditions(before.Objects[last.Object]))
+		isRefusal := func(has object.Condition) bool {
+			isSame := func(other object.Condition) bool {
+				return has.String() == other.String() && gist(has.Message) == gist(other.Message)
+			}
+			return !slices.ContainsFunc(usual, isSame) && saysNo.MatchString(has.Type+" "+has.Reason+" "+has.Message)
+		}
+		return slices.ContainsFunc(object.Conditions(c.got.Objects[last.Object]), isRefusal) || slices.ContainsFunc(c.Warnings, func(w Warning) bool {
+			isAnswer := w.Object == last.Object && w.Step > last.Step && !slices.ContainsFunc(c.goal.Baseline.Warnings, w.Repeats)
+			return isAnswer && !isConflict.MatchString(w.Message) && (saysNo.MatchString(w.Reason+" "+w.Message) || namesAnEdit(w.Message, last))
 		})
 	})
 }
@@ -63,47 +77,22 @@ func namesAnEdit(text string, input trace.Input) bool {
 	})
 }
 
-// followsReadOnce holds where every edited field is described as read once, and otherwise only for a stale copy of one that is.
-func (c comparison) followsReadOnce(d state.Difference) bool {
-	all, copied := true, false
-	for _, input := range c.specEdits() {
-		for _, edit := range input.Edits {
-			isReadOnce := c.once("read once "+input.Object.Kind+edit.Field, func() bool { return c.isReadOnce(c.got.Objects[input.Object], edit.Field) })
-			all, copied = all && isReadOnce, copied || isReadOnce && edit.Old == d.Got && edit.New == d.Want
-		}
-	}
-	return all || copied
-}
-
-func (t *judged) isReadOnce(obj *unstructured.Unstructured, field string) bool {
-	for _, crd := range t.spec.CRDs {
-		if obj == nil {
-			break
-		}
-		for name, schema := range object.SchemasAlong(object.SchemaOf(crd.Unstructured, obj), field) {
-			if name != "spec" && object.SaysReadOnce(name, object.Field[string](schema, "description")) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 var endsInHash = regexp.MustCompile(`^(.+-)[a-z0-9]{8,}$`)
 
-// isKeptData covers claims, but for one that has failed to grow; Secrets; what ran once; and earlier revisions of an object that is named by a hash.
+// isKeptData covers claims, but for one that has failed to grow; Secrets; what ran once; and earlier revisions of an object.
 func (c comparison) isKeptData(d state.Difference) bool {
 	key := d.Object
 	switch {
 	case key.IsCore("PersistentVolumeClaim"), key.IsKind("StatefulSet.apps") && strings.HasPrefix(d.Field, "spec.volumeClaimTemplates"):
 		return (d.Field != "" || d.Extra()) && !isTooSmall(d)
 	case d.Field != "":
-		return key.IsCore("Secret") && strings.HasPrefix(d.Field, "data.") && d.Extra() && !c.isStaleCopy(d)
+		return key.IsCore("Secret") && strings.HasPrefix(d.Field, "data.") && d.Field == d.Whole() && d.Extra() && !c.isStaleCopy(d)
 	case !d.Extra():
 		return false
 	}
 	stem := endsInHash.FindStringSubmatch(key.Name)
-	return key.IsCore("Secret") || key.IsKind("Job.batch") || stem != nil && slices.ContainsFunc(c.want.Keys(), func(other object.Key) bool {
+	isKept := key.IsCore("Secret") || key.IsKind("Job.batch") || d.Course == state.Superseded
+	return isKept || stem != nil && slices.ContainsFunc(c.want.Keys(), func(other object.Key) bool {
 		return other.GroupKind() == key.GroupKind() && len(other.Name) == len(key.Name) && strings.HasPrefix(other.Name, stem[1])
 	})
 }
@@ -122,19 +111,6 @@ func (c comparison) isZeroValue(d state.Difference) bool {
 func (c comparison) isUnsetReplicas(d state.Difference) bool {
 	return d.Object.IsWorkload() && d.Field == "spec.replicas" && slices.ContainsFunc(c.specEdits(), func(input trace.Input) bool {
 		return slices.ContainsFunc(input.Edits, func(edit object.Edit) bool { return edit.Old == d.Got && edit.New == "" })
-	})
-}
-
-// lostItsTwin reports whether an input has been deleted, and another of its kind with the same spec is left.
-func (c comparison) lostItsTwin() bool {
-	return c.once("twin", func() bool {
-		gone := c.goneInputs()
-		return slices.ContainsFunc(c.Lives, func(life object.Change) bool {
-			return life.New == nil && slices.Contains(gone, life.Key()) && !life.Key().IsBuiltIn() && life.Old.Object["spec"] != nil &&
-				slices.ContainsFunc(c.got.Keys(), func(key object.Key) bool {
-					return key.GroupKind() == life.Key().GroupKind() && c.isInput(key) && reflect.DeepEqual(c.got.Objects[key].Object["spec"], life.Old.Object["spec"])
-				})
-		})
 	})
 }
 

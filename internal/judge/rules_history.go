@@ -1,7 +1,10 @@
 package judge
 
 import (
+	"regexp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -22,7 +25,7 @@ func (t *judged) failedUnlikelyLookup() bool {
 // followsFinalDecision excuses what the order of inputs decided, and not what a fault or a race at start-up did.
 func (c comparison) followsFinalDecision(state.Difference) bool {
 	return c.once("final", func() bool {
-		hadNoOrder := len(c.spec.Steps) == 0 && !c.health().IsWorse(c.want, c.got)
+		hadNoOrder := len(c.spec.Steps) == 0 && !c.Health.IsWorse(c.want, c.got)
 		if c.withinRun || c.isDisturbed() || hadNoOrder || len(c.spec.Compare.Final) == 0 || len(c.wrongAtStart()) > 0 {
 			return false
 		}
@@ -51,26 +54,52 @@ func (c comparison) followsSwap(state.Difference) bool {
 
 // byHistory confines a rule to a controller that still works, and whose baseline never saw what this run deleted, edited or replaced.
 func byHistory(covers func(comparison, state.Difference) bool) func(comparison, state.Difference) bool {
-	return func(c comparison, d state.Difference) bool {
-		applies := c.once("other history", func() bool {
-			return !c.withinRun && !c.isDisturbed() && len(c.stepInputs()) > 0 && !c.baselineTookTheSameSteps() && len(c.wrongAtStart()) == 0
-		})
-		return applies && covers(c, d)
-	}
+	return func(c comparison, d state.Difference) bool { return c.hasOtherHistory() && covers(c, d) }
+}
+
+func (c comparison) hasOtherHistory() bool {
+	return c.once("other history", func() bool {
+		return !c.withinRun && !c.isDisturbed() && len(c.stepInputs()) > 0 && !c.tookTheSameSteps() && len(c.wrongAtStart()) == 0
+	})
 }
 
 func (c comparison) followsEdit(state.Difference) bool {
 	return c.once("edit", func() bool {
 		edited := slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool { return input.Action == trace.Changed && !c.isInput(input.Object) })
-		return edited && !c.health().IsWorse(c.got, c.want) && c.keepsFailing() == ""
+		return edited && !c.Health.IsWorse(c.got, c.want) && c.keepsFailing() == ""
 	})
 }
 
 func (c comparison) followsOneShot(state.Difference) bool {
 	return slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool {
-		runsOnce := input.Object.QualifiedKind() == "Job.batch" || input.Object.IsCore("Pod")
-		return runsOnce && input.Action == trace.Deleted && !c.isInput(input.Object)
+		key := input.Object
+		runsOnce := key.QualifiedKind() == "Job.batch" || key.IsCore("Pod") || hasFinished(c.lastVersionOf(key)) && !c.isWorse()
+		return runsOnce && input.Action == trace.Deleted && !c.isInput(key)
 	})
+}
+
+var finished = regexp.MustCompile(`(?i)^(completed?|succeeded|finished|done|issued|signed|fulfilled|executed)$`)
+
+// hasFinished reports whether a custom resource, which may be nil, says that its work is over.
+func hasFinished(obj *unstructured.Unstructured) bool {
+	if obj == nil || object.KeyOf(obj).IsBuiltIn() {
+		return false
+	}
+	return object.Field[string](obj.Object, "status", "completionTime") != "" ||
+		slices.ContainsFunc(append(object.Conditions(obj), otherSigns(obj)...), func(c object.Condition) bool {
+			// A lasting object's last reconcile has succeeded too.
+			return c.Status == "True" && (finished.MatchString(c.Type) || finished.MatchString(c.Reason) && c.Reason != "Succeeded")
+		})
+}
+
+// lastVersionOf returns an object as it was deleted, or nil.
+func (o *Observation) lastVersionOf(key object.Key) *unstructured.Unstructured {
+	for _, life := range slices.Backward(o.Lives) {
+		if life.New == nil && life.Key() == key {
+			return life.Old
+		}
+	}
+	return nil
 }
 
 func (c comparison) followsProtection(state.Difference) bool {
@@ -91,58 +120,5 @@ func (c comparison) followsCascade(state.Difference) bool {
 		return c.anyDifference(func(d state.Difference) bool {
 			return d.Field == "" && d.Missing() && c.isInput(d.Object) && !c.wasInTheWay(d.Object)
 		})
-	})
-}
-
-func (c comparison) isLastGoodResult(d state.Difference) bool {
-	isStuck := c.once("stuck", func() bool {
-		return c.health().IsWorse(c.got, c.want) || c.anyDifference(func(d state.Difference) bool { return d.Field == state.Terminating })
-	})
-	switch {
-	case isStuck || c.isOrphan(d):
-		return false
-	case len(c.goneInputs()) > 0:
-		// What the one that is gone leaves behind is for the run that deletes it alone to judge.
-		return !c.lostItsTwin() || d.Field == "" && d.Extra()
-	case !slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool {
-		return input.Action == trace.Changed || input.Action == trace.StatusChanged
-	}):
-		return false
-	case c.once("turned bad", func() bool { return c.health().IsWorse(c.want, c.got) }):
-		return d.Extra() || d.InStatus()
-	}
-	return d.Extra() && !c.isStaleCopy(d) && (d.InStatus() || len(c.specEdits()) == 0)
-}
-
-// goneInputs returns the inputs that the steps deleted for good.
-func (c comparison) goneInputs() (gone []object.Key) {
-	for _, input := range c.stepInputs() {
-		if input.Action == trace.Deleted && c.isInput(input.Object) && c.want.Objects[input.Object] == nil {
-			gone = append(gone, input.Object)
-		}
-	}
-	return gone
-}
-
-// isOrphan reports whether an object that holds no data outlives all the custom resources that the controller reconciled.
-func (c comparison) isOrphan(d state.Difference) bool {
-	if d.Field != "" || !d.Extra() || d.Object.IsCore("PersistentVolumeClaim") || d.Object.IsCore("Namespace") {
-		return false
-	}
-	return c.once("owners gone", func() bool {
-		reconciled := func(key object.Key) bool { return !key.IsBuiltIn() && c.isInput(key) && c.wroteTo(key) }
-		return slices.ContainsFunc(c.goneInputs(), reconciled) && !slices.ContainsFunc(c.got.Keys(), reconciled)
-	}) || c.outlivesItsOwner(d)
-}
-
-// outlivesItsOwner reports whether an object's own owner reference names an input that is gone.
-func (c comparison) outlivesItsOwner(d state.Difference) bool {
-	return slices.ContainsFunc(c.goneInputs(), func(gone object.Key) bool {
-		for _, owner := range c.got.Objects[d.Object].GetOwnerReferences() {
-			if owner.Kind == gone.Kind && owner.Name == gone.Name {
-				return true
-			}
-		}
-		return false
 	})
 }

@@ -70,12 +70,6 @@ var sides = map[string]func() (covered, not hearing){
 	"revision": func() (covered, not hearing) {
 		return differing(config(`v: "120"`), config(`v: "170"`)), edited("120", "170", config(`v: "120"`), config(`v: "170"`))
 	},
-	"generation": func() (covered, not hearing) {
-		at := func(generation, recorded string) string {
-			return `{kind: ConfigMap, metadata: {name: child, generation: ` + generation + `}, data: {generation: "` + recorded + `"}}`
-		}
-		return differing(at("3", "3"), at("1", "1")), differing(at("3", "7"), at("1", "1"))
-	},
 	"list-order": func() (covered, not hearing) {
 		return differing(config("l: [a, b]"), config("l: [b, a]")), differing(config("l: [a, b]"), config("l: [c, a]"))
 	},
@@ -132,10 +126,9 @@ var sides = map[string]func() (covered, not hearing){
 		}
 		return differing(ready, ready).with(lacking), differing(waiting, ready).with(lacking)
 	},
-	"history-stamp": func() (covered, not hearing) {
-		stamped := config(`restartedAt: "2026-01-01T10:00:05Z"`)
-		return against(after(trace.Changed, ready, stamped), config("")),
-			differing(config(""), stamped).with(func(h *hearing) { h.spec = faulted(killAfterUpdate) })
+	"history": func() (covered, not hearing) {
+		return threeStates(config(`rev: "1"`), config(`rev: "2"`), config(`rev: "1"`)),
+			threeStates(config(`size: "2"`), config(`size: "2"`), config(`size: "1"`))
 	},
 	"final-condition": func() (covered, not hearing) {
 		final := func(reason string) func(*hearing) {
@@ -191,16 +184,6 @@ var sides = map[string]func() (covered, not hearing){
 	"openly-refused": func() (covered, not hearing) {
 		return edited("1", "2", app("a", "False", "ShrinkNotSupported"), ready), edited("1", "2", app("a", "False", "Progressing"), ready)
 	},
-	"read-once": func() (covered, not hearing) {
-		described := func(text string) hearing {
-			h := against(after(trace.Changed, ready, ready, config("size: small")), ready, config("size: large"))
-			h.seen.Inputs[2].Edits = []object.Edit{{Field: "spec.size", Old: "small", New: "large"}}
-			h.spec.CRDs = testobj.Objects(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: apps.example.com}, spec: {group: example.com, names: {kind: App},
-				versions: [{name: v1, schema: {openAPIV3Schema: {properties: {spec: {properties: {size: {description: ` + text + `}}}}}}}]}}`)
-			return h
-		}
-		return described("It is only used when the app is created."), described("It is used for the app.")
-	},
 	"kept-data": func() (covered, not hearing) {
 		return edited("2", "1", claim("data", "2Gi"), claim("data", "1Gi")), edited("1", "2", claim("data", "1Gi"), claim("data", "2Gi"))
 	},
@@ -214,10 +197,10 @@ var sides = map[string]func() (covered, not hearing){
 		return against(after(trace.Deleted, token, ready, child), waiting), against(after(trace.Deleted, ready, token, child), token)
 	},
 	"exact-labels": func() (covered, not hearing) {
-		losing := func(what string) hearing {
+		losing := func(what judge.Mark) hearing {
 			return differing(ready, ready).with(func(h *hearing) { h.seen.Undone = []judge.Undone{{Object: key(token), What: what}} })
 		}
-		return losing("label"), losing("annotation")
+		return losing(judge.LabelMark), losing(judge.AnnotationMark)
 	},
 	"start-up-panic": func() (covered, not hearing) {
 		panicking := func(startingUp bool) hearing {
@@ -251,20 +234,4 @@ var _ = Describe("The rules", func() {
 			Expect(covered.under(name, scenario.RuleFail).Failures).To(ContainElement(And(HaveField("Note", false), HaveField("Rule", name))))
 		})
 	}
-})
-
-var _ = It("A generation that happens to equal an edited field's old value is no stale copy, if it rose to that after the edit", func() {
-	at := func(n string) string {
-		return `{kind: ConfigMap, metadata: {name: child, generation: ` + n + `, annotations: {source: "` + n + `"}}}`
-	}
-	risingIn := func(step int) judge.Verdict {
-		h := edited("2", "1", at("2"), at("1"))
-		h.seen.Events = append(h.seen.Events, trace.Event{
-			Type: trace.Change, Step: step, Object: key(at("2")),
-			Edits: []object.Edit{{Field: "metadata.annotations.source", Old: "1", New: "2"}},
-		})
-		return h.under("", "")
-	}
-	Expect(risingIn(2).Failures).NotTo(BeEmpty())
-	Expect(risingIn(3)).To(And(HaveField("Failures", BeEmpty()), HaveField("SetAside", HaveKey("generation"))))
 })

@@ -7,17 +7,17 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
-	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // isStaleCopy reports whether a field holds what an input had before a step changed it, where it should hold the new value.
 func (c comparison) isStaleCopy(d state.Difference) bool {
-	return slices.ContainsFunc(c.Inputs, func(input trace.Input) bool { return c.isLeftBehind(d, input) })
-}
-
-func (c comparison) isLeftBehind(d state.Difference, input trace.Input) bool {
-	return slices.ContainsFunc(input.Edits, func(edit object.Edit) bool { return edit.Old == d.Got && edit.New == d.Want }) && c.isInput(input.Object)
+	isCopied := func(edit object.Edit) bool { return edit.Old == d.Got && edit.New == d.Want }
+	// Small numbers coincide easily, and a field that has moved is no copy from before.
+	return (d.Course == 0 || d.Course == state.Stayed) &&
+		slices.ContainsFunc(c.Inputs, func(input trace.Input) bool {
+			return slices.ContainsFunc(input.Edits, isCopied) && c.isInput(input.Object)
+		})
 }
 
 // isProse excludes a message that still quotes what an input had before a step changed it.
@@ -39,53 +39,9 @@ func (c comparison) isRevision(d state.Difference) bool {
 	return d.Evidence.Has(state.Revision) && !c.isStaleCopy(d) && (d.IsRecord() || !slices.ContainsFunc(c.Inputs, lagsBehind))
 }
 
-// isGeneration excludes a stale copy. Small numbers coincide easily, so a field that got its value only after the edit is taken for none.
-func (c comparison) isGeneration(d state.Difference) bool {
-	return d.Evidence.Has(state.Generation) && !slices.ContainsFunc(c.Inputs, func(input trace.Input) bool {
-		return c.isLeftBehind(d, input) && !c.isWrittenSince(d, input.Step)
-	})
-}
-
-// isWrittenSince reports whether an update gave a field its value in a step or after it.
-func (c comparison) isWrittenSince(d state.Difference, step int) bool {
-	return slices.ContainsFunc(c.Events, func(e trace.Event) bool {
-		return e.Step >= step && e.Object == d.Object &&
-			slices.ContainsFunc(e.Edits, func(edit object.Edit) bool { return edit.Field == d.Field && edit.New == d.Got })
-	})
-}
-
-// isStampOfHistory holds a run to a timestamp outside a status only if it had the history that made it.
-func (c comparison) isStampOfHistory(d state.Difference) bool {
-	switch {
-	case !d.Evidence.Has(state.Stamp):
-		return false
-	case c.withinRun:
-		return d.IsRecord()
-	case d.InStatus() || !c.sharesHistory():
-		return true
-	}
-	baseline := c.goal.Baseline
-	return hasPlace(c.goal.Noise.Compare(baseline.End.State, baseline.Settled.State), d.Place)
-}
-
-// sharesHistory reports whether the controller must have seen the same changes as in the baseline. A fault that
-// spans two steps may hide the first.
-func (c comparison) sharesHistory() bool {
-	return c.once("history", func() bool {
-		first := slices.IndexFunc(c.spec.Steps, scenario.Step.Disturbs) + 1
-		spanned := map[int]bool{}
-		for _, input := range c.stepInputs() {
-			if input.Step > first {
-				spanned[input.Step] = true
-			}
-		}
-		return first > 0 && len(spanned) < 2 && c.baselineTookTheSameSteps()
-	})
-}
-
 func (c comparison) isReasonAlone(d state.Difference) bool {
 	condition, isReason := strings.CutSuffix(d.Field, ".reason")
-	if !isReason || !d.InStatus() || c.withinRun && c.health().isUnhealthy(c.got.Objects[d.Object]) {
+	if !isReason || !d.InStatus() || c.withinRun && c.Health.isUnhealthy(c.got.Objects[d.Object]) {
 		return false
 	}
 	return !c.anyDifference(func(other state.Difference) bool {
@@ -94,7 +50,10 @@ func (c comparison) isReasonAlone(d state.Difference) bool {
 }
 
 func (c comparison) isRecordOfThePast(d state.Difference) bool {
-	if c.withinRun || !d.IsRecord() || c.isStaleCopy(d) || c.health().isUnhealthy(c.got.Objects[d.Object]) {
+	if c.isAddedByChange(d) {
+		return true
+	}
+	if c.withinRun || !d.IsRecord() || c.isStaleCopy(d) || c.Health.isUnhealthy(c.got.Objects[d.Object]) {
 		return false
 	}
 	isCounter := isNumber(d.Want) && isNumber(d.Got)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -27,7 +27,7 @@ func (t *judged) stuck(gaps []gap) *Failure {
 		f.Class, f.follows = result.Slow, nil
 		outcome = fmt.Sprintf("It recovers by itself after %s, but the deadline is %s.", rounded(t.Late), rounded(t.Deadline))
 		f.Hint = "Watch what the controller waits for, or cap its back-off. If this pace is intended, raise --within."
-	case gaps[0].stall != "" && t.health().isUnhealthy(t.Settled.State.Objects[gaps[0].Object]):
+	case gaps[0].stall != "" && t.Health.isUnhealthy(t.Settled.State.Objects[gaps[0].Object]):
 		outcome = sentences(t.notWithin(), fmt.Sprintf("A restart moves it on to %s.", progressOf(t.Settled.State.Objects[gaps[0].Object])))
 	}
 	f.Story = sentences(symptoms(gaps), blame, t.faultStory(), outcome, t.nameWriter(gaps))
@@ -46,17 +46,18 @@ func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 	case podStruck && !struck && !t.wasWrongAtStart(wrong):
 		f.Trigger, f.cause = podFault, t.causeOf(podFault, gaps)
 		story, f.Hint = t.blamePodFault()
-	// Where the kind is not watched, the change would have been lost without the fault too.
-	case struck && !unwatched:
+	// Where the kind is not watched, a step's change would have been lost without the fault too.
+	// Not so what the cluster did by itself, which the baseline got past.
+	case struck && (!unwatched || input.Action == trace.MarkedReady):
 		f.Trigger, f.Hint = t.triggerOfFault(fault), t.hintForFault(fault)
-		f.cause, f.former = t.causeOf(f.Trigger, gaps), [][]string{formerCauseOf(fault)}
-		f.follows = sameErrors(f.Trigger)
-		if found {
+		f.cause = t.causeOf(f.Trigger, gaps)
+		f.follows = f.Trigger.impliedBy()
+		if found && input.Action != trace.MarkedReady {
 			story = sentences(t.whatFollowed(input), t.exactStory(input))
 		}
 	case found:
-		f.Trigger, f.former = t.triggerOfInput(input, wrong.Object), [][]string{{input.Object.Kind}}
-		f.cause, f.follows = t.causeOf(f.Trigger, gaps), graverLosses(f.Trigger)
+		f.Trigger = t.triggerOfInput(input, wrong.Object)
+		f.cause, f.follows = t.causeOf(f.Trigger, gaps), f.Trigger.impliedBy()
 		if !f.broad {
 			f.names[0] += " " + f.Trigger.kind
 		} else if unwatched && f.Trigger.family == byInput {
@@ -71,32 +72,10 @@ func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 		if f.Trigger = atStart; !t.wasWrongAtStart(wrong) {
 			f.Trigger = t.triggerOf(wrong.Object)
 		}
-		f.cause, f.former = t.causeOf(f.Trigger, gaps), [][]string{{wrong.Object.Kind, "unfinished"}}
+		f.cause = t.causeOf(f.Trigger, gaps)
 		f.Hint = "Requeue, or return an error, whenever a reconcile leaves work undone."
 	}
 	return story
-}
-
-// graverLosses lists the changes of a kind that come before this one in inputActions. A controller
-// that misses those misses this one for the same reason. The reverse may be by design.
-func graverLosses(trigger Trigger) (texts []string) {
-	if trigger.family == byInput && trigger.rank >= rankInput {
-		for _, action := range inputActions[:trigger.rank-rankInput] {
-			texts = append(texts, trigger.kind+" "+action)
-		}
-	}
-	return texts
-}
-
-// sameErrors lists the failed requests that a controller is likely to drop in the same lines of code.
-func sameErrors(trigger Trigger) (texts []string) {
-	for _, verb := range []string{"create", "get", "list", "patch", "update"} {
-		texts = append(texts, "Error on "+verb+" of "+trigger.kind)
-	}
-	if !slices.Contains(texts, trigger.Text) {
-		return nil
-	}
-	return texts
 }
 
 func (t *judged) explainLoss(input trace.Input) (story, hint string) {
@@ -130,23 +109,12 @@ func (t *judged) hintForFault(fault chaos.Fault) string {
 			return "If an event handler makes this lookup, it cannot return the error. Queue the key of the changed object, and look up its dependents in a reconcile, which is retried."
 		}
 		return "Return the error from the reconcile, so that the work is tried again."
+	case meansOf(fault) == viaEndedWatch && !t.watchesAgain(fault):
+		return "The watch was not opened again. Use an informer, or list and watch anew whenever a watch ends."
 	case fault.Type.Definition().OnWatches:
 		return "Act on the state that an event leaves, not on the event: a watch may deliver it late, or only its outcome."
 	}
 	return ""
-}
-
-func formerCauseOf(fault chaos.Fault) []string {
-	kind, _, _ := strings.Cut(fault.Match.Kind+fault.Match.External, ".")
-	switch {
-	case fault.Type == chaos.Lookup:
-		return []string{"failed lookup", kind}
-	case fault.Type.FailsRequest():
-		return []string{"failed request", kind}
-	case fault.Type.Definition().OnWatches:
-		return []string{"stale cache", kind}
-	}
-	return []string{string(fault.Type), kind}
 }
 
 // notWithin tells of a wait that only virtual time makes possible.
@@ -162,4 +130,12 @@ func rounded(d time.Duration) time.Duration {
 		return cmp.Or(d.Round(100*time.Millisecond), d)
 	}
 	return d.Round(time.Second)
+}
+
+// watchesAgain reports whether the controller has opened a watch of a fault's kind since the fault.
+func (t *judged) watchesAgain(fault chaos.Fault) bool {
+	step := t.lastStep(func(step scenario.Step) bool { return step.Fault != nil && *step.Fault == fault })
+	return t.any(func(e trace.Event) bool {
+		return e.Step >= step && e.Verb == "watch" && (fault.Match.Kind == "" || e.Object.IsKind(fault.Match.Kind))
+	})
 }

@@ -13,7 +13,7 @@ import (
 
 // Trigger is the kind of change or fault, and the kind of object, that a failure follows from.
 type Trigger struct {
-	// Text says it in a few words, such as "Secret created late".
+	// Text says it in a few words, such as "Secret created late". IDs are made of it, and nothing else reads it.
 	Text string
 	// edit, if set, says it more exactly, as in "spec.tier changed". It has no part in an ID.
 	edit string
@@ -22,6 +22,11 @@ type Trigger struct {
 	// family is the sort of code that the trigger tests.
 	family family
 	kind   string
+	// means is the sort of fault, and verb that of the request which it hit, if any.
+	means means
+	verb  string
+	// change is what became of an input.
+	change change
 	// guessed says that the run has other steps, which may be the true trigger.
 	guessed bool
 }
@@ -37,11 +42,56 @@ const (
 	byRestart      family = "restart"
 )
 
-// The ranks of triggers. Those of inputs are in the order of inputActions.
+// means is how a fault acts.
+type means int
+
+const (
+	viaKill means = iota + 1
+	viaFailedRequest
+	viaEndedWatch
+	viaLateWatch
+	viaPod
+	viaOtherTool
+	viaLateGarbage
+)
+
+func meansOf(fault chaos.Fault) means {
+	switch fault.Type {
+	case chaos.KillBefore, chaos.KillAfter:
+		return viaKill
+	case chaos.Error, chaos.Cut, chaos.Lookup:
+		return viaFailedRequest
+	case chaos.Relist, chaos.CloseWatch:
+		return viaEndedWatch
+	case chaos.HoldWatch:
+		return viaLateWatch
+	}
+	return 0
+}
+
+// change is what becomes of an input. The first is the one that a controller can least afford to miss.
+type change int
+
+const (
+	created change = iota
+	createdLate
+	statusChanged
+	changed
+	createdAgain
+	deleted
+	sortsOfChange
+)
+
+func (c change) of(kind string) Trigger {
+	words := [sortsOfChange]string{"created", "created late", "status changed", "changed", "created again", "deleted"}
+	return Trigger{Text: kind + " " + words[c], rank: rankInput + int(c), family: byInput, kind: kind, change: c}
+}
+
+// The ranks of triggers. Those of inputs are in the order of their changes.
 const (
 	rankStandIn = iota
 	rankInput
-	rankStart = iota + len(inputActions)
+	rankStart = iota + int(sortsOfChange)
 	rankChild
 	// rankPodFault is that of a deleted Pod, and the next that of the other faults of Pods.
 	rankPodFault
@@ -49,9 +99,6 @@ const (
 	rankDown
 	rankFault
 )
-
-// inputActions begin with the change that a controller can least afford to miss.
-var inputActions = [...]string{"created", "created late", "status changed", "changed", "created again", "deleted"}
 
 const whileDown = " while the controller is down"
 
@@ -65,26 +112,46 @@ var (
 
 func (t Trigger) slug() string { return slugOf(strings.Replace(t.Text, whileDown, " while down", 1)) }
 
+// impliedBy lists the triggers of which the loss has the same reason as the loss of this one.
+func (t Trigger) impliedBy() (others []Trigger) {
+	switch verbs := []string{"create", "get", "list", "patch", "update"}; {
+	case t.family == byInput && t.rank >= rankInput:
+		// A controller that misses a graver change misses this one too. The reverse may be by design.
+		for graver := range t.change {
+			others = append(others, graver.of(t.kind))
+		}
+	case t.means == viaLateWatch:
+		// The events did arrive in the end, so it is they that wake nothing.
+		for each := range sortsOfChange {
+			others = append(others, each.of(t.kind))
+		}
+	case t.means == viaFailedRequest && slices.Contains(verbs, t.verb):
+		// These are likely to be dropped in the same lines of code.
+		for _, verb := range verbs {
+			others = append(others, Trigger{Text: chaos.Error.Definition().Trigger(chaos.Fault{}, verb+" of "+t.kind, t.kind)})
+		}
+	}
+	return others
+}
+
 // triggerOfInput names a change. One that creates the wrong object itself is not late.
 func (t *judged) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 	kind := input.Object.Kind
-	trigger := Trigger{family: byInput, kind: kind, guessed: slices.ContainsFunc(t.stepInputs(), func(other trace.Input) bool {
-		return other.Object != input.Object
-	})}
 	earlier := func(match func(trace.Input) bool) bool {
 		return slices.ContainsFunc(t.Inputs, func(other trace.Input) bool { return other.At < input.At && match(other) })
 	}
-	action := map[trace.Action]string{trace.Created: "created", trace.Changed: "changed", trace.StatusChanged: "status changed", trace.Deleted: "deleted"}[input.Action]
+	what := map[trace.Action]change{trace.Changed: changed, trace.StatusChanged: statusChanged, trace.Deleted: deleted}[input.Action]
 	switch {
 	case input.Action == trace.MarkedReady:
 		return Trigger{Text: kind + " " + input.Happened(), rank: rankStandIn, family: byInput, kind: kind}
 	case input.Action != trace.Created:
 	case earlier(func(other trace.Input) bool { return other.Object == input.Object && other.Action == trace.Deleted }):
-		action = "created again"
+		what = createdAgain
 	case input.Object != wrong && earlier(func(other trace.Input) bool { return !other.Object.IsCore("Namespace") }):
-		action = "created late"
+		what = createdLate
 	}
-	trigger.Text, trigger.rank = kind+" "+action, rankInput+slices.Index(inputActions[:], action)
+	trigger := what.of(kind)
+	trigger.guessed = slices.ContainsFunc(t.stepInputs(), func(other trace.Input) bool { return other.Object != input.Object })
 	if !t.isInput(input.Object) && input.Action != trace.StatusChanged && t.wroteTo(input.Object) {
 		trigger.Text, trigger.rank, trigger.family = "Its "+kind+" deleted", rankChild, byChildDeleted
 		if input.Action == trace.Changed {
@@ -119,6 +186,7 @@ func (t *judged) triggerOfFault(fault chaos.Fault) Trigger {
 		kind, verb = cmp.Or(kind, t.Events[i].Object.Kind), cmp.Or(verb, t.Events[i].Verb)
 	}
 	trigger := Trigger{rank: rankFault, family: byFault, kind: cmp.Or(fault.Match.External, kind, "any kind")}
+	trigger.means, trigger.verb = meansOf(fault), verb
 	if fault.Match.Subresource != "" && fault.Match.Subresource != "none" {
 		trigger.kind += "/" + fault.Match.Subresource
 	}
@@ -138,7 +206,13 @@ func (t *judged) wasDownAt(step int) bool {
 func (t *judged) triggerOfDisturbance() (Trigger, bool) {
 	for _, step := range t.spec.Steps {
 		if text := step.Effect().Trigger; text != "" {
-			return Trigger{Text: text, rank: rankDown, family: byFault}, true
+			trigger := Trigger{Text: text, rank: rankDown, family: byFault}
+			if step.OtherTool != nil {
+				trigger.means = viaOtherTool
+			} else if step.HoldGarbage != nil {
+				trigger.means = viaLateGarbage
+			}
+			return trigger, true
 		}
 	}
 	return Trigger{}, false

@@ -53,7 +53,8 @@ func (t *judged) replacedPods() []gap {
 		key := object.KeyOf(pod.Last)
 		if was := t.Upgrade.State.Objects[key]; pod.Gone && pod.WasReady && was != nil && was.GetUID() == pod.Last.GetUID() && !t.goal.Noise.Ignores(was, "") {
 			place := state.Place{Alias: t.goal.Noise.Alias(was), Field: state.UID}
-			return []gap{{Difference: state.Difference{Place: place, Object: key, Want: string(was.GetUID()), Got: "another"}, brief: "is created anew"}}
+			d := state.Difference{Place: place, Object: key, Want: string(was.GetUID()), Got: "another"}
+			return []gap{{Difference: d, direction: replaced, brief: "is created anew"}}
 		}
 	}
 	return nil

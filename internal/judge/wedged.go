@@ -2,12 +2,12 @@ package judge
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -18,11 +18,13 @@ const notFixed = "A restart does not fix it."
 func (t *judged) wedged(verdict string) func([]gap) *Failure {
 	return func(gaps []gap) *Failure {
 		first := gaps[0]
-		f := &Failure{Class: result.Wedged, Trigger: atStart, former: [][]string{{first.Object.Kind, first.aspect()}}}
+		f := &Failure{Class: result.Wedged, Trigger: atStart}
 		if !t.wasWrongAtStart(first) {
 			f.Trigger = t.triggerOf(first.Object)
 		}
 		f.cause, f.Hint = t.causeOf(f.Trigger, gaps), t.hintForWedged(f.Trigger, first)
+		f.afterRestart = first.stall != "" &&
+			progressOf(t.End.State.Objects[first.Object]) != progressOf(t.Settled.State.Objects[first.Object])
 		var where, baseline string
 		if t.AtStep > 0 {
 			where = fmt.Sprintf("That stops the run at step %d.", t.AtStep)
@@ -44,7 +46,7 @@ func (t *judged) brokenByRestart(gaps []gap) []*Failure {
 	}
 	return apart(gaps, asOne, func(gaps []gap) *Failure {
 		return &Failure{
-			Class: result.Wedged, Trigger: onRestart, cause: t.causeOf(onRestart, gaps), former: [][]string{{gaps[0].Object.Kind, gaps[0].aspect()}},
+			Class: result.Wedged, Trigger: onRestart, cause: t.causeOf(onRestart, gaps),
 			Story: sentences(symptoms(gaps), t.keepsFailing(), "It was right until the controller was restarted."), Hint: hintForMemory,
 		}
 	})
@@ -62,7 +64,7 @@ func (t *judged) rewritten(gaps []gap) *Failure {
 	}
 	return &Failure{
 		Class: class, Trigger: onRestart, Effect: first.Object.Kind + " " + effect,
-		cause: cause{names: []string{"rewrite"}}, former: [][]string{{"restart", first.Object.Kind, first.aspect()}},
+		cause: cause{names: []string{"rewrite"}},
 		Story: fmt.Sprintf("Each restart of the controller %s, although no input changed.%s", what, consequence),
 		Hint:  "Read back what an earlier process wrote, in place of generating it again.",
 	}
@@ -74,9 +76,9 @@ const hintForMemory = "Derive the whole state from what is in the cluster on eve
 
 // hintForWedged goes by the evidence, and is empty where there is none.
 func (t *judged) hintForWedged(trigger Trigger, first gap) string {
-	refused := t.newRefusals()
+	refused, readOnce := t.newRefusals(), t.describedAsReadOnce()
 	switch {
-	case len(refused) > 0 && refused[0].Code == http.StatusForbidden && strings.Contains(refused[0].Message, " cannot "):
+	case len(refused) > 0 && refused[0].isDenial():
 		return fmt.Sprintf("Give the controller's role the right to %s %s.", refused[0].Verb, refused[0].Object.Kind)
 	case trigger == onUpgrade:
 		return hintForUpgrade
@@ -84,20 +86,23 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return "Begin with the request that is refused: the controller does not get past it."
 	case first.Field == state.Terminating:
 		return "Let clean-up succeed when what it needs, or what it removes, is already gone."
-	case trigger.family == byFault && strings.HasPrefix(trigger.Text, "Pod "):
+	case trigger.means == viaPod:
 		return "Work out on every reconcile, from the Pods as they are, what each needs. Any may be replaced at any time, by one with the same name."
 	case trigger.family == byBlocker:
 		return hintForBlocker
-	case strings.HasPrefix(trigger.Text, "Another tool"):
+	case trigger.means == viaOtherTool:
 		return "An object that is being deleted may stay for a while. Wait for it to go, and then carry on."
-	case strings.HasPrefix(trigger.Text, "Late garbage"):
+	case trigger.means == viaLateGarbage:
 		return "Tell an owner's children from those of an earlier object of its name by the UID, and adopt them or wait for them to go."
 	case trigger.rank == rankDown:
 		return hintForMemory
-	case strings.HasPrefix(trigger.Text, "Kill"):
+	case trigger.means == viaKill:
 		return "A process can end between any two writes. Let the next reconcile see from the cluster what is still to do."
 	case trigger.family == byChildDeleted:
 		return "Check on every reconcile that the objects exist, and not only the first time."
+	case trigger.family == byInput && readOnce != "":
+		return "The description of " + readOnce + " suggests that it is read only once. If so, have the server refuse a change, " +
+			"with the rule self == oldSelf, or say no to it in a condition; or accept this finding."
 	case trigger.family == byInput && first.rank == rankExtra:
 		return "Delete what the inputs no longer call for. An owner reference does that only within the owner's namespace."
 	case trigger.family == byInput && first.stall != "" && first.compared:
@@ -143,4 +148,18 @@ func (t *judged) clockSkew() string {
 		return ""
 	}
 	return "Mind that an object created after a wait has a creationTimestamp in the controller's past: if the controller reckons with that, this may be no bug."
+}
+
+// describedAsReadOnce returns an edited field whose description says that a change of it is not acted on, or "".
+func (t *judged) describedAsReadOnce() string {
+	for _, input := range t.specEdits() {
+		for _, crd := range t.spec.CRDs {
+			for _, edit := range input.Edits {
+				if obj := t.End.State.Objects[input.Object]; obj != nil && object.IsReadOnce(object.SchemaOf(crd.Unstructured, obj), edit.Field) {
+					return edit.Field
+				}
+			}
+		}
+	}
+	return ""
 }

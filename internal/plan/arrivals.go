@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan/orders"
@@ -55,6 +56,9 @@ func (e *Exploration) Late(reference *trace.Recording) []Run {
 			runs = append(runs, run)
 		}
 	}
+	for i := range runs {
+		runs[i].due = result.Due{Part: result.DueChange, What: runs[i].Order}
+	}
 	return runs
 }
 
@@ -66,7 +70,7 @@ func (e *Exploration) Preexisting() []Run {
 		runs = append(runs, e.run("everything updated before the start", replacing(e.all(), e.updates...)))
 	}
 	for i := range runs {
-		runs[i].rank = rankPreexisting
+		runs[i].rank, runs[i].due = rankPreexisting, result.Due{Part: result.DueChange, What: runs[i].Order}
 	}
 	return runs
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -36,6 +37,7 @@ type changes struct {
 func (c *changes) add(sort change, order string, given scenario.Objects, steps ...scenario.Step) {
 	run := c.run(order, given, steps...)
 	run.group, run.change, run.rank = FamilyChanges, sort, c.counts[sort]*int(sortsOfChange)+int(sort)
+	run.due = result.Due{Part: result.DueChange, What: order}
 	c.counts[sort]++
 	c.runs = append(c.runs, run)
 }

@@ -37,6 +37,8 @@ type Run struct {
 	point string
 	// target is what the run strikes, such as one write. It is empty for a run that is like no other.
 	target string
+	// due is what the run does for the first round, if anything. Any one of the runs that do the same will do.
+	due result.Due
 	// rank orders the runs of a family by promise, lowest first.
 	rank int
 	// group is the family of a run with no fault, unless that is orders, and change the sort of one among the changes.
@@ -73,6 +75,15 @@ func (r Run) Unfolded() Run {
 
 func (r Run) isWrittenOrder() bool { return r.written != nil && !r.Derived }
 
+// Due returns what the run does for the first round: its family's first run, and perhaps more.
+func (r Run) Due() []result.Due {
+	all := []result.Due{{Part: result.DueFamily, What: r.CoverageFamily()}}
+	if r.due.Part != "" {
+		all = append(all, r.due)
+	}
+	return all
+}
+
 // CoverageFamily is the family under which the run is scheduled and counted.
 func (r Run) CoverageFamily() string { return cmp.Or(r.Family, r.group, FamilyOrders) }
 
@@ -95,6 +106,7 @@ func (r Run) BaselineSpec() scenario.Spec {
 // Plain returns spec without what only a judge needs.
 func Plain(spec scenario.Spec) scenario.Spec {
 	spec.Baseline, spec.Never, spec.Compare.Only, spec.Compare.HistoryDependent = nil, nil, nil, false
+	spec.Tries = 0
 	return spec
 }
 

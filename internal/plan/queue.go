@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // Queue says which run to make next, so that a plan cut short at any point has tried a fair part of everything.
-// Each family gets a first run. After that, what has been struck least goes first; among equals the families
+// Each family gets a first run. Then come the first round and whatever nothing has struck. What has been struck least goes first; among equals the families
 // take turns, and each starts with its most promising run. The zero value is empty.
 type Queue[T any] struct {
 	lanes   []*lane[T]
 	byName  map[laneName]*lane[T]
 	served  map[string]int
 	strikes map[target]int
-	added   int
+	// done has what the runs so far do for the first round.
+	done  map[result.Due]bool
+	added int
 }
 
 type target struct{ scenario, what string }
@@ -22,6 +26,7 @@ type target struct{ scenario, what string }
 type laneName struct {
 	family string
 	target target
+	due    result.Due
 }
 
 // lane is the waiting runs of one family that strike one target, the most promising first.
@@ -39,8 +44,10 @@ type queued[T any] struct {
 func (q *Queue[T]) Add(run Run, item T) {
 	if q.byName == nil {
 		q.byName, q.served, q.strikes = map[laneName]*lane[T]{}, map[string]int{}, map[target]int{}
+		// Runs that do nothing for the first round go with those whose part in it is done.
+		q.done = map[result.Due]bool{{}: true}
 	}
-	name := laneName{family: run.CoverageFamily()}
+	name := laneName{family: run.CoverageFamily(), due: run.due}
 	if run.target != "" {
 		name.target = target{run.Scenario, run.target}
 	}
@@ -62,6 +69,7 @@ func (q *Queue[T]) Next() (item T, found bool) {
 	l := slices.MinFunc(q.lanes, q.compare)
 	item, l.waiting = l.waiting[0].item, l.waiting[1:]
 	q.served[l.family]++
+	q.done[l.due] = true
 	if l.target != (target{}) {
 		q.strikes[l.target]++
 	}
@@ -76,8 +84,16 @@ func (q *Queue[T]) compare(a, b *lane[T]) int {
 	servedA, servedB := q.served[a.family], q.served[b.family]
 	return cmp.Or(
 		cmp.Compare(min(servedA, 1), min(servedB, 1)),
+		cmp.Compare(q.round(a), q.round(b)),
 		cmp.Compare(q.strikes[a.target], q.strikes[b.target]),
 		cmp.Compare(servedA, servedB),
 		cmp.Compare(a.waiting[0].rank, b.waiting[0].rank),
 		cmp.Compare(a.waiting[0].arrival, b.waiting[0].arrival))
+}
+
+func (q *Queue[T]) round(l *lane[T]) int {
+	if !q.done[l.due] || l.target != (target{}) && q.strikes[l.target] == 0 {
+		return 1
+	}
+	return 2
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan/orders"
 )
@@ -19,6 +20,9 @@ func Orders(s *scenario.Scenario, seed int64) ([]Run, *big.Int) {
 		run := Run{
 			ID: s.Metadata.Name, Scenario: s.Metadata.Name, Spec: s.Spec, Leaves: order.Leaves, written: all[0].Steps, Patient: i == 0,
 			Order: cmp.Or(strings.Join(DescribeSpec(scenario.Spec{Given: s.Spec.Given, Steps: undisturbed(order.Steps)}), " → "), "the given objects"),
+		}
+		if i == 0 {
+			run.due = result.Due{Part: result.DueScenario, What: s.Metadata.Name}
 		}
 		if len(all) > 1 {
 			run.ID += fmt.Sprintf("/order-%d", i+1)

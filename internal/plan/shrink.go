@@ -167,3 +167,12 @@ func untouched(objects scenario.Objects, steps []scenario.Step) scenario.Objects
 	}
 	return slices.DeleteFunc(slices.Clone(objects), func(obj scenario.Object) bool { return touched[touches(apply(obj))[0]] })
 }
+
+// CountObjects returns how many different objects a spec is given or applies.
+func CountObjects(spec scenario.Spec) int {
+	all := slices.Clone(spec.Given)
+	for _, step := range spec.Steps {
+		all = append(all, step.Apply...)
+	}
+	return len(byKey(all))
+}

@@ -66,8 +66,10 @@ func (e *Exploration) checkField(edit scenario.Edit) error {
 	return edit.Source.Errorf("no sample has a field %s that is edited on its own; did you mean %s?", edit.Field, closest)
 }
 
-func (e *Exploration) schemaOf(obj scenario.Object) map[string]any {
-	for _, crd := range e.spec.CRDs {
+func (e *Exploration) schemaOf(obj scenario.Object) map[string]any { return schemaIn(e.spec.CRDs, obj) }
+
+func schemaIn(crds scenario.Objects, obj scenario.Object) map[string]any {
+	for _, crd := range crds {
 		if schema := object.SchemaOf(crd.Unstructured, obj.Unstructured); schema != nil {
 			return schema
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -54,6 +55,7 @@ func (s *Sweeper) Sweep(base Base, family scenario.Sweep) []Run {
 				add(p.describe(len(steps)), p.strike(steps))
 				run := &runs[len(runs)-1]
 				run.point, run.target, run.rank = p.identity, p.target(), p.rank()
+				run.due = p.due(base.Scenario)
 			}
 		}
 	}
@@ -68,7 +70,7 @@ func Derive(base Run, family, fault string, steps []scenario.Step) Run {
 	run := base
 	run.ID, run.Family, run.Fault = base.ID+"/"+fault, family, fault
 	run.Derived, run.Patient, run.Leaves, run.SharesExpectations = true, false, nil, true
-	run.Spec.Steps, run.Spec.Baseline, run.target = steps, nil, ""
+	run.Spec.Steps, run.Spec.Baseline, run.target, run.due = steps, nil, "", result.Due{}
 	if !base.Spec.Compare.HistoryDependent {
 		run.Spec.Baseline = &scenario.Baseline{Given: base.Spec.Given, Steps: base.Spec.Steps}
 	}
@@ -100,6 +102,18 @@ func (p point) target() string {
 	}
 	match.Nth = 0
 	return fmt.Sprint(match)
+}
+
+// due is equal for the faults of one type on one write, and zero for all others.
+func (p point) due(scenarioName string) result.Due {
+	if !p.fault.Type.OnRequest() || p.onRead() {
+		return result.Due{}
+	}
+	p.fault.Match.Nth = 0
+	if scenarioName == ExploreName {
+		return result.Due{Part: result.DueFault, What: p.fault.String()}
+	}
+	return result.Due{Part: result.DueFault, What: p.fault.String() + " in " + scenarioName}
 }
 
 func (p point) onRead() bool { return p.fault.Type == chaos.Lookup || p.fault.Match.Verb == "list" }

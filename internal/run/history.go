@@ -121,12 +121,16 @@ func (h *history) learnInput(kind string, content map[string]any) {
 }
 
 func (h *history) stateOf(objects []*unstructured.Unstructured) state.State {
+	return state.Of(objects, h.originNow())
+}
+
+func (h *history) originNow() state.Origin {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	origin := h.origin
 	// A virtual clock runs ahead of the server's.
 	origin.Now = origin.Began.Add(max(time.Since(origin.Began), h.clock()))
-	return state.Of(objects, origin)
+	return origin
 }
 
 func (h *history) knownSecrets() redact.Values {

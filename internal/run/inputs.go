@@ -62,6 +62,12 @@ func (w *world) existed(key object.Key) bool {
 
 // change makes a write and notes it as an input.
 func (w *world) change(ctx context.Context, key object.Key, action trace.Action, write func() error) error {
+	// What it has warned of by now is no answer to this change.
+	if action == trace.Changed && !key.IsBuiltIn() {
+		if err := w.readWarnings(ctx); err != nil {
+			return err
+		}
+	}
 	input := trace.Input{At: w.now(), Step: w.step, Object: key, Action: action}
 	before := w.history.length()
 	if err := write(); err != nil {

@@ -58,7 +58,7 @@ func (t *otherTool) releaseAll(ctx context.Context) error {
 func (t *otherTool) release(ctx context.Context, key object.Key) error {
 	t.held = slices.DeleteFunc(t.held, func(held object.Key) bool { return held == key })
 	if obj := t.find(key); obj == nil || !slices.Contains(obj.GetFinalizers(), scenario.ToolsName) {
-		t.seen.Undone = append(t.seen.Undone, judge.Undone{Object: key, What: "finalizer"})
+		t.seen.Undone = append(t.seen.Undone, judge.Undone{Object: key, What: judge.FinalizerMark})
 		return nil
 	}
 	return t.setFinalizers(ctx, key, func(all []string) []string {
@@ -90,16 +90,16 @@ func (t *otherTool) keepLabeling(ctx context.Context, key object.Key) error {
 		}
 		return t.wait.settle(ctx)
 	}
-	var lost string
+	var lost judge.Mark
 	for range labelings {
 		if err := set("true"); err != nil {
 			return err
 		}
 		switch obj := t.find(key); {
 		case obj != nil && obj.GetAnnotations()[scenario.ToolsName] == "":
-			lost = "annotation"
+			lost = judge.AnnotationMark
 		case obj != nil && obj.GetLabels()[scenario.ToolsName] == "":
-			lost = "label"
+			lost = judge.LabelMark
 		default:
 			return set(nil)
 		}

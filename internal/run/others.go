@@ -138,16 +138,19 @@ func (c *otherControllers) observe() {
 			changes[e.Revision] = e
 		}
 	}
-	c.seen.Writers = map[state.Place]trace.Actor{}
+	writers := map[state.Place]trace.Actor{}
 	for _, rec := range c.history.since(0) {
 		change := changes[rec.Revision]
 		for _, edit := range state.Edits(rec.Change) {
-			c.seen.Writers[state.Place{Alias: rec.Key(), Field: edit.Field}] = change.Actor
+			writers[state.Place{Alias: rec.Key(), Field: edit.Field}] = change.Actor
 		}
 		if !change.Actor.IsBuiltIn() && rec.at <= c.seen.End.At {
 			input := trace.Input{At: rec.at, Step: change.Step, Object: rec.Key(), Action: trace.MarkedReady, How: change.Verb + " by " + string(change.Actor)}
 			c.seen.Inputs = append(c.seen.Inputs, input)
 		}
+	}
+	for place, actor := range writers {
+		c.seen.Writers = append(c.seen.Writers, judge.Writer{Place: place, Actor: actor})
 	}
 	slices.SortStableFunc(c.seen.Inputs, func(a, b trace.Input) int { return int(a.At - b.At) })
 }

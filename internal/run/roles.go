@@ -84,7 +84,9 @@ func (r *roleTester) tryOnFailure(ctx context.Context, failure error, again func
 	_, notStarted := errors.AsType[*NotStarted](failure)
 	crashes := r.seen.Crashes
 	exited := errors.Is(failure, errEnded) && slices.ContainsFunc(crashes, func(c judge.Crash) bool { return c.Lasting && c.Panic == "" })
-	if r.controller.subject == nil || !notStarted && !exited && (failure == nil || !strings.Contains(failure.Error(), "webhook")) {
+	// The experiment starts the controller, so it would also mend a webhook that is down only because a step has stopped it.
+	failsWebhook := r.controller.isActive() && r.failedByWebhook(failure)
+	if r.controller.subject == nil || !notStarted && !exited && !failsWebhook {
 		return failure
 	}
 	if denied, _ := r.isDenied(); !denied || r.seen.Waiver != nil {
@@ -104,4 +106,10 @@ func (r *roleTester) tryOnFailure(ctx context.Context, failure error, again func
 	r.seen.Waiver.Revived = true
 	r.seen.Crashes = slices.DeleteFunc(crashes, func(c judge.Crash) bool { return c.Panic == "" })
 	return errEnded
+}
+
+// failedByWebhook reports whether a webhook has refused a write or has not answered, and no fault accounts for that.
+// The server tells of both only in words.
+func (r *roleTester) failedByWebhook(failure error) bool {
+	return failure != nil && strings.Contains(failure.Error(), "webhook") && len(r.faults.Fired()) == 0
 }

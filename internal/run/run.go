@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +14,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
+	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -71,6 +73,9 @@ type Options struct {
 	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
 	Secrets func(redact.Values)
 }
+
+// maxEarlier bounds the states between steps that a run keeps.
+const maxEarlier = 32
 
 // errEnded stops a run whose verdict is already in its observation.
 var errEnded = errors.New("the run has ended")
@@ -202,10 +207,14 @@ func (r *run) takeSteps(ctx context.Context) error {
 			event.Object = r.KeyOf(step.Apply[0])
 		}
 		r.recorder.Record(event)
-		began := r.now()
+		began, before, inputs := r.now(), r.cluster.Mirror.Snapshot(), len(r.seen.Inputs)
+		origin := r.history.originNow()
 		if err := step.Take(ctx, r.runner()); err != nil {
 			r.failedStep = &step
 			return err
+		}
+		if slices.ContainsFunc(r.seen.Inputs[inputs:], func(input trace.Input) bool { return input.Action != trace.MarkedReady }) {
+			r.seen.Earlier = append(r.seen.Earlier[max(0, len(r.seen.Earlier)+1-maxEarlier):], state.Of(before, origin))
 		}
 		if err := r.wait.settle(ctx); err != nil {
 			return err

@@ -2,28 +2,29 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// readWarnings notes the warning Events about the custom resources whose specs the steps have changed. No mirror holds Events.
+// readWarnings notes the warning Events about the run's objects that it has not seen before. No mirror holds Events.
 func (w *world) readWarnings(ctx context.Context) error {
-	read := map[object.Key]bool{}
-	for _, input := range w.seen.Inputs {
-		obj := w.find(input.Object)
-		if !input.EditsSpec() || obj == nil || read[input.Object] {
-			continue
+	events, err := w.cluster.Writer.Warnings(ctx)
+	if err != nil || len(events) == 0 {
+		return err
+	}
+	keys := map[string]object.Key{}
+	for _, obj := range w.cluster.Mirror.Snapshot() {
+		keys[string(obj.GetUID())] = object.KeyOf(obj)
+	}
+	for _, event := range events {
+		key, isOurs := keys[object.Field[string](event.Object, "involvedObject", "uid")]
+		warning := judge.Warning{
+			Object: key, Reason: object.Field[string](event.Object, "reason"), Message: object.Field[string](event.Object, "message"),
 		}
-		read[input.Object] = true
-		events, err := w.cluster.Writer.Warnings(ctx, obj)
-		if err != nil {
-			return err
-		}
-		for _, event := range events {
-			w.seen.Warnings = append(w.seen.Warnings, judge.Warning{
-				Object: input.Object, Reason: object.Field[string](event.Object, "reason"), Message: object.Field[string](event.Object, "message"),
-			})
+		if warning.Step = w.step; isOurs && !slices.ContainsFunc(w.seen.Warnings, warning.Repeats) {
+			w.seen.Warnings = append(w.seen.Warnings, warning)
 		}
 	}
 	return nil

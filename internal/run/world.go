@@ -45,7 +45,7 @@ type world struct {
 func newWorld(on *cluster.Cluster, spec scenario.Spec, options Options) *world {
 	w := &world{
 		Options: options, spec: spec, cluster: on,
-		seen:     &judge.Observation{Deadline: options.Within, Untapped: options.Launcher.Traits().Untapped},
+		seen:     &judge.Observation{Health: spec.Compare.Healthy, Deadline: options.Within, Untapped: options.Launcher.Traits().Untapped},
 		redirect: func(obj *unstructured.Unstructured) *unstructured.Unstructured { return obj },
 		clock:    func() time.Duration { return 0 },
 	}

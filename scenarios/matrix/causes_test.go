@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/fixtures/operator"
+	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
@@ -47,6 +48,20 @@ var _ = Describe("A finding is one true cause:", Label("conformance", "verdicts"
 			HaveField("Class", result.Wedged), saying("BackendNotFound"),
 			HaveField("Triggers", ContainElements("Backend created late", "Backend created again", "Stale watch of Backend")),
 		)))
+	})
+
+	itAhead("a child that is only created is one finding, whose ID accepts all of it", func(t *trial) {
+		i := showing("snapshot-created-only")
+		report := t.explore(i)
+		t.Expect(report.Findings).To(ConsistOf(HaveField("Triggers", ConsistOf("Widget changed", "Secret changed", "Backend status changed"))))
+		i.adjust = func(options *campaign.Options) { options.Accept = map[string]string{report.Findings[0].ID: "Known."} }
+		t.expectPass(i)
+	})
+
+	itAhead("errors that are dropped for three kinds are one finding, and a watch that stays closed another", func(t *trial) {
+		t.Expect(t.explore(showing("creates-swallowed,watch-not-reopened")).Findings).To(ConsistOf(
+			HaveField("Triggers", ConsistOf("Error on create of ConfigMap", "Error on create of Secret", "Error on create of Service")),
+			HaveField("Triggers", ConsistOf("Missed watch events of Service"))))
 	})
 
 	itAhead("a deleted and an edited child are two findings, and a fix for one passes its replay", func(t *trial) {

@@ -74,7 +74,7 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 	}
 
 	itAhead("the correct form passes all those runs, and what is by design is a note", func(t *trial) {
-		i := t.upgradingFrom("former-setting", invocation{minimal: true, defects: "storage-read-once,tier-refused,labels-overwritten"})
+		i := t.upgradingFrom("former-setting", invocation{minimal: true, defects: "tier-refused,labels-overwritten"})
 		i.runs = append(i.runs, operator.Run{Order: "values of Secret .* changed", Fault: "upgrade after its first write"})
 		for _, defect := range operator.DayTwoDefects {
 			i.runs = append(i.runs, defect.Run)
@@ -82,7 +82,6 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 		report := t.expectPass(i)
 		t.Expect(report.Edits).To(ConsistOf(result.Edited{Object: "Widget/default/demo", Fields: 19, Edited: 19}))
 		t.Expect(report.Notes).To(ConsistOf(
-			And(HaveField("Rule", "read-once"), saying("spec.storage.path added")),
 			And(HaveField("Rule", "openly-refused"), saying("spec.tier changed")),
 			And(HaveField("Rule", "exact-labels"), saying("label to Service")),
 			And(HaveField("Rule", "no-effect"), saying("state: spec.volumeGiB\\."))))
@@ -99,6 +98,11 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 		report := t.explore(i)
 		t.Expect(report.Findings).To(ConsistOf(HaveField("Class", result.Disruption)))
 		t.Expect(t.runFile(filepath.Join(t.latest(), report.Findings[0].Replay), i).Findings).To(ConsistOf(HaveField("ID", report.Findings[0].ID)))
+	}, "conformance")
+
+	itAhead("a description excuses nothing, and gives a hint", func(t *trial) {
+		t.Expect(t.explore(invocation{defects: "storage-read-once", runs: runsOf("storage-assumed")}).Findings).To(ConsistOf(And(
+			aFinding(result.Wedged, "Widget changed", "storagePath"), HaveField("Hint", ContainSubstring("description of spec.storage")))))
 	}, "conformance")
 
 	itAhead("a change that a warning Event refuses is a note", func(t *trial) {

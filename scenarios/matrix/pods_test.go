@@ -50,6 +50,13 @@ var _ = Describe("Behind Pods,", Label("soak", "pods"), func() {
 		t.Expect(t.runFile(replay, invocation{defects: "stateful"}).ExitStatus()).To(Equal(result.ExitPassed))
 	}, "conformance")
 
+	itAhead("a kind that wakes nothing is one finding, and no Pod is blamed", func(t *trial) {
+		report := t.explore(invocation{defects: "stateful,no-secret-watch", stateful: true, shape: withPods, runs: []operator.Run{
+			{Order: "Secret credentials late|values of Secret .*"}, {Order: "the given order|Widget .* late", Fault: "held watch of Secret.*"},
+		}})
+		t.Expect(report.Findings).To(ConsistOf(And(aFinding(result.LostTrigger, "Secret created late"), notSaying("Pod .* became ready"))))
+	})
+
 	itAhead("a bug has the ID that it has with the stand-in", func(t *trial) {
 		i := showing("variables-merged")
 		marked := t.explore(i)

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 
@@ -31,10 +30,9 @@ func (w *Writer) DryRun(ctx context.Context, obj *unstructured.Unstructured) err
 	return err
 }
 
-// Warnings lists the Events of the type Warning about an object.
-func (w *Writer) Warnings(ctx context.Context, obj *unstructured.Unstructured) ([]unstructured.Unstructured, error) {
-	options := metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.uid=" + string(obj.GetUID())}
-	list, err := w.Dynamic.Resource(catalog.EventResource).Namespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)).List(ctx, options)
+// Warnings returns the warning Events of all namespaces.
+func (w *Writer) Warnings(ctx context.Context) ([]unstructured.Unstructured, error) {
+	list, err := w.Dynamic.Resource(catalog.EventResource).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning"})
 	if err != nil {
 		return nil, err
 	}

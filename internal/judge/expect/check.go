@@ -12,6 +12,9 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
+// Absent is what a [Miss] has for an object that is not there.
+const Absent = "absent"
+
 // Miss says how an expectation is not met, or how a never rule is broken.
 type Miss struct {
 	// Expectation may spell out a Secret's value: show only its String.
@@ -61,7 +64,7 @@ func check(c checker, selected []candidate, wanted object.Key) *Miss {
 	case c.Count != nil && *c.Count != len(selected):
 		return c.miss(wanted, difference{want: fmt.Sprintf("exactly %d", *c.Count), got: fmt.Sprint(len(selected))})
 	case c.Count == nil && len(selected) == 0:
-		return c.miss(wanted, difference{want: "present", got: "absent"})
+		return c.miss(wanted, difference{want: "present", got: Absent})
 	}
 	for _, s := range selected {
 		if d := c.compare(s); d != nil {

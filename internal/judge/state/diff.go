@@ -38,6 +38,7 @@ type Difference struct {
 	// Want and Got are empty where the field or object is absent. They may hold Secret values.
 	Want, Got string
 	Evidence  Evidence
+	Course    Course
 }
 
 // Missing reports whether the wanted field or object is absent.
@@ -54,7 +55,7 @@ const (
 
 // Compare lists every place at which got differs from want, each with the evidence that it is noise.
 func (n Noise) Compare(want, got State) []Difference {
-	return comparison{n, n.view(want), n.view(got)}.differences()
+	return n.CompareAfter(nil, want, got, false)
 }
 
 // Diff lists the differences that show no sign of being noise.
@@ -65,42 +66,57 @@ func Unexplained(differences []Difference) []Difference {
 	return slices.DeleteFunc(differences, func(d Difference) bool { return d.Evidence != 0 })
 }
 
-func (c comparison) differences() []Difference {
-	var differences []Difference
-	c = c.pairPods()
+func (c comparison) differences() (differences []Difference) {
+	c = c.pairPods().pairRevisions()
 	for _, alias := range union(c.want.entries, c.got.entries, object.Key.Compare) {
-		w, g := c.want.entries[alias], c.got.entries[alias]
-		add := func(d Difference) {
-			d.Alias, d.Object = unnumbered(alias), object.KeyOf(cmp.Or(g.obj, w.obj))
-			if w.obj != nil && g.obj != nil {
-				d.Evidence = c.evidenceIn(d, w.fields[d.Field], g.fields[d.Field])
-			}
-			d.Evidence |= c.learntOf(d, c.got.Origin)
-			if c.Ignores(w.obj, d.Field) || c.Ignores(g.obj, d.Field) {
-				d.Evidence |= Ignored
-			}
-			differences = append(differences, d)
-		}
-		switch {
-		case g.obj == nil:
-			add(Difference{Want: present})
-		case w.obj == nil && g.obj.GetDeletionTimestamp() != nil:
-			add(Difference{Place: Place{Field: Terminating}, Got: g.fields.shown(Terminating)})
-		case w.obj == nil:
-			add(Difference{Got: present})
-		case !maps.Equal(w.fields, g.fields):
-			for _, path := range union(w.fields, g.fields, strings.Compare) {
-				d := Difference{Place: Place{Field: path}, Want: w.fields.shown(path), Got: g.fields.shown(path)}
-				if isSameText(w.fields[path], g.fields[path]) {
-					continue
-				}
-				if d.Want != d.Got && (!isOrder(path) || isReordering(d)) || w.fields[path].raw != g.fields[path].raw && !isOrder(path) {
-					add(d)
-				}
-			}
-		}
+		differences = append(differences, c.differencesAt(alias)...)
 	}
 	c.markFollowers(differences)
+	return differences
+}
+
+func (c comparison) differencesAt(alias object.Key) (differences []Difference) {
+	w, g := c.want.entries[alias], c.got.entries[alias]
+	add := func(d Difference, want, got value) {
+		d.Alias, d.Object = unnumbered(alias), object.KeyOf(cmp.Or(g.obj, w.obj))
+		if w.obj != nil && g.obj != nil {
+			d.Evidence |= c.evidenceIn(d, want, got)
+		}
+		d.Evidence |= c.learntOf(d, c.got.Origin)
+		if c.Ignores(w.obj, d.Field) || c.Ignores(g.obj, d.Field) {
+			d.Evidence |= Ignored
+		}
+		// Most differences are times and UIDs, which need no look at the past.
+		if d.Course == 0 && !d.Evidence.Has(Identity|Clock|Order) {
+			d.Course = c.courseOf(alias, d, want, got)
+		}
+		differences = append(differences, d)
+	}
+	if course := c.renamed[alias]; course != 0 {
+		want, got := w.obj.GetName(), g.obj.GetName()
+		add(Difference{Place: Place{Field: Name}, Want: want, Got: got, Course: course}, verbatim(want), verbatim(got))
+	}
+	switch none := (value{}); {
+	case g.obj == nil:
+		add(Difference{Want: present}, none, none)
+	case w.obj == nil && g.obj.GetDeletionTimestamp() != nil:
+		add(Difference{Place: Place{Field: Terminating}, Got: g.fields.shown(Terminating)}, none, none)
+	case w.obj == nil:
+		add(Difference{Got: present}, none, none)
+	case !maps.Equal(w.fields, g.fields):
+		want, got := opened(w, g)
+		for _, path := range union(want, got, strings.Compare) {
+			d := Difference{Place: Place{Field: path}, Want: want.shown(path), Got: got.shown(path)}
+			differs := d.Want != d.Got && (!isOrder(path) || isReordering(d)) || want[path].raw != got[path].raw && !isOrder(path)
+			if !differs || isSameText(want[path], got[path]) {
+				continue
+			}
+			if isRearranged(w, g, path) {
+				d.Evidence = Order
+			}
+			add(d, want[path], got[path])
+		}
+	}
 	return differences
 }
 
@@ -121,7 +137,7 @@ func (n Noise) CompareMoments(before, after State) []Difference {
 	if maps.Equal(before.Objects, after.Objects) {
 		return nil
 	}
-	c := comparison{n, n.view(before), n.view(after)}
+	c := comparison{Noise: n, want: n.view(before), got: n.view(after)}
 	differences := c.differences()
 	for i, d := range differences {
 		if differences[i].Evidence &^= Race; !d.IsRecord() {

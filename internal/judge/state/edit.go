@@ -13,7 +13,8 @@ func Edits(change object.Change) []object.Edit {
 		return []object.Edit{{}}
 	}
 	var edits []object.Edit
-	old, current := flatten(change.Old, verbatim), flatten(change.New, verbatim)
+	old, current := opened(
+		entry{change.Old, flatten(change.Old, verbatim), verbatim}, entry{change.New, flatten(change.New, verbatim), verbatim})
 	for _, path := range union(old, current, strings.Compare) {
 		if before, after := old.shown(path), current.shown(path); before != after && !isOrder(path) && !isOwnGeneration(path) {
 			edits = append(edits, object.Edit{Field: path, Old: before, New: after})

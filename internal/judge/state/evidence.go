@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // Evidence is a set of signs that a difference is noise. What follows from each is for the judge's rules to say.
@@ -47,6 +49,11 @@ var digits = regexp.MustCompile(`\d+`)
 type comparison struct {
 	Noise
 	want, got view
+	// earlier are the states that got followed on, if they are known.
+	earlier []func() view
+	// revisions says to pair the objects of a series, and renamed has the aliases under which that was done.
+	revisions bool
+	renamed   map[object.Key]Course
 }
 
 // evidenceIn returns what the values alone say of a field that differs.

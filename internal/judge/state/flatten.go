@@ -2,13 +2,17 @@ package state
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // fields maps a path such as status.conditions[Ready].reason to its value.
@@ -19,9 +23,11 @@ type value struct {
 	raw string
 	// named has UIDs and random names replaced, and timeless the times too.
 	named, timeless string
+	// isSetting says that it is a number or a switch that Kubernetes itself acts on.
+	isSetting bool
 }
 
-func verbatim(text string) value { return value{text, text, text} }
+func verbatim(text string) value { return value{raw: text, named: text, timeless: text} }
 
 // shown tells an empty value from an absent one.
 func (f fields) shown(path string) string {
@@ -55,13 +61,23 @@ type flattener struct {
 	fields     fields
 	generation int64
 	normalize  func(string) value
+	builtIn    bool
+	// opens is how many documents, one inside the other, are still taken apart.
+	opens int
+	// inDocument says that this is the content of one, and secret that no value of it may get into a path.
+	inDocument, secret bool
 }
 
 // flatten lists the fields of obj that the server does not set by itself.
 func flatten(obj *unstructured.Unstructured, normalize func(string) value) fields {
-	f := flattener{fields: fields{}, generation: obj.GetGeneration(), normalize: normalize}
+	key := object.KeyOf(obj)
+	f := flattener{fields: fields{}, generation: obj.GetGeneration(), normalize: normalize, builtIn: key.IsBuiltIn()}
 	for name, value := range obj.Object {
-		if name != "apiVersion" && name != "kind" && name != "metadata" {
+		switch {
+		case name == "apiVersion" || name == "kind" || name == "metadata":
+		case name == "data" && key.IsCore("Secret"), name == "binaryData" && key.IsCore("ConfigMap"):
+			f.add(name, asText(value))
+		default:
 			f.add(name, value)
 		}
 	}
@@ -76,19 +92,38 @@ func flatten(obj *unstructured.Unstructured, normalize func(string) value) field
 	return f.fields
 }
 
+// asText decodes those of the values that are text in base64.
+func asText(data any) map[string]any {
+	values, _ := data.(map[string]any)
+	values = maps.Clone(values)
+	for name, value := range values {
+		if text, err := base64.StdEncoding.DecodeString(fmt.Sprint(value)); err == nil && utf8.Valid(text) {
+			values[name] = string(text)
+		}
+	}
+	return values
+}
+
 func (f flattener) add(path string, content any) {
 	switch content := content.(type) {
 	case nil:
 	case map[string]any:
+		if f.secret {
+			content = concealed(content)
+		}
 		f.addMap(path, content)
 	case []any:
 		f.addList(path, content)
 	case string:
-		f.fields[path] = f.normalize(content)
+		if f.addDocument(path, content) == "" {
+			f.fields[path] = f.normalize(content)
+		}
 	case float64:
 		f.fields[path] = f.normalize(strconv.FormatFloat(content, 'f', -1, 64))
 	default:
-		f.fields[path] = f.normalize(fmt.Sprint(content))
+		v := f.normalize(fmt.Sprint(content))
+		v.isSetting = f.builtIn && !strings.HasPrefix(path, "status.")
+		f.fields[path] = v
 		if isOwnGeneration(path) {
 			f.fields[path] = verbatim(map[bool]string{true: "current", false: "stale"}[content == f.generation])
 		}
@@ -124,6 +159,15 @@ func (f flattener) addMap(path string, members map[string]any) {
 
 func (f flattener) addList(path string, items []any) {
 	ids := f.identities(items)
+	switch {
+	case ids != nil && f.secret:
+		ids = ranks(ids)
+	case ids == nil && f.inDocument && slices.ContainsFunc(items, isMap):
+		// Sorted by their content, a random member would decide the numbers.
+		for i := range items {
+			ids = append(ids, strconv.Itoa(i))
+		}
+	}
 	for i, id := range ids {
 		f.add(path+"["+id+"]", items[i])
 	}
@@ -135,9 +179,22 @@ func (f flattener) addList(path string, items []any) {
 	}
 }
 
+func isMap(item any) bool {
+	_, is := item.(map[string]any)
+	return is
+}
+
 // identities returns the member that tells the items apart, if one does.
 func (f flattener) identities(items []any) []string {
-	for _, member := range []string{"type", "name"} {
+	candidates := []string{"type", "name"}
+	if len(items) > 0 && f.inDocument {
+		// A type is a setting like any other there, and a name may be job_name or userName.
+		first, _ := items[0].(map[string]any)
+		candidates = slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(member string) bool {
+			return !strings.HasSuffix(strings.ToLower(member), "name")
+		})
+	}
+	for _, member := range candidates {
 		ids, distinct := make([]string, len(items)), map[string]bool{"": true}
 		for i, item := range items {
 			members, _ := item.(map[string]any)
@@ -157,7 +214,9 @@ func (f flattener) addByContent(path string, items []any) []string {
 	flat, digests := make([]fields, len(items)), make([]string, len(items))
 	for i, item := range items {
 		flat[i] = fields{}
-		flattener{flat[i], f.generation, f.normalize}.add("", item)
+		own := f
+		own.fields = flat[i]
+		own.add("", item)
 		digests[i] = flat[i].digest()
 	}
 	ids := ranks(digests)

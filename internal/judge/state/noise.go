@@ -24,8 +24,8 @@ type Noise struct {
 
 // sample is a value that a place had in one run, which its start identifies. It is empty if the place was absent.
 type sample struct {
-	value string
-	run   time.Time
+	Value string
+	Run   time.Time
 }
 
 // Ignoring adds the user's own rules.
@@ -97,9 +97,9 @@ func (n Noise) learntOf(d Difference, got Origin) (e Evidence) {
 		e |= Heartbeat
 	}
 	samples := n.varied[d.Place]
-	wasAbsent := slices.ContainsFunc(samples, func(s sample) bool { return s.value == "" })
+	wasAbsent := slices.ContainsFunc(samples, func(s sample) bool { return s.Value == "" })
 	cameBack := IsWord(d.Got) &&
-		slices.ContainsFunc(samples, func(s sample) bool { return s.value == d.Got && !s.run.Equal(got.Began) })
+		slices.ContainsFunc(samples, func(s sample) bool { return s.Value == d.Got && !s.Run.Equal(got.Began) })
 	switch {
 	case len(samples) == 0, inPresence && !wasAbsent:
 	case inPresence, cameBack:
@@ -121,14 +121,20 @@ func (n Noise) Ignores(obj *unstructured.Unstructured, field string) bool {
 	})
 }
 
-// steady returns the fields that are not known to vary.
+// steady returns the fields that are not known to vary, in whole or in part.
 func (n Noise) steady(alias object.Key, all fields) fields {
 	steady := maps.Clone(all)
 	maps.DeleteFunc(steady, func(path string, _ value) bool {
 		place := Place{alias, path}
-		return n.changesByItself(place) || len(n.varied[place]) > 0
+		return n.changesByItself(place) || len(n.varied[place]) > 0 || holdsData(alias, path) && n.variesInPart(place)
 	})
 	return steady
+}
+
+func (n Noise) variesInPart(whole Place) bool {
+	return slices.ContainsFunc(slices.AppendSeq(slices.Collect(maps.Keys(n.varied)), maps.Keys(n.ticking)), func(part Place) bool {
+		return part.Alias == whole.Alias && part.Whole() == whole.Field
+	})
 }
 
 func cloneOrNew[K comparable, V any](original map[K]V) map[K]V {

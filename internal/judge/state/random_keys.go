@@ -15,14 +15,14 @@ const (
 
 // keyPattern covers the paths of one object that differ in a random part, such as a hash in an annotation's key.
 type keyPattern struct {
-	prefix, suffix string
-	length         int
-	// fixed are the paths that fit the pattern but are the same in every run.
-	fixed []string
+	Prefix, Suffix string
+	Length         int
+	// Fixed are the paths that fit the pattern but are the same in every run.
+	Fixed []string
 }
 
 func (p keyPattern) covers(path string) bool {
-	return len(path) == p.length && strings.HasPrefix(path, p.prefix) && strings.HasSuffix(path, p.suffix) && !slices.Contains(p.fixed, path)
+	return len(path) == p.Length && strings.HasPrefix(path, p.Prefix) && strings.HasSuffix(path, p.Suffix) && !slices.Contains(p.Fixed, path)
 }
 
 // withRandomKeys pairs the fields that only a has with those that only b has.
@@ -50,14 +50,14 @@ func closestPattern(path string, own, other fields) (best keyPattern, found bool
 			continue
 		}
 		pattern := patternOf(path, candidate)
-		random := path[len(pattern.prefix) : len(path)-len(pattern.suffix)]
-		if len(random) >= minRandomPart && !strings.ContainsAny(random, ".[]") && len(pattern.prefix+pattern.suffix) > len(best.prefix+best.suffix) {
+		random := path[len(pattern.Prefix) : len(path)-len(pattern.Suffix)]
+		if len(random) >= minRandomPart && !strings.ContainsAny(random, ".[]") && len(pattern.Prefix+pattern.Suffix) > len(best.Prefix+best.Suffix) {
 			best, found = pattern, true
 		}
 	}
 	for shared := range own {
 		if _, inBoth := other[shared]; inBoth && found && best.covers(shared) {
-			best.fixed = append(best.fixed, shared)
+			best.Fixed = append(best.Fixed, shared)
 		}
 	}
 	return best, found
@@ -72,9 +72,9 @@ func patternOf(a, b string) keyPattern {
 	for a[last] == b[last] {
 		last--
 	}
-	pattern := keyPattern{prefix: a[:strings.LastIndexAny(a[:first], keySeparators)+1], length: len(a)}
+	pattern := keyPattern{Prefix: a[:strings.LastIndexAny(a[:first], keySeparators)+1], Length: len(a)}
 	if at := strings.IndexAny(a[last+1:], keySeparators); at >= 0 {
-		pattern.suffix = a[last+1+at:]
+		pattern.Suffix = a[last+1+at:]
 	}
 	return pattern
 }

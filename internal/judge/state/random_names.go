@@ -9,13 +9,13 @@ import (
 
 // namePattern covers names that begin alike and end in a random part.
 type namePattern struct {
-	alias object.Key
-	// fixed are the names that fit the pattern but are the same in every run.
-	fixed []string
+	Alias object.Key
+	// Fixed are the names that fit the pattern but are the same in every run.
+	Fixed []string
 }
 
 func (p namePattern) covers(key object.Key) bool {
-	return siblings(key, p.alias) && object.Glob(p.alias.Name, key.Name) && !slices.Contains(p.fixed, key.Name)
+	return siblings(key, p.Alias) && object.Glob(p.Alias.Name, key.Name) && !slices.Contains(p.Fixed, key.Name)
 }
 
 func siblings(a, b object.Key) bool {
@@ -36,16 +36,16 @@ func (n Noise) randomNames(a, b State) []namePattern {
 		if !paired {
 			continue
 		}
-		pattern := namePattern{alias: key}
-		pattern.alias.Name = prefix + "*"
+		pattern := namePattern{Alias: key}
+		pattern.Alias.Name = prefix + "*"
 		for other := range a.Objects {
 			if siblings(key, other) && b.Objects[other] != nil {
-				pattern.fixed = append(pattern.fixed, other.Name)
+				pattern.Fixed = append(pattern.Fixed, other.Name)
 			}
 		}
 		patterns = append(patterns, pattern)
 	}
-	slices.SortStableFunc(patterns, func(p, q namePattern) int { return len(q.alias.Name) - len(p.alias.Name) })
+	slices.SortStableFunc(patterns, func(p, q namePattern) int { return len(q.Alias.Name) - len(p.Alias.Name) })
 	return patterns
 }
 

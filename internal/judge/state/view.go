@@ -23,6 +23,8 @@ type view struct {
 type entry struct {
 	obj    *unstructured.Unstructured
 	fields fields
+	// normalize made the fields, and makes the parts of their values.
+	normalize func(string) value
 }
 
 func (n Noise) view(s State) view {
@@ -35,7 +37,7 @@ func (n Noise) view(s State) view {
 			// Only the workload shows whether its own name was generated.
 			alias.Name = n.Alias(s.Objects[workload]).Name + "-*"
 		}
-		byAlias[alias] = append(byAlias[alias], entry{obj, n.withKeysAliased(alias, flatten(obj, normalize))})
+		byAlias[alias] = append(byAlias[alias], entry{obj, n.withKeysAliased(alias, flatten(obj, normalize)), normalize})
 	}
 	v := view{s.Origin, map[object.Key]entry{}, s.Objects}
 	for alias, entries := range byAlias {
@@ -74,7 +76,7 @@ func (n Noise) Alias(obj *unstructured.Unstructured) object.Key {
 func (n Noise) aliasOfKey(key object.Key) object.Key {
 	for _, pattern := range n.names {
 		if pattern.covers(key) {
-			return pattern.alias
+			return pattern.Alias
 		}
 	}
 	return key
@@ -91,7 +93,7 @@ func (n Noise) withKeysAliased(alias object.Key, all fields) fields {
 		}
 		slices.SortFunc(paths, func(a, b string) int { return strings.Compare(all[a].timeless, all[b].timeless) })
 		for i, path := range paths {
-			all[pattern.prefix+strings.Repeat("*", i+1)+pattern.suffix] = all[path]
+			all[pattern.Prefix+strings.Repeat("*", i+1)+pattern.Suffix] = all[path]
 			delete(all, path)
 		}
 	}
@@ -128,7 +130,7 @@ func (n Noise) normalizer(s State) func(string) value {
 		if len(ips) > 0 && len(named) >= len("1.1.1.1") {
 			named = address.ReplaceAllStringFunc(named, nameIn(ips))
 		}
-		return value{raw, named, s.Origin.withoutTimes(named)}
+		return value{raw: raw, named: named, timeless: s.Origin.withoutTimes(named)}
 	}
 }
 

@@ -40,7 +40,17 @@ var readOnce = regexp.MustCompile(`(?i)\bimmutable\b|(can ?not|can't|may not|mus
 var containerFields = strings.Fields(`args command containers env envFrom image imagePullPolicy initContainers lifecycle livenessProbe name ports
 	readinessProbe resources startupProbe terminationMessagePath terminationMessagePolicy volumeMounts workingDir`)
 
-// SaysReadOnce reports whether the description of a field says that a change of it is not acted on.
+// IsReadOnce reports whether the description of a field, or of one around it, says that a change of it is not acted on.
+func IsReadOnce(schema map[string]any, path string) bool {
+	for name, own := range SchemasAlong(schema, path) {
+		if name != "spec" && SaysReadOnce(name, Field[string](own, "description")) {
+			return true
+		}
+	}
+	return false
+}
+
+// SaysReadOnce is [IsReadOnce] for one description.
 func SaysReadOnce(name, description string) bool {
 	description = strings.Join(strings.Fields(description), " ")
 	if slices.Contains(containerFields, name) {

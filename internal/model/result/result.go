@@ -45,6 +45,13 @@ type Report struct {
 	Code   *Code `json:"code,omitempty" redact:"keep"`
 	// MinCoverage is the percentage of planned runs below which a pass is inconclusive.
 	MinCoverage float64 `json:"minCoverage,omitempty"`
+	// HasMinCoverage says that the user has given one, even if that is 0. It then decides in place of FirstRound.
+	HasMinCoverage bool       `json:"hasMinCoverage,omitempty"`
+	FirstRound     FirstRound `json:"firstRound,omitzero"`
+	// Properties counts, for each, the runs in which it held, was violated or was not checked.
+	Properties []Tally `json:"properties,omitempty"`
+	// Uncompared are the fields that were left out of the comparisons, because they vary by themselves or are ignored.
+	Uncompared []Uncompared `json:"uncompared,omitempty"`
 	// SetAside counts what each rule kept from being a finding.
 	SetAside []SetAside `json:"setAside,omitempty"`
 	// DefaultCommands are those that the controller ran in simulated Pods, and that succeeded with no output for want of an answer.
@@ -152,8 +159,10 @@ type Finding struct {
 	// ID stays the same from one invocation to the next, so that a user can accept the finding.
 	ID    string `json:"id" redact:"keep"`
 	Class Class  `json:"class"`
-	// Kin are patterns, for path.Match, of the IDs that cover this finding. Another shard may find its cause under one of them.
+	// Kin are patterns, for [Covers], of the IDs that cover this finding. Another shard may find its cause under one of them.
 	Kin []string `json:"kin,omitempty" redact:"keep"`
+	// Roots are hashes of the flaws that it points to. A finding of another shard that has one of them is the same.
+	Roots []string `json:"roots,omitempty" redact:"keep"`
 	// Object is the object that went wrong, as Kind/namespace/name.
 	Object string `json:"object"`
 	// Title is the trigger and its effect, in a line.

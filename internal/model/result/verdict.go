@@ -53,7 +53,7 @@ func (r *Report) ExitStatus() int {
 	switch {
 	case len(r.Findings) > 0:
 		return ExitFindings
-	case r.Summary.Inconclusive > 0 || r.Interrupted || judgedNothing || r.BelowMinCoverage():
+	case r.Summary.Inconclusive > 0 || r.Interrupted || judgedNothing || r.BelowMinCoverage() || r.LacksFirstRound():
 		return ExitInconclusive
 	}
 	return ExitPassed

@@ -3,13 +3,12 @@
 // Package rule names the judging rules, for the files in which users switch them.
 package rule
 
-// Names returns the name of every rule. Users store them, so none may change.
+// Names returns the name of every rule. Users store them, so one that goes must be listed in [Retired].
 func Names() []string {
 	return []string{
 		"clock",
 		"identity",
 		"revision",
-		"generation",
 		"list-order",
 		"zero-value",
 		"message",
@@ -18,7 +17,7 @@ func Names() []string {
 		"follows-workload",
 		"retained-claim",
 		"claim-template",
-		"history-stamp",
+		"history",
 		"final-condition",
 		"steady-restart",
 		"late-crd",
@@ -32,7 +31,6 @@ func Names() []string {
 		"in-use",
 		"adopted",
 		"openly-refused",
-		"read-once",
 		"kept-data",
 		"unset-replicas",
 		"last-good",

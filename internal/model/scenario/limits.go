@@ -11,6 +11,7 @@ const (
 	maxSteps         = 10_000
 	maxStepDepth     = 20
 	maxAnyOrderItems = 200
+	maxTries         = 1000
 	maxMaxOrders     = 100_000
 	// maxPlannedSteps bounds the steps of all orders together, which are held in memory.
 	maxPlannedSteps = 2_000_000

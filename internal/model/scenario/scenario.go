@@ -56,7 +56,13 @@ type Spec struct {
 	Within             metav1.Duration `json:"within,omitzero"`
 	Horizon            metav1.Duration `json:"horizon,omitzero"`
 	MaxOrders          int             `json:"maxOrders,omitempty"`
+	Tries              int             `json:"tries,omitempty"`
 	Schedule           int64           `json:"schedule,omitempty"`
+}
+
+// StatesOutcome reports whether the spec itself says what the controller has to bring about.
+func (s Spec) StatesOutcome() bool {
+	return len(s.Expect) > 0 || slices.ContainsFunc(s.Steps, Step.IsCheck)
 }
 
 // HasWebhooks reports whether the API server will call the controller in a run of the spec.

@@ -119,6 +119,7 @@ func (v *validator) header(s *Scenario) {
 func (v *validator) settings(spec *Spec) {
 	v.require(spec.Within.Duration >= 0, &spec.Within, "within must not be negative")
 	v.require(spec.MaxOrders >= 0 && spec.MaxOrders <= maxMaxOrders, &spec.MaxOrders, "maxOrders must be from 1 to %d", maxMaxOrders)
+	v.require(spec.Tries >= 0 && spec.Tries <= maxTries, &spec.Tries, "tries must be from 1 to %d", maxTries)
 	if spec.Workloads != "" {
 		oneOf(v, &spec.Workloads, "value of workloads", string(WorkloadsManual), string(WorkloadsReady), string(WorkloadsReal))
 	}

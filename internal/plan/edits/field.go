@@ -55,6 +55,9 @@ type Field struct {
 	siblings []setting
 }
 
+// IsSet reports whether the sample gives the field a value, and another is known.
+func (f *Field) IsSet() bool { return f.own != nil && len(f.Values) > 0 }
+
 // role decides the rounds in which a field is edited.
 type role int
 

@@ -120,7 +120,7 @@ func (s *search) fitParts(c Change) (parts []Change) {
 		case Failing:
 			s.bad, s.failed[f] = append(s.bad, one), true
 		default:
-			s.failed[f] = true
+			s.failed[f] = !s.lab.HasEnded()
 		}
 	}
 	for _, group := range groups {
