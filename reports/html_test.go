@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/reports"
 )
@@ -95,7 +96,8 @@ var _ = Describe("report.html, in Chromium", func() {
 })
 
 var _ = DescribeTable("report.html shows no Secret value of a replay file", func(replay, shown string) {
-	r := &result.Report{Findings: []result.Finding{{Replay: "a.yaml", ReplayFile: []byte(replay)}}}
+	excerpt := new(redact.Masker).Excerpt([]byte(replay))
+	r := &result.Report{Findings: []result.Finding{{Replay: "a.yaml", ReplayFile: []byte(replay), ReplayExcerpt: excerpt}}}
 	files := written(r)
 	Expect(files["a.yaml"]).To(Equal(replay))
 	Expect(files["report.html"]).To(ContainSubstring(shown))
