@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -82,7 +83,7 @@ func sampleFindings() (late, loop result.Finding) {
 		Message: "Widget shop/front stays Ready=False/TokenMissing. Secret shop/front-token was created at step 2 and no write followed. " +
 			"Secrets are not watched. A restart fixes it.",
 		Hint:   "Watch Secrets and map each to the Widgets that name it, or return an error so that the work is retried.",
-		Replay: "replays/token-late.yaml", ReplayFile: []byte(sampleReplay),
+		Replay: "replays/token-late.yaml", ReplayFile: []byte(sampleReplay), ReplayExcerpt: new(redact.Masker).Excerpt([]byte(sampleReplay)),
 		Steps: []string{"apply " + widget.String(), "apply " + token.String()}, Runs: []string{"run-1"}, Recurred: 3, Attempts: 3,
 		Differences: []result.Difference{
 			{Object: config.Path(), Want: "present"},

@@ -72,6 +72,10 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	if reached >= wanted || err != nil {
 		return earlier, err
 	}
+	if earlier != nil && earlier.MovedLate {
+		// A quick repeat would end before it is done, and what it then lacks would count as noise.
+		wanted = patiently
+	}
 	pace, count, quiet := run.Normal, int(wanted-reached), c.quiet(name)
 	if wanted == patiently {
 		pace, count = run.Patient, 2
@@ -122,6 +126,9 @@ func (c *campaign) learnFromPair(name string, spec scenario.Spec, earlier, first
 		}
 	}
 	c.withKnowledge(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
+	if !raced && second.Waited && !first.Waited {
+		return 1
+	}
 	if !raced && isUsable(earlier) {
 		// Were the baseline to change sides in a race, the runs on both sides would pass, each against its own.
 		noise := c.noise(name, spec)

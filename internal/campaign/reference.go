@@ -56,8 +56,8 @@ func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
 func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
 	b := base{Run: run, quiet: c.quiet(run.Scenario)}
 	v := c.judgeBase(ctx, run, once)
-	if v.Fails() && v.seen.Completed() && !v.seen.Waited {
-		// A pause inside a reconcile may have been taken for the end.
+	if len(v.Failures) > 0 && v.seen.Completed() && !v.seen.Waited {
+		// A pause may have been taken for the end, and a fault that stops the controller there would then pass.
 		v = c.judgeBase(ctx, run, patiently)
 	}
 	if v.seen == nil || v.Fails() || len(v.Failures) > 0 && !isClean(v.seen, v.goal.Noise) {
