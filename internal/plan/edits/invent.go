@@ -70,7 +70,7 @@ func (i *inventor) invent(path Path, s schema, c choice) any {
 	case s.enum() != nil:
 		return i.oneOf(s.enum(), s, c)
 	case s["example"] != nil && c.variant+c.entry == 0 && c.own == nil:
-		return s["example"]
+		return i.withoutHosts(s["example"], path, c)
 	case s.is("boolean"):
 		isOn := c.own == true || c.own == nil && s["default"] == true
 		return isOn == (c.variant == 1)

@@ -44,19 +44,19 @@ var wordings = []wording{
 	named(`^protocol$`, "TCP"),
 	named(`(?i)level$`, "debug", "error"),
 	named(`(?i)log\.?format$`, "json", "text"),
-	named(`(?i)image$`, "registry.example.com/{token}:1.0"),
-	named(`(?i)(repository|registry)$`, "registry.example.com/{token}"),
+	named(`(?i)image$`, "registry.invalid/{token}:1.0"),
+	named(`(?i)(repository|registry)$`, "registry.invalid/{token}"),
 	named(`(?i)(schedule|cron)$`, "0 3 * * *", "30 4 * * 0"),
 	named(`(?i)time_?zone$`, "Europe/Berlin", "Asia/Tokyo"),
 	named(`(?i)(timeout|interval|period|duration|ttl|delay|retention|age|before|after)$`, "2h", "3h", "90m", "150m").formatted("duration"),
 	named(`(?i)cpu`, "200m", "300m"),
 	named(`(?i)(memory|size|storage|capacity|quota)$`, "2Gi", "3Gi"),
-	named(`(?i)(url|uri|endpoint|issuer)s?$`, "https://{token}.example.com").formatted("uri"),
-	named(`(?i)(host|hostname|domain|fqdn|dnsName)s?$`, "{token}.example.com").formatted("hostname"),
+	named(`(?i)(url|uri|endpoint|issuer)s?$`, "https://{token}.invalid").formatted("uri"),
+	named(`(?i)(host|hostname|domain|fqdn|dnsName)s?$`, "{token}.invalid").formatted("hostname"),
 	named(`(?i)(cidr|range)s?$`, "192.0.2.0/25", "192.0.2.128/25", "198.51.100.0/25", "198.51.100.128/25").formatted("cidr"),
 	named(`(^ip|IP|^nameserver)s?$`, "192.0.2.1", "192.0.2.2", "192.0.2.3", "192.0.2.4").formatted("ipv4"),
-	named(`(?i)(address|addr)(es)?$`, "{token}.example.com:8080"),
-	named(`(?i)e-?mail`, "{token}@example.com").formatted("email"),
+	named(`(?i)(address|addr)(es)?$`, "{token}.invalid:8080"),
+	named(`(?i)e-?mail`, "{token}@mail.invalid").formatted("email"),
 	named(`(?i)(path|dir|directory)s?$`, "/{token}"),
 	named(`(?i)(args|flags|arguments)$`, "--{token}"),
 	named(`(?i)port$`, "18081", "18082"),
@@ -84,11 +84,14 @@ func (i *inventor) text(path Path, s schema, c choice) any {
 		return text != "" && len(text) >= s.count("minLength", 0) && len(text) <= s.count("maxLength", len(text)) && (pattern == nil || pattern.MatchString(text))
 	}
 	candidates := i.likeliest(path, s, c)
+	for at, candidate := range candidates {
+		candidates[at] = i.unreachable(candidate, path, c)
+	}
 	if !slices.ContainsFunc(candidates, fits) && (s["pattern"] != nil || len(candidates) > 0) {
 		for _, w := range wordings {
 			candidates = append(candidates, i.worded(w, path, c))
 		}
-		candidates = append(candidates, matching(s.text("pattern"), c.nth()))
+		candidates = append(candidates, i.unreachable(matching(s.text("pattern"), c.nth()), path, c))
 	}
 	if at := slices.IndexFunc(candidates, fits); at >= 0 {
 		return candidates[at]

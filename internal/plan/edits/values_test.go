@@ -68,7 +68,7 @@ var _ = Describe("Invented values", func() {
 		Entry("the words of a description", `policy: {type: string, description: 'One of "Keep" and "Drop".'}`, "", "Keep", "Drop"),
 		Entry("a known type that is left free-form", "affinity: {type: object, x-kubernetes-preserve-unknown-fields: true}", "", HaveKey("nodeAffinity"), HaveKey("nodeAffinity")),
 		Entry("a list that keeps the sample's entries", "hosts: {type: array, items: {type: string}}", "hosts: [a]",
-			HaveExactElements("a", HaveSuffix(".example.com")), HaveExactElements("a", HaveSuffix(".example.com"))),
+			HaveExactElements("a", HaveSuffix(".invalid")), HaveExactElements("a", HaveSuffix(".invalid"))),
 	)
 
 	It("make a whole pod template that Kubernetes' own types take, from a few dozen fields", func() {
