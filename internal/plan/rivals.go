@@ -103,7 +103,7 @@ func blockerOf(child *unstructured.Unstructured) (blocker scenario.Object, possi
 	case "Service":
 		blocker.Object["spec"] = map[string]any{"selector": selector, "ports": []any{map[string]any{"port": int64(80)}}}
 	case "Deployment.apps", "StatefulSet.apps":
-		pod := map[string]any{"containers": []any{map[string]any{"name": "unrelated", "image": "registry.example.com/unrelated:1.0"}}}
+		pod := map[string]any{"containers": []any{map[string]any{"name": "unrelated", "image": "registry.invalid/unrelated:1.0"}}}
 		blocker.Object["spec"] = map[string]any{"replicas": int64(0), "selector": map[string]any{"matchLabels": selector}, "template": map[string]any{"metadata": map[string]any{"labels": selector}, "spec": pod}}
 	case "ServiceAccount", "Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io":
 	default:
