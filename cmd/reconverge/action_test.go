@@ -56,6 +56,27 @@ var _ = Describe("The GitHub Action's script", func() {
 		Expect(report("out").Accepted).To(ConsistOf(HaveField("Reason", "It comes first.")))
 	})
 
+	DescribeTable("keeps a line break in an input as text", func(input, name string) {
+		Expect(step("prepare", "ARTIFACT=a", input)).To(BeZero())
+		Expect(written("outputs")).To(MatchRegexp(
+			`^cache=.*\nsource=.*\nartifact<<\w{32}\n` + name + `\n\w{32}\nreport=.*/reconverge-out/[\w.-]+\n$`))
+	},
+		Entry(nil, "ARTIFACT=../a\nstatus=0", `\.\./a\nstatus=0`),
+		Entry(nil, "SHARD=0\rstatus=0/2", `a-shard-0\rstatus=0`),
+	)
+
+	It("lets the runner obey nothing that the program prints", func() {
+		script, err := filepath.Abs("../../hack/action")
+		Expect(err).NotTo(HaveOccurred())
+		cmd := exec.Command(script, "run")
+		cmd.Dir = work
+		cmd.Env = append(os.Environ(), asProgram+"=1", "PATH="+temp+":"+os.Getenv("PATH"), "GITHUB_OUTPUT=outputs",
+			"ARGS=run a\\\n::set-output -- true", "KUBERNETES_VERSION=", "MERGE=false", "SHARD=", "REPORT=out")
+		log, _ := cmd.Output()
+		Expect(string(log)).To(MatchRegexp(`(?s)^::stop-commands::\w{32}\n.*::set-output.*\n::\w{32}::\n$`))
+		Expect(written("outputs")).To(Equal("status=2\n"))
+	})
+
 	It("fails a shard on bad input", func() {
 		Expect(step("run", "ARGS=run missing.yaml -- true", "SHARD=0/2")).To(Equal(result.ExitBadInput))
 	})
