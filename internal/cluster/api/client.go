@@ -76,7 +76,7 @@ func (c *Client) NoteResult(key object.Key, result *unstructured.Unstructured, e
 	} else {
 		c.Mirror.Wrote(key, object.Revision(result))
 	}
-	return err
+	return asRefusal(err)
 }
 
 func (c *Client) Patch(ctx context.Context, key object.Key, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresource string) error {
