@@ -23,7 +23,7 @@ import (
 type Command struct {
 	// Args are the program and its arguments, with their placeholders.
 	Args []string
-	// Env holds NAME=VALUE additions to the caller's environment. Values may hold placeholders.
+	// Env holds NAME=VALUE additions to the environment. Values may hold placeholders.
 	Env []string
 	// Previous is the program of the previous version, which takes the place of the first of Args. Default: there is none.
 	Previous string

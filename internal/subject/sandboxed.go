@@ -48,7 +48,7 @@ func (p *process) startSandboxed(r *replica, spec proc.Spec, at layout) (*proc.P
 		Hostname: r.name, IP: install.IP(r.index), Dir: filepath.Join(at.home, "sandbox"),
 		Mounts: withDefaults(at.mounts, map[string]string{accountDir: account, webhook.DefaultCertDir: at.certDir}),
 		// The container's own arguments are about its image's files, and not about this machine's.
-		Mentions: slices.Concat(p.args(), p.command.Env, Environment(at.kubeconfig), p.coverEnv()),
+		Mentions: slices.Concat(p.args(), p.command.Env, p.inherited(at.kubeconfig), p.coverEnv(), []string{at.home}),
 		Shared:   []string{p.Tap.Address()}, Route: p.route, Unanswered: func(string) {},
 	}
 	if p.Pod != nil {
@@ -61,7 +61,7 @@ func (p *process) startSandboxed(r *replica, spec proc.Spec, at layout) (*proc.P
 		options.Shared = append(options.Shared, strings.TrimPrefix(url, "http://"))
 	}
 	if p.Sandbox == scenario.SandboxClosed {
-		spec.Env = slices.DeleteFunc(spec.Env, isProxySetting)
+		spec.Env, options.HidesHome = slices.DeleteFunc(spec.Env, isProxySetting), true
 	}
 	host, port, _ := net.SplitHostPort(p.Tap.Address())
 	spec.Env = append(spec.Env, "KUBERNETES_SERVICE_HOST="+host, "KUBERNETES_SERVICE_PORT="+port, "KUBERNETES_SERVICE_PORT_HTTPS="+port, "HOSTNAME="+options.Hostname)

@@ -27,6 +27,11 @@ func planFor(program string, o Options) (inside.Plan, error) {
 	mentions := append([]string{resolve(here), absolute, resolve(absolute), o.Dir}, o.Mentions...)
 
 	byTarget := map[string]inside.Mount{}
+	if o.HidesHome {
+		if byTarget, err = homeMounts(absolute, here, o); err != nil {
+			return plan, err
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(wanted)) {
 		target := resolve(path)
 		for _, name := range mentionedIn(target, mentions) {

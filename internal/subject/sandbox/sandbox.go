@@ -19,6 +19,8 @@ type Options struct {
 	Mounts map[string]string
 	// Mentions are texts, such as arguments. What they name of the machine's files is not hidden by a mount above it.
 	Mentions []string
+	// HidesHome gives the process an empty home folder, but for what it needs to start and what Mentions name.
+	HidesHome bool
 	// Shared are loopback addresses of the machine that are the same inside.
 	Shared []string
 	// Route says who answers a connection to a name or an address, or returns nil to refuse it. ctx ends with the sandbox.
