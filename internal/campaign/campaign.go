@@ -169,7 +169,8 @@ func (c *campaign) admit(runs []plan.Run) []*entry {
 	c.mu.Lock()
 	var entries []*entry
 	for _, run := range runs {
-		if run.InShard(c.Shard, c.positions) && (c.isReference(run) || c.wants(run)) {
+		// Only sees the runs of all shards, or it could not tell a mistyped pattern from another shard's.
+		if (c.wants(run) || c.isReference(run)) && run.InShard(c.Shard, c.positions) {
 			entries = append(entries, &entry{Run: run.Folded(), outcome: result.Run{Outcome: result.Skipped, Message: endedEarly}})
 		}
 		if !run.Derived {

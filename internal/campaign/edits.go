@@ -27,7 +27,7 @@ type lab struct {
 // searchEdits starts a search for each sample that belongs to this shard.
 func (s *scheduler) searchEdits(ctx context.Context, reference plan.Base) {
 	for i, editor := range s.c.exploration.Editors(reference.Seen) {
-		if whole := editor.Settled(); whole.InShard(s.c.Shard, 0) && s.c.wants(whole) {
+		if whole := editor.Settled(); s.c.wants(whole) && whole.InShard(s.c.Shard, 0) {
 			l := &lab{trials: &trials{c: s.c, ctx: ctx, editor: editor}, scheduler: s, place: editsPlace + i, times: map[string]int{}}
 			// It waits for its turn among the families, and then for its own runs, which need jobs of their own.
 			s.add(whole, func() { s.beside(l.search) })

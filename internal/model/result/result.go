@@ -62,7 +62,9 @@ type Report struct {
 	Warnings []string  `json:"warnings,omitempty"`
 	// UnusedAccepts are the accepted IDs that matched nothing in a shard of an exploration that ran in full.
 	UnusedAccepts []string `json:"unusedAccepts,omitempty" redact:"keep"`
-	Runs          []Run    `json:"runs"`
+	// Unmatched are the patterns of --only that matched no run. Another shard may have planned one.
+	Unmatched []string `json:"unmatched,omitempty" redact:"keep"`
+	Runs      []Run    `json:"runs"`
 	// LeftOut are planned runs that were not judged and do not count, each with a message that says why.
 	LeftOut []Run `json:"leftOut,omitempty"`
 	// Inputs are the paths of the files and folders that the invocation read. Writing the reports leaves them as they are.

@@ -53,6 +53,8 @@ func (r *Report) ExitStatus() int {
 	switch {
 	case len(r.Findings) > 0:
 		return ExitFindings
+	case len(r.Unmatched) > 0:
+		return ExitInconclusive
 	case r.Summary.Inconclusive > 0 || r.Interrupted || judgedNothing || r.BelowMinCoverage():
 		return ExitInconclusive
 	}
