@@ -96,8 +96,12 @@ func replayNeeds(r *result.Report) string {
 			names = append(names, r.ReplayFlags[i])
 		}
 	}
-	if len(names) == 0 {
-		return ""
+	var needs []string
+	if len(names) > 0 {
+		needs = append(needs, "First export "+strings.Join(names, ", ")+"; reports hold no values of variables.")
 	}
-	return "First export " + strings.Join(names, ", ") + "; reports hold no values of variables."
+	if slices.Contains(r.ReplayFlags, "--set") {
+		needs = append(needs, "Add =VALUE to each --set; reports hold no secret values.")
+	}
+	return strings.Join(needs, " ")
 }
