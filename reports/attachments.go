@@ -58,15 +58,15 @@ func namedFiles(r *result.Report) (names []string) {
 
 func checkPaths(r *result.Report) error {
 	for _, a := range attachmentsOf(r) {
-		if !filepath.IsLocal(*a.path) || slices.Contains([]string{".", jsonFile, junitFile, htmlFile, summaryFile, coverFile}, path.Clean(*a.path)) {
+		if !filepath.IsLocal(*a.path) || slices.Contains([]string{".", jsonFile, junitFile, htmlFile, summaryFile, coverFile, ledgerFile}, path.Clean(*a.path)) {
 			return fmt.Errorf("the path %q must name a file of its own inside the folder", *a.path)
 		}
 	}
 	return nil
 }
 
-// placeAttachments gives each a path that neither an input nor another holds with other content, and returns the files to write.
-func placeAttachments(root *os.Root, r *result.Report, inputs inputs) []file {
+// placeAttachments gives each a path that is not taken by other content, and returns the files to write.
+func placeAttachments(root *os.Root, r *result.Report, isTaken func(name string) bool) []file {
 	var files []file
 	placed := map[string][]byte{}
 	for _, a := range attachmentsOf(r) {
@@ -81,8 +81,8 @@ func placeAttachments(root *os.Root, r *result.Report, inputs inputs) []file {
 		stem := strings.TrimSuffix(name, extension)
 		for n := 2; ; n++ {
 			held, taken := placed[name]
-			if !taken && inputs.cover(filepath.Join(root.Name(), name)) {
-				held, _ = root.ReadFile(name)
+			if !taken && isTaken(name) {
+				held, _ = readRegular(root, name)
 				taken = true
 			}
 			if !taken {
@@ -99,19 +99,34 @@ func placeAttachments(root *os.Root, r *result.Report, inputs inputs) []file {
 	return files
 }
 
-// staleFiles returns the drafts, and the files of the previous report, that r does not name.
-func staleFiles(root *os.Root, r *result.Report, inputs inputs) (stale []string) {
+// staleFiles returns the drafts, and the files of the previous report that r supersedes, but for those that r names.
+func staleFiles(root *os.Root, r *result.Report) []string {
 	old := sets.New(r.Drafts...)
-	// With no report to vouch for them, the files may be the user's.
 	if previous, err := readJSON(root); err == nil {
-		old.Insert(namedFiles(previous)...)
+		old.Insert(namedFiles(superseded(previous, r))...)
 	}
-	for name := range old.Delete(namedFiles(r)...) {
-		if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() && !inputs.cover(filepath.Join(root.Name(), name)) {
-			stale = append(stale, name)
+	return sets.List(old.Delete(namedFiles(r)...))
+}
+
+// superseded returns the part of a report whose runs r has judged again. Of the rest, r says nothing.
+func superseded(previous, r *result.Report) *result.Report {
+	judged, scenarios := sets.New[string](), sets.New[string]()
+	for _, run := range r.Runs {
+		if run.Outcome == result.Passed || run.Outcome == result.Failed {
+			judged.Insert(run.ID)
+			scenarios.Insert(run.Scenario)
 		}
 	}
-	return stale
+	part := *previous
+	part.Runs = slices.DeleteFunc(slices.Clone(previous.Runs), func(run result.Run) bool { return !judged.Has(run.ID) })
+	isWhole := len(part.Runs) == len(previous.Runs)
+	for _, list := range lists(&part) {
+		*list = slices.DeleteFunc(slices.Clone(*list), func(f result.Finding) bool {
+			// One that showed only in a baseline or a repeat may have come of any run.
+			return !scenarios.Has(f.Scenario) || !judged.HasAll(f.Runs...) || len(f.Runs) == 0 && !isWhole
+		})
+	}
+	return &part
 }
 
 // inputs are known by identity, since one file has many spellings.

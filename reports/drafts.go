@@ -2,6 +2,7 @@ package reports
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -21,11 +22,29 @@ type Drafts struct {
 
 	mu      sync.Mutex
 	written []string
+	own     *ledger
 }
 
 // NewDrafts returns drafts that go to dir, and leave the given files as they are.
-func NewDrafts(dir string, inputs []string) *Drafts {
-	return &Drafts{dir: dir, inputs: statInputs(inputs)}
+// It finds out now, and not after the last run, if the report cannot go there.
+func NewDrafts(dir string, inputs []string) (*Drafts, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	d := &Drafts{dir: dir, inputs: statInputs(inputs), own: readLedger(root)}
+	if err := checkFree(root, d.own, d.inputs); err != nil {
+		return nil, err
+	}
+	probe, err := os.CreateTemp(dir, ".probe")
+	if err != nil {
+		return nil, err
+	}
+	return d, errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // Written lists the files so far, for the report's Drafts.
@@ -47,21 +66,27 @@ func (d *Drafts) KeepRun(id string, evidence result.Evidence) (folder string, er
 	return folder, nil
 }
 
+// Add writes a further file, by its path in the folder.
+func (d *Drafts) Add(name string, content []byte) error { return d.write(file{name, content}) }
+
 func (d *Drafts) write(files ...file) error {
 	root, err := os.OpenRoot(d.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	for _, f := range files {
-		if d.inputs.cover(filepath.Join(d.dir, f.name)) {
-			return fmt.Errorf("%s is one of the inputs", f.name)
+		if d.inputs.cover(filepath.Join(d.dir, f.name)) || d.own.isForeign(root, f.name) {
+			return fmt.Errorf("%s is a file of yours", f.name)
 		}
 	}
-	d.mu.Lock()
 	for _, f := range files {
-		d.written = append(d.written, f.name)
+		// One that takes the place of an earlier invocation's must not leave a gap when drafts are removed.
+		if !d.own.owns(root, f.name) {
+			d.written = append(d.written, f.name)
+		}
 	}
-	d.mu.Unlock()
-	return replaceAll(root, files)
+	return replaceAll(root, files, func() error { return d.own.announce(root, files) })
 }

@@ -23,6 +23,7 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 	merged := &result.Report{
 		APIVersion: result.APIVersion, Mode: first.Mode, Subject: first.Subject, ReplayFlags: first.ReplayFlags, Invocation: first.Invocation,
 		Seed: first.Seed, StartedAt: first.StartedAt, UnusedRights: slices.Clone(first.UnusedRights),
+		Unmatched: slices.Clone(first.Unmatched),
 	}
 	var runs, leftOut []result.Run
 	var ended time.Time
@@ -35,6 +36,9 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 		}
 		merged.Interrupted = merged.Interrupted || part.Interrupted
 		merged.Warnings = union(merged.Warnings, part.Warnings)
+		merged.Unmatched = slices.DeleteFunc(merged.Unmatched, func(pattern string) bool {
+			return !slices.Contains(part.Unmatched, pattern)
+		})
 		mergeOverview(merged, part)
 		merged.Inputs = union(merged.Inputs, part.Inputs)
 		runs, leftOut = append(runs, part.Runs...), append(leftOut, part.LeftOut...)

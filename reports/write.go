@@ -31,11 +31,11 @@ type file struct {
 	content []byte
 }
 
-// Write puts the reports and the files of their findings in dir, and removes
-// the files that only the previous report there named.
+// Write puts the reports and the files of their findings in dir. It removes the
+// files of an earlier finding only if r has made all of that finding's runs again.
 //
-// A replay file whose path holds one of r.Inputs gets another name, and the
-// finding's Replay is changed to match: call Write before Print.
+// It changes no file that it did not write. A finding's file whose path is taken gets
+// another name, and the finding is changed to match: call Write before Print.
 func Write(dir string, r *result.Report) error {
 	if err := write(dir, r); err != nil {
 		return fmt.Errorf("cannot write the reports to %s: %w", dir, err)
@@ -56,19 +56,23 @@ func write(dir string, r *result.Report) error {
 	}
 	defer root.Close()
 
-	inputs := statInputs(r.Inputs)
-	for _, name := range []string{jsonFile, junitFile, htmlFile, summaryFile} {
-		if inputs.names(filepath.Join(dir, name)) {
-			return fmt.Errorf("%s there is one of the inputs; choose another folder", name)
-		}
+	inputs, own := statInputs(r.Inputs), readLedger(root)
+	if err := checkFree(root, own, inputs); err != nil {
+		return err
 	}
-	attachments := placeAttachments(root, r, inputs)
-	stale := staleFiles(root, r, inputs)
+	isTaken := func(name string) bool { return own.isForeign(root, name) || inputs.cover(filepath.Join(dir, name)) }
+	if r.Code != nil && isTaken(coverFile) {
+		r.Code.Profile = nil
+		r.Warnings = append(r.Warnings, "The coverage profile was not written: "+coverFile+" is a file of yours.")
+	}
+	attachments := placeAttachments(root, r, isTaken)
+	stale := slices.DeleteFunc(staleFiles(root, r), func(name string) bool { return !own.owns(root, name) || isTaken(name) })
 	rendered, err := render(r, dir)
 	if err != nil {
 		return err
 	}
-	if err := replaceAll(root, append(attachments, rendered...)); err != nil {
+	files := append(attachments, rendered...)
+	if err := replaceAll(root, files, func() error { return own.announce(root, files) }); err != nil {
 		return err
 	}
 	for _, name := range stale {
@@ -77,6 +81,24 @@ func write(dir string, r *result.Report) error {
 		}
 		if base := path.Base(name); base == logFile || base == stateFile {
 			_ = root.Remove(path.Dir(name)) // It fails while the folder holds anything.
+		}
+	}
+	return own.compact(root)
+}
+
+// checkFree refuses a folder in which something of the user's has the name of a report.
+func checkFree(root *os.Root, own *ledger, inputs inputs) error {
+	for _, name := range []string{jsonFile, junitFile, htmlFile, summaryFile} {
+		switch {
+		case inputs.names(filepath.Join(root.Name(), name)):
+			return fmt.Errorf("%s there is one of the inputs; choose another folder", name)
+		case own.isForeign(root, name):
+			return fmt.Errorf("%s there is not as Reconverge wrote it; move it, or choose another folder", name)
+		}
+	}
+	for _, name := range []string{"replays", "findings"} {
+		if info, err := root.Stat(name); !errors.Is(err, fs.ErrNotExist) && (err != nil || !info.IsDir()) {
+			return fmt.Errorf("%s there is no folder of its own; move it, or choose another folder", name)
 		}
 	}
 	return nil
@@ -108,7 +130,8 @@ func renderJSON(r result.Report, dir string) ([]byte, error) {
 }
 
 // replaceAll writes every file before it renames any, so that a full disk leaves the previous report whole.
-func replaceAll(root *os.Root, files []file) error {
+// It calls ready between the two.
+func replaceAll(root *os.Root, files []file, ready func() error) error {
 	drafts := make([]string, len(files))
 	for i, f := range files {
 		folder := filepath.Dir(f.name)
@@ -123,6 +146,9 @@ func replaceAll(root *os.Root, files []file) error {
 			}
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
+	}
+	if err := ready(); err != nil {
+		return err
 	}
 	for i, f := range files {
 		if err := root.Rename(drafts[i], f.name); err != nil {

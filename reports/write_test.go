@@ -2,8 +2,10 @@ package reports_test
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -47,7 +49,7 @@ var _ = Describe("Write", func() {
 
 	It("writes what Read returns", func() {
 		Expect(reports.Read(dir)).To(Equal(sample()))
-		Expect(contents(dir)).To(HaveLen(8))
+		Expect(contents(dir)).To(HaveLen(9))
 	})
 
 	It("writes empty lists as lists", func() {
@@ -55,10 +57,73 @@ var _ = Describe("Write", func() {
 			ContainSubstring(`"findings": []`), ContainSubstring(`"runs": []`), ContainSubstring(result.APIVersion)))
 	})
 
-	It("removes the previous report's replay files, and no other file", func() {
-		Expect(os.WriteFile(filepath.Join(dir, "replays/mine.yaml"), []byte("mine"), 0o644)).To(Succeed())
-		Expect(reports.Write(dir, &result.Report{})).To(Succeed())
-		Expect(contents(dir)).To(And(HaveLen(5), HaveKeyWithValue("replays/mine.yaml", "mine")))
+	// fixed has made the sample's runs again, and has found nothing.
+	fixed := func() *result.Report {
+		r := &result.Report{}
+		for _, f := range slices.Concat(sample().Findings, sample().Notes) {
+			for _, id := range f.Runs {
+				r.Runs = append(r.Runs, result.Run{ID: id, Scenario: f.Scenario, Outcome: result.Passed})
+			}
+		}
+		return r
+	}
+	put := func(name string) {
+		Expect(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, name), []byte("mine"), 0o644)).To(Succeed())
+	}
+
+	It("removes the files of a finding whose runs now pass, and no other file", func() {
+		put("replays/mine.yaml")
+		Expect(reports.Write(dir, fixed())).To(Succeed())
+		Expect(contents(dir)).To(And(Not(HaveKey(replay)), HaveKeyWithValue("replays/mine.yaml", "mine")))
+	})
+
+	It("keeps the files of a finding whose runs were not made again", func() {
+		before := slices.Collect(maps.Keys(contents(dir)))
+		other := result.Run{ID: "other", Scenario: sample().Findings[0].Scenario, Outcome: result.Passed}
+		Expect(reports.Write(dir, &result.Report{Runs: []result.Run{other}})).To(Succeed())
+		Expect(slices.Collect(maps.Keys(contents(dir)))).To(ConsistOf(before))
+	})
+
+	It("neither replaces nor removes a replay file that the user has edited", func() {
+		put(replay)
+		r := sample()
+		Expect(reports.Write(dir, r)).To(Succeed())
+		Expect(r.Findings[0].Replay).To(Equal("replays/token-late-2.yaml"))
+		Expect(reports.Write(dir, fixed())).To(Succeed())
+		Expect(contents(dir)).To(HaveKeyWithValue(replay, "mine"))
+	})
+
+	DescribeTable("refuses a folder where a report's name is the user's", func(name string) {
+		for _, dir = range []string{dir, GinkgoT().TempDir()} {
+			put(name)
+			before := contents(dir)
+			Expect(reports.NewDrafts(dir, nil)).Error().To(MatchError(ContainSubstring(name)))
+			Expect(reports.Write(dir, sample())).To(MatchError(ContainSubstring(name)))
+			Expect(contents(dir)).To(Equal(before))
+		}
+	}, Entry(nil, "summary.md"), Entry(nil, "report.html"), Entry(nil, "report.json"), Entry(nil, "junit.xml"))
+
+	It("leaves the user's coverage profile and logs as they are", func() {
+		put("cover.out")
+		put("logs/node.log")
+		drafts, err := reports.NewDrafts(dir, nil)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(drafts.Add("logs/node.log", nil)).NotTo(Succeed())
+		r := &result.Report{Code: &result.Code{Profile: []byte("mode: set")}}
+		Expect(reports.Write(dir, r)).To(Succeed())
+		Expect(r.Warnings).To(ConsistOf(ContainSubstring("cover.out")))
+		Expect(contents(dir)).To(And(HaveKeyWithValue("cover.out", "mine"), HaveKeyWithValue("logs/node.log", "mine")))
+	})
+
+	It("replaces a report that has come without the list of its files, but no file of the user's beside it", func() {
+		Expect(os.Remove(filepath.Join(dir, ".reconverge-files"))).To(Succeed())
+		Expect(reports.Write(dir, fixed())).To(Succeed())
+		Expect(contents(dir)).NotTo(HaveKey(replay))
+
+		Expect(os.Remove(filepath.Join(dir, ".reconverge-files"))).To(Succeed())
+		put("summary.md")
+		Expect(reports.Write(dir, fixed())).To(MatchError(ContainSubstring("summary.md")))
 	})
 
 	DescribeTable("leaves an input as it is", func(input string) {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -70,21 +71,23 @@ var _ = Describe("--install", func() {
 		Expect(report("reconverge-out").Reference.Created).To(ConsistOf("ConfigMap/default/door-greeting"))
 	})
 
-	It("keeps a chart's secrets out of all but the replay file, which needs no flag", func() {
-		const password, token, licence = "pw-71c3e9a0", "tok-5b8d2f46", "lic-90e4a7c1"
+	It("keeps a chart's secrets out of every file, and replays once --set is given again", func() {
+		const password, token, licence = "pw-71c3e9a0", "tok-5b8d2f46", "goldenpartner"
 		Expect(os.WriteFile(filepath.Join(work, "ci.yaml"), fmt.Appendf(nil, "word: Howdy\napiToken: %s\nlicence: %s\n", token, licence), 0o600)).To(Succeed())
 		file := testobj.ScenarioFile("\n within: 1s\n horizon: 1s\n steps: [{apply: " + door + "}]\n compare: {historyDependent: true}" +
 			"\n never: [{object: {kind: ConfigMap, name: door-greeting}, fields: {data: {text: Howdy stranger!}}}]")
 		shown := reconverge(result.ExitFindings, "run", file, "--install", chartFolder(), "--values=ci.yaml", "--set=password="+password, "--jobs=1", "--", greeter)
 		replays, _ := filepath.Glob(filepath.Join(work, "reconverge-out/replays/*"))
-		Expect(os.ReadFile(replays[0])).To(And(ContainSubstring(password), Not(ContainSubstring("greeter-test")), Not(ContainSubstring("PRIVATE KEY"))))
-		shown += reconverge(result.ExitFindings, "run", replays[0], "--out=again", "--jobs=1", "--", greeter)
-		for _, name := range []string{"report.json", "report.html", "junit.xml"} {
-			shown += written("reconverge-out", name) + written("again", name)
+		Expect(os.ReadFile(replays[0])).To(Not(Or(ContainSubstring("greeter-test"), ContainSubstring("PRIVATE KEY"))))
+		again := []string{"run", replays[0], "--set", "password", "--jobs=1", "--", greeter}
+		Expect(reconverge(result.ExitBadInput, again...)).To(ContainSubstring("give --set password=VALUE"))
+		shown += reconverge(result.ExitFindings, slices.Insert(again, 2, "--set=password="+password)...)
+		for _, content := range filesIn("reconverge-out") {
+			shown += content
 		}
 		Expect(shown).To(ContainSubstring("starting with [redacted] [redacted] [redacted]"))
 		Expect(shown).NotTo(Or(ContainSubstring(password), ContainSubstring(token), ContainSubstring(licence)))
-		Expect(report("reconverge-out").ReplayFlags).To(BeEmpty())
+		Expect(report("reconverge-out").ReplayFlags).To(HaveExactElements("--set", "password"))
 		Expect(report("reconverge-out").Runs[0].Command).To(ContainSubstring("--set password --only"))
 		Expect(written("reconverge-out", "report.json")).To(ContainSubstring(`"directory.team.svc:8080"`))
 	})

@@ -12,7 +12,7 @@ import (
 )
 
 func (c *campaign) replayFile(w example, id string) ([]byte, error) {
-	return c.Library.MarshalReplay(c.replay(w, id), filepath.Join(c.Out, "replays"))
+	return c.Library.MarshalReplay(c.replay(w, id), filepath.Join(c.Out, "replays"), &c.secrets.Masker)
 }
 
 // replay returns the scenario that shows a failure again, and passes once it is fixed.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 )
 
 // choosesRuns are the flags that say which runs are made and what is shown of them, and not what a run does.
@@ -20,8 +22,11 @@ func (inv invocation) arguments(cmd *cobra.Command) []string {
 		if list, isList := flag.Value.(pflag.SliceValue); isList {
 			values = list.GetSlice()
 		}
+		if flag.Name == "set" {
+			values = scenariofile.WithoutSecrets(values, inv.masker())
+		}
 		for _, value := range values {
-			if flag.Name == "env" || flag.Name == "set" && inv.masker().Text(value) != value {
+			if flag.Name == "env" {
 				value, _, _ = strings.Cut(value, "=")
 			}
 			switch {

@@ -55,7 +55,7 @@ func Main(parts Parts) int {
 	// After the first signal, a second one ends the program at once.
 	context.AfterFunc(ctx, stop)
 	defer stop()
-	return statusOf(newRoot(parts).ExecuteContext(ctx), os.Stderr)
+	return statusOf(untilInterrupted(ctx, newRoot(parts).ExecuteContext), os.Stderr)
 }
 
 func statusOf(err error, stderr io.Writer) int {

@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/cluster/borrowed"
 	"github.com/reconverge/reconverge/internal/cluster/envtest"
+	"github.com/reconverge/reconverge/internal/proc"
 )
 
 // logsFolder, in --out, gets a kind cluster's logs.
@@ -33,12 +37,15 @@ type clusters struct {
 	// prepare installs what the provider needs, and returns the folder of its binaries, if it has one. Its clusters start with the first run, once the plan is known to be sound.
 	prepare func(context.Context) (assets string, err error)
 	// conclude is told the outcome while the clusters are still up.
-	conclude func(ctx context.Context, failed bool)
+	conclude func(ctx context.Context, failed bool, keepLog logKeeper)
 	close    func()
 }
 
 func (c *clusterFlags) choose(ctx context.Context, parts Parts, version, out string, notice func(string)) (clusters, error) {
-	v := clusters{prepare: func(context.Context) (string, error) { return "", nil }, conclude: func(context.Context, bool) {}, close: func() {}}
+	v := clusters{
+		prepare:  func(context.Context) (string, error) { return "", nil },
+		conclude: func(context.Context, bool, logKeeper) {}, close: func() {},
+	}
 	switch {
 	case c.kubeconfig != "":
 		provider, err := borrowed.New(c.kubeconfig, c.context)
@@ -52,10 +59,12 @@ func (c *clusterFlags) choose(ctx context.Context, parts Parts, version, out str
 			return v, err
 		}
 		v.provider, v.close = kind, kind.Close
-		v.conclude = func(ctx context.Context, failed bool) {
+		v.conclude = func(ctx context.Context, failed bool, keepLog logKeeper) {
 			if failed {
-				if err := kind.ExportLogs(ctx, filepath.Join(out, logsFolder)); err != nil {
+				if err := exportLogs(ctx, kind, keepLog); err != nil {
 					notice("could not export the cluster's logs: " + err.Error())
+				} else if _, err := os.Stat(filepath.Join(out, logsFolder)); err == nil {
+					notice("the cluster's logs are in " + filepath.Join(out, logsFolder))
 				}
 			}
 			if c.keep == keepAlways || failed && c.keep == keepOnFailure {
@@ -69,4 +78,22 @@ func (c *clusterFlags) choose(ctx context.Context, parts Parts, version, out str
 		v.prepare = options.Assets
 	}
 	return v, nil
+}
+
+// logKeeper stores a log by its path in --out.
+type logKeeper func(name, text string) error
+
+// exportLogs goes by a temporary folder, since only the keeper knows a chart's secrets and the user's files.
+func exportLogs(ctx context.Context, kind Kind, keep logKeeper) error {
+	dir, err := proc.TempDir("logs")
+	if err != nil {
+		return err
+	}
+	failures := []error{kind.ExportLogs(ctx, dir)}
+	logs, err := os.ReadDir(dir)
+	for _, log := range logs {
+		text, err := os.ReadFile(filepath.Join(dir, log.Name()))
+		failures = append(failures, err, keep(path.Join(logsFolder, log.Name()), string(text)))
+	}
+	return errors.Join(append(failures, err)...)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/reconverge/reconverge/internal/input/kuttl"
 	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/project"
-	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -114,7 +113,7 @@ func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) 
 	if err != nil {
 		return nil, spec, err
 	}
-	updates, err := scenariofile.LoadObjects(c.config.Updates...)
+	updates, err := c.library().LoadObjects(c.config.Updates...)
 	if err != nil {
 		return nil, spec, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/subject"
 )
@@ -54,7 +55,7 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.hold, "hold", false, "stop at the first failure, with cluster and controller alive, until Enter or Ctrl-C")
 	set.BoolVar(&f.manual, "manual", false, "make one run with a controller that you start yourself, and wait for Enter before each step")
 	set.BoolVar(&f.keepLogs, "keep-logs", false, "write the log and the end state of every run, and not only of findings")
-	set.BoolVar(&f.selfContained, "self-contained", false, "put the CRDs and the install into replay files, in place of their paths")
+	set.BoolVar(&f.selfContained, "self-contained", false, "put the CRDs, the install and secret values into replay files, in place of their paths")
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders, and the values of edits, by `N`")
@@ -153,10 +154,16 @@ func (f *flags) launcher(command []string, config *project.Config) (subject.Comm
 }
 
 // replayFlags lead a replay to the same cluster and deployment, and give the controller the same variables.
-func (f *flags) replayFlags(config *project.Config) []string {
+// withheld are the keys of --set whose values the replay files lack.
+func (f *flags) replayFlags(config *project.Config, withheld []string) []string {
 	args := f.cluster.replayFlags()
 	if len(f.cluster.deploy) > 0 {
 		args = append(args, f.install.deployFlags()...)
+	}
+	for _, key := range withheld {
+		if slices.Contains(scenariofile.Keys(f.install.set...), key) {
+			args = append(args, "--set", key)
+		}
 	}
 	if config.UpgradeFrom != "" && len(f.cluster.deploy) == 0 {
 		args = append(args, "--upgrade-from", config.UpgradeFrom)
@@ -164,7 +171,7 @@ func (f *flags) replayFlags(config *project.Config) []string {
 	if config.KubernetesVersion != "" && !f.cluster.full() {
 		args = append(args, "--kubernetes-version", config.KubernetesVersion)
 	}
-	if f.config != "" && len(config.Env) > 0 {
+	if f.config != "" && len(config.Env)+len(withheld) > 0 {
 		args = append(args, "--config", f.config)
 	}
 	return append(args, envFlags(f.env)...)

@@ -19,6 +19,7 @@ import (
 type Helm struct {
 	Values func(files, assignments []string) (map[string]any, error)
 	Render func(path string, values map[string]any, kubeVersion string) (scenario.Objects, error)
+	Text   func(path string) string
 }
 
 // installReader reads what a project installs, for --install, --deploy, init and doctor.
@@ -72,8 +73,11 @@ func (r *installReader) render(path string, valueFiles, assignments []string) (s
 	if r.secrets == nil {
 		r.secrets = redact.Values{}
 	}
-	r.secrets.LearnSettings("", values, false)
-	r.secrets.LearnSettings("", set, true)
+	if len(values) > 0 {
+		chart := r.helm.Text(path)
+		r.secrets.LearnSettings(values, false, chart)
+		r.secrets.LearnSettings(set, true, chart)
+	}
 	return r.helm.Render(path, values, r.kubeVersion)
 }
 
@@ -110,7 +114,7 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 	if len(f.install.values) > 0 {
 		config.Values = f.install.values
 	}
-	config.Set = append(config.Set, f.install.set...)
+	config.Set = scenariofile.WithoutAnswered(append(config.Set, f.install.set...))
 	config.UpgradeFrom = cmp.Or(f.upgradeFrom, config.UpgradeFrom)
 	config.KubernetesVersion = cmp.Or(string(f.cluster.version), config.KubernetesVersion)
 	if f.given("keep-logs") {
@@ -122,7 +126,13 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 	if len(command) == 0 {
 		command = config.Command
 	}
-	return &completer{installReader: installReader{helm: parts.Helm, kubeVersion: config.KubernetesVersion}, flags: f, config: config, command: command}
+	reader := installReader{helm: parts.Helm, kubeVersion: config.KubernetesVersion}
+	c := &completer{installReader: reader, flags: f, config: config, command: command}
+	c.library().Set, c.library().SkipsInstall = config.Set, len(f.install.paths) > 0
+	if config.Kind != "" {
+		c.library().NoteFile(cmp.Or(f.config, project.FileName))
+	}
+	return c
 }
 
 // complete returns a spec that needs nothing more, and those of the manifests that are not the install's.
@@ -135,9 +145,13 @@ func (c *completer) complete(spec scenario.Spec, manifests scenario.Objects) (_ 
 	}
 	spec.Subject.Container = cmp.Or(given.container, spec.Subject.Container)
 	spec.Subject.Sandbox = cmp.Or(scenario.Sandbox(given.sandbox), spec.Subject.Sandbox)
-	if len(spec.Install) == 0 || len(given.paths)+len(given.values)+len(given.set) > 0 {
-		if c.objects == nil {
-			if c.objects, err = c.read(c.config.Install, c.config.Values, c.config.Set); err != nil {
+	// A value that a replay file has asked for is for that file's chart.
+	if len(spec.Install) == 0 || len(given.paths)+len(given.values)+len(c.library().Unasked(given.set)) > 0 {
+		if set := c.config.Set; c.objects == nil {
+			if len(c.config.Install) == 0 {
+				set = c.library().Unasked(set)
+			}
+			if c.objects, err = c.read(c.config.Install, c.config.Values, set); err != nil {
 				return spec, nil, err
 			}
 		}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -53,8 +53,7 @@ func (i *installFlags) deployFlags() (args []string) {
 	for _, file := range i.values {
 		args = append(args, "--values", file)
 	}
-	for _, assignment := range i.set {
-		key, _, _ := strings.Cut(assignment, "=")
+	for _, key := range scenariofile.Keys(i.set...) {
 		args = append(args, "--set", key)
 	}
 	if i.container != "" {

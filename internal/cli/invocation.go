@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -48,8 +47,9 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 	for _, warning := range inv.warnings() {
 		notice("warning: " + warning)
 	}
+	var folder *reports.Drafts
 	if !f.list {
-		if err := checkWritable(f.out); err != nil {
+		if folder, err = reports.NewDrafts(f.out, inv.inputs); err != nil {
 			return fmt.Errorf("cannot write to --out: %w", err)
 		}
 	}
@@ -61,6 +61,9 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 	if err != nil {
 		return err
 	}
+	if err := awaitShutdown(ctx); err != nil {
+		return err
+	}
 	options.Pool = cluster.NewPool(on.provider, options.Jobs)
 	defer func() {
 		options.Pool.Close()
@@ -69,14 +72,14 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 		}
 	}()
 
-	progress, folder := reports.NewProgress(cmd.ErrOrStderr()), reports.NewDrafts(f.out, inv.inputs)
+	progress := reports.NewProgress(cmd.ErrOrStderr())
 	progress.SaveTo(folder)
 	inv.attend(&options, progress, folder, newConsole(progress.Say, cmd.InOrStdin(), assets))
-	unmatched := f.only.narrow(&options)
+	selected := f.only.narrow(&options)
 	report, failure := inv.carry(ctx, options)
 	progress.Close()
-	if failure == nil && isWholePlan(report) {
-		failure = unmatched()
+	if failure == nil {
+		failure = selected.review(report)
 	}
 	if f.list {
 		return printPlan(cmd, report, failure)
@@ -85,7 +88,8 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 	counters.addTo(context.WithoutCancel(ctx), report)
 	outcome := inv.report(cmd, report, failure)
 	if ctx.Err() == nil {
-		on.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed)
+		keepLog := func(name, text string) error { return folder.Add(name, []byte(inv.masker().Text(text))) }
+		on.conclude(ctx, failure != nil || report.ExitStatus() != result.ExitPassed, keepLog)
 	}
 	return outcome
 }
@@ -96,7 +100,7 @@ func (inv invocation) attend(options *campaign.Options, progress *reports.Progre
 	if options.Progress = progress; f.verbose {
 		options.Follow = progress
 	}
-	if inv.config.KeepLogs || f.manual {
+	if (inv.config.KeepLogs || f.manual) && !f.list {
 		options.Keep = folder.KeepRun
 	}
 	if f.hold || f.manual {
@@ -111,7 +115,7 @@ func (inv invocation) attend(options *campaign.Options, progress *reports.Progre
 }
 
 func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure error) error {
-	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.replayFlags(inv.config)
+	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.replayFlags(inv.config, inv.library().Withheld())
 	report.Invocation = inv.arguments(cmd)
 	report.Warnings = slices.Concat(inv.warnings(), report.Warnings)
 	report.MinCoverage = inv.flags.minCoverage.or(inv.config.MinCoverage)
@@ -119,6 +123,9 @@ func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure 
 	var badInput *scenario.Error
 	if errors.As(failure, &badInput) {
 		return failure
+	}
+	for _, pattern := range report.Unmatched {
+		cmd.PrintErrf("warning: --only %q matches no run here; report merge tells whether it does in any shard\n", pattern)
 	}
 	reports.Print(cmd.OutOrStdout(), report, inv.flags.out)
 	written = errors.Join(written, appendStepSummary(report, inv.flags.out))
@@ -159,16 +166,4 @@ func (inv invocation) launcher(site cluster.Site) (subject.Launcher, error) {
 		return nil, err
 	}
 	return deployed.NewFor(manifests, cmp.Or(given.container, inv.config.Surroundings.Subject.Container), site)
-}
-
-// checkWritable finds out now, and not after the last run, that the reports have nowhere to go.
-func checkWritable(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(dir, ".probe")
-	if err != nil {
-		return err
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

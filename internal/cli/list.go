@@ -28,9 +28,9 @@ func printPlan(cmd *cobra.Command, report *result.Report, failure error) error {
 func listOrders(cmd *cobra.Command, f *flags, scenarios []*scenario.Scenario) error {
 	options := campaign.Options{Seed: f.seed}
 	options.Shard, _ = parseShard(f.shard) // It has been validated.
-	unmatched := f.only.narrow(&options)
+	selected := f.only.narrow(&options)
 	report := campaign.Orders(scenarios, options)
-	if err := unmatched(); err != nil && isWholePlan(report) {
+	if err := selected.review(report); err != nil {
 		return err
 	}
 	return printPlan(cmd, report, nil)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,33 +31,60 @@ func (only patterns) check(hasPrevious bool) error {
 	return nil
 }
 
-// narrow lets only the runs that match be made. unmatched then names a pattern that has matched none.
-func (only patterns) narrow(options *campaign.Options) (unmatched func() error) {
-	var matched sync.Map
-	if len(only) > 0 {
-		options.Alone = !slices.ContainsFunc(only, func(pattern string) bool { return !plan.IsID(pattern) })
-		options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
-		options.Only = func(run plan.Run) (matches bool) {
-			for _, pattern := range only {
-				if run.Matches(pattern) {
-					matches = true
-					matched.Store(pattern, nil)
+// selection remembers what the patterns have matched.
+type selection struct {
+	patterns
+	// elsewhere has the patterns that may match an edit which only another shard plans.
+	matched, elsewhere sync.Map
+}
+
+// narrow lets only the runs that match be made.
+func (only patterns) narrow(options *campaign.Options) *selection {
+	s, shard := &selection{patterns: only}, options.Shard
+	if len(only) == 0 {
+		return s
+	}
+	options.Alone = !slices.ContainsFunc(only, func(pattern string) bool { return !plan.IsID(pattern) })
+	options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }
+	options.Only = func(run plan.Run) (wanted bool) {
+		for _, pattern := range only {
+			if run.Matches(pattern) {
+				wanted = true
+				s.matched.Store(pattern, nil)
+			} else if run.StandsFor(pattern) {
+				if wanted = true; !run.InShard(shard, 0) {
+					s.elsewhere.Store(pattern, nil)
 				}
 			}
-			return matches
 		}
+		return wanted
 	}
-	return func() error {
-		for _, pattern := range only {
-			if _, found := matched.Load(pattern); !found {
-				return scenario.Source{}.Errorf("--only %q matches no run; --list prints their IDs", pattern)
-			}
-		}
+	return s
+}
+
+// review enters in a report the patterns that have matched nothing. It is an error if no other shard can do better.
+func (s *selection) review(report *result.Report) (err error) {
+	if !isWholePlan(report) {
 		return nil
 	}
+	for _, pattern := range s.patterns {
+		if _, found := s.matched.Load(pattern); found {
+			continue
+		}
+		report.Unmatched = append(report.Unmatched, pattern)
+		if _, possible := s.elsewhere.Load(pattern); !possible {
+			err = cmp.Or(err, matchesNoRun(pattern))
+		}
+	}
+	return err
+}
+
+func matchesNoRun(pattern string) error {
+	return scenario.Source{}.Errorf("--only %q matches no run; --list prints their IDs", pattern)
 }
 
 // isWholePlan reports whether every run that might have matched was planned.
 func isWholePlan(report *result.Report) bool {
-	return report.Shard.Count < 2 && len(report.Findings) == 0 && report.Summary.Inconclusive == 0 && !report.Interrupted && !report.TotalCoverage().Estimated
+	return len(report.Findings) == 0 && report.Summary.Inconclusive == 0 && !report.Interrupted &&
+		!report.TotalCoverage().Estimated
 }

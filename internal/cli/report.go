@@ -31,6 +31,9 @@ func newReport() *cobra.Command {
 			if err := reports.Write(out, merged); err != nil {
 				return err
 			}
+			if len(merged.Unmatched) > 0 {
+				return matchesNoRun(merged.Unmatched[0])
+			}
 			reports.Print(cmd.OutOrStdout(), merged, out)
 			return exitError{merged.ExitStatus(), appendStepSummary(merged, out)}
 		},

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -71,6 +73,10 @@ func newRun(parts Parts) *cobra.Command {
 			}
 			inv.inputs = append(inv.inputs, s.Source.File)
 		}
+		if !f.given("out") && slices.ContainsFunc(inv.inputs, isInDefaultOut) {
+			// The report that a replay file comes from tells of other findings too.
+			f.out = filepath.Join(defaultOut, "again")
+		}
 		inv.carry = func(ctx context.Context, options campaign.Options) (*result.Report, error) {
 			return cases.warned(campaign.Run(ctx, slices.Concat(scenarios, cases.written), options))
 		}
@@ -101,4 +107,15 @@ func loadRun(cmd *cobra.Command, c *completer, paths []string) (scenarios []*sce
 		}
 	}
 	return scenarios, cases, err
+}
+
+// isInDefaultOut reports whether a file lies in the default folder of reports, or below it.
+func isInDefaultOut(file string) bool {
+	out, err := os.Stat(defaultOut)
+	for file, _ = filepath.Abs(file); err == nil && file != filepath.Dir(file); file = filepath.Dir(file) {
+		if folder, err := os.Stat(file); err == nil && os.SameFile(out, folder) {
+			return true
+		}
+	}
+	return false
 }

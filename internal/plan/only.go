@@ -15,14 +15,16 @@ var Families = []string{
 }
 
 // Matches reports whether a pattern, in which * stands for any characters, is the run's ID or its family.
-// The run that stands for a sample's edits matches all that one of those might.
 func (r Run) Matches(pattern string) bool {
-	if sample, isEdits := strings.CutSuffix(r.ID, ": "+allEdits); isEdits && r.group == FamilyEdits {
-		if start, _, isOpen := strings.Cut(pattern, "*"); strings.HasPrefix(start, sample+": ") || isOpen && strings.HasPrefix(sample+": ", start) {
-			return true
-		}
-	}
 	return object.Glob(pattern, r.ID) || object.Glob(pattern, r.CoverageFamily())
+}
+
+// StandsFor reports whether the run stands for a sample's edits, of which one may match a pattern.
+func (r Run) StandsFor(pattern string) bool {
+	sample, isEdits := strings.CutSuffix(r.ID, ": "+allEdits)
+	start, _, isOpen := strings.Cut(pattern, "*")
+	mayMatch := strings.HasPrefix(start, sample+": ") || isOpen && strings.HasPrefix(sample+": ", start)
+	return isEdits && r.group == FamilyEdits && mayMatch
 }
 
 // MayLeadTo reports whether a run that is derived from this one may match a pattern.

@@ -46,7 +46,6 @@ func (p *Provider) ExportLogs(ctx context.Context, dir string) error {
 			failures = append(failures, os.WriteFile(filepath.Join(dir, node+"-"+name+".log"), []byte(text), 0o644))
 		}
 	}
-	p.options.Log("the cluster's logs are in " + dir)
 	return errors.Join(failures...)
 }
 

@@ -62,6 +62,18 @@ func Render(path string, values map[string]any, kubeVersion string) (scenario.Ob
 	return all, nil
 }
 
+// Text returns what the chart's own files say, or nothing if it does not load.
+func Text(path string) string {
+	var text strings.Builder
+	if c, err := loader.Load(path); err == nil {
+		for _, file := range c.Raw {
+			text.Write(file.Data)
+			text.WriteByte('\n')
+		}
+	}
+	return text.String()
+}
+
 type release struct {
 	*helm.Chart
 	path string

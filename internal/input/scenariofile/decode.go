@@ -21,6 +21,8 @@ type decoder struct {
 	library *Library
 	// project is the path to it that a replay file gives.
 	project string
+	// followed has the texts of the files that its secret values come from.
+	followed map[string][]heldText
 }
 
 func (l *Library) decode(n *yamltree.Node, project scenario.Spec) (*scenario.Scenario, error) {
@@ -29,6 +31,14 @@ func (l *Library) decode(n *yamltree.Node, project scenario.Spec) (*scenario.Sce
 	}
 	s := &scenario.Scenario{}
 	d := decoder{places: scenario.Places{}, library: l, project: n.Str("metadata", "annotations", projectAnnotation)}
+	if spec := n.Get("spec"); spec != nil {
+		if l.SkipsInstall {
+			spec.Fields = slices.DeleteFunc(spec.Fields, func(f yamltree.Field) bool { return f.Name == "install" })
+		}
+		if err := d.restore(spec); err != nil {
+			return nil, err
+		}
+	}
 	if err := d.value(n, reflect.ValueOf(s).Elem(), "a scenario"); err != nil {
 		return nil, err
 	}

@@ -17,10 +17,21 @@ import (
 type Library struct {
 	// Render returns the objects of a chart, given files of values and Helm's KEY=VALUE assignments.
 	Render func(path string, values, set []string) (scenario.Objects, error)
+	// Set has the assignments that give their values to the keys which a chart's reference has alone.
+	Set []string
+	// SkipsInstall leaves the scenarios' own installs unread, for a caller that has another.
+	SkipsInstall bool
 
-	mu       sync.Mutex
-	origins  []origin
-	installs []preparedInstall
+	mu sync.Mutex
+	// texts are those of all the input, and noted the files among that which were read as plain YAML.
+	texts []heldText
+	noted map[string]bool
+	// variables counts the names that stand for the texts of pipes.
+	variables map[string]int
+	// asked and withheld are the keys of Set that were read alone, and written so.
+	asked, withheld []string
+	origins         []origin
+	installs        []preparedInstall
 }
 
 // origin is what a reference gives before any of it is left out.
@@ -57,14 +68,22 @@ func (l *Library) LoadChart(path string, values, set []string) (scenario.Objects
 	return objects, err
 }
 
-// remember passes over what cannot be read a second time, such as a pipe.
+// remember keeps only the texts of what cannot be read a second time.
 func (l *Library) remember(ref reference, objects scenario.Objects) {
-	for _, path := range append([]string{ref.Path}, ref.Values...) {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/") || path == "/dev/stdin" {
-			return
-		}
+	texts := textsOfObjects(objects, place{Path: ref.Path, Values: ref.Values, Set: ref.Set})
+	if slices.ContainsFunc(append([]string{ref.Path}, ref.Values...), isPipe) {
+		texts = l.asVariables(texts)
+	} else {
+		l.origins = append(l.origins, origin{ref, objects})
 	}
-	l.origins = append(l.origins, origin{ref, objects})
+	l.texts = append(l.texts, texts...)
+}
+
+// isPipe reports whether a path cannot be read a second time.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || !info.IsDir() && !info.Mode().IsRegular() ||
+		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") || path == "/dev/stdin"
 }
 
 // Prepared says what has become of a spec's install.
@@ -97,7 +116,7 @@ func (l *Library) asWritten(spec scenario.Spec) scenario.Spec {
 func (l *Library) refer(objects scenario.Objects, isSetUp bool) (best reference, count int) {
 	first := objects[0]
 	isFrom := func(o origin) bool { return o.index(first) >= 0 }
-	if (isSetUp || first.IsCRD()) && !slices.ContainsFunc(l.origins, isFrom) && first.Source.File != "" {
+	if (isSetUp || first.IsCRD()) && !slices.ContainsFunc(l.origins, isFrom) && !isPipe(first.Source.File) {
 		// Others have read it, as they do a kuttl suite.
 		_, _ = l.LoadObjects(first.Source.File)
 	}

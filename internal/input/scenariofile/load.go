@@ -68,6 +68,9 @@ func (l *loader) visit(path string, named bool) error {
 	if err != nil || !named && !slices.ContainsFunc(documents, resemblesScenario) {
 		return err
 	}
+	// These are noted last, so that a value is traced to its first file and not to a replay file.
+	texts := textsOfFile(path, documents)
+	defer l.library.note(path, texts)
 	for _, document := range documents {
 		s, err := l.library.decode(document, l.project)
 		if err != nil {

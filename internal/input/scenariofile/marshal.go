@@ -25,6 +25,9 @@ func (e *encoder) write(s *scenario.Scenario) ([]byte, error) {
 	whole := *s
 	whole.APIVersion, whole.Kind = cmp.Or(s.APIVersion, scenario.APIVersion), cmp.Or(s.Kind, scenario.Kind)
 	root := e.value(reflect.ValueOf(whole))
+	if e.shortener != nil {
+		e.withhold(member(root, "spec"), place{})
+	}
 	if e.err != nil {
 		return nil, s.Source.Errorf("the scenario cannot be written: %w", e.err)
 	}
@@ -43,6 +46,12 @@ type encoder struct {
 func (e *encoder) value(v reflect.Value) *yaml.Node {
 	if v.Kind() == reflect.Interface {
 		return e.data(v.Interface())
+	}
+	if e.shortener != nil && v.Kind() == reflect.Struct {
+		// Others may have read it, as they do a kuttl suite.
+		if source := v.FieldByName("Source"); source.IsValid() {
+			e.shortener.library.NoteFile(source.Interface().(scenario.Source).File)
+		}
 	}
 	switch typed := v.Interface().(type) {
 	case metav1.Duration:

@@ -76,7 +76,11 @@ func (d *decoder) follow(n *yamltree.Node, ref reference) (scenario.Objects, err
 	}
 	switch isChart := manifest.IsChart(path); {
 	case isChart && d.library.Render != nil:
-		return d.library.LoadChart(path, ref.Values, ref.Set)
+		set, err := d.library.answer(ref.Set)
+		if err != nil {
+			return nil, n.Errorf("%w", err)
+		}
+		return d.library.LoadChart(path, ref.Values, set)
 	case isChart && d.project != "":
 		return nil, n.Errorf("only the command line renders charts; have this file written with --self-contained")
 	}

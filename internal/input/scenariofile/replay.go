@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/redact"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -21,8 +21,8 @@ import (
 const projectAnnotation = "reconverge.dev/project"
 
 // MarshalReplay returns a scenario as a short file for the folder dir. It refers to the CRDs, installs and
-// roles that the library has read. With no library the file is self-contained.
-func (l *Library) MarshalReplay(s *scenario.Scenario, dir string) ([]byte, error) {
+// roles that the library has read, and to the places of secret values. With no library the file is self-contained.
+func (l *Library) MarshalReplay(s *scenario.Scenario, dir string, secrets *redact.Masker) ([]byte, error) {
 	short, e := *s, encoder{dropsProse: true}
 	if l == nil {
 		return e.write(&short)
@@ -34,7 +34,7 @@ func (l *Library) MarshalReplay(s *scenario.Scenario, dir string) ([]byte, error
 		return nil, err
 	}
 	short.Spec, short.Metadata.Annotations = l.asWritten(s.Spec), map[string]string{projectAnnotation: project}
-	e.shortener = &shortener{library: l, dir: dir}
+	e.shortener = &shortener{library: l, dir: dir, secrets: secrets, references: map[*yaml.Node]bool{}}
 	return e.write(&short)
 }
 
@@ -49,6 +49,9 @@ func relativeTo(dir, path string) (string, error) {
 type shortener struct {
 	library *Library
 	dir     string
+	secrets *redact.Masker
+	// references hold paths, which are no secrets.
+	references map[*yaml.Node]bool
 	// written are the objects that are inline so far, and anchors counts their anchors by kind.
 	written []inlineObject
 	anchors map[string]int
@@ -75,19 +78,30 @@ func (e *encoder) objects(objects scenario.Objects, isSetUp bool) *yaml.Node {
 }
 
 func (e *encoder) reference(ref reference) *yaml.Node {
-	relative := func(path string) string {
-		path, err := relativeTo(e.shortener.dir, path)
-		e.err = cmp.Or(e.err, err)
-		return path
+	set := ref.Set
+	ref.Path, ref.Values, ref.Set = e.relative(ref.Path), e.allRelative(ref.Values), nil
+	n := e.withSet(e.fields(reflect.ValueOf(ref)), set)
+	if len(n.Content) == 2 {
+		n = yamltree.Text(ref.Path)
 	}
-	ref.Path, ref.Values = relative(ref.Path), slices.Clone(ref.Values)
-	for i, file := range ref.Values {
-		ref.Values[i] = relative(file)
+	e.shortener.references[n] = true
+	return n
+}
+
+func (e *encoder) relative(path string) string {
+	if path == "" {
+		return ""
 	}
-	if n := e.fields(reflect.ValueOf(ref)); len(n.Content) > 2 {
-		return n
+	path, err := relativeTo(e.shortener.dir, path)
+	e.err = cmp.Or(e.err, err)
+	return path
+}
+
+func (e *encoder) allRelative(paths []string) (all []string) {
+	for _, path := range paths {
+		all = append(all, e.relative(path))
 	}
-	return yamltree.Text(ref.Path)
+	return all
 }
 
 // once writes an object, or an alias of an equal one.

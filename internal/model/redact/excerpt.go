@@ -14,7 +14,7 @@ const (
 	maxReplayRead  = 16 << 20
 )
 
-// Excerpt is a replay file as a report shows it. The file holds the
+// Excerpt is a replay file as a report shows it. A self-contained file holds the
 // user's own Secret values, which a report must not, and CRDs that would bury the steps.
 // The excerpt is empty if the file cannot be shown safely.
 func (m *Masker) Excerpt(content []byte) string {

@@ -123,7 +123,7 @@ func (p *public) has(value string, level sensitivity) bool {
 		return false
 	case !isWords(value):
 		return p.place(value) >= inName
-	case level == credential:
+	case level >= assigned:
 		return p.place(value) >= inLabel
 	}
 	return p.place(value) >= inValue

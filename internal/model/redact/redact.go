@@ -66,22 +66,33 @@ func (m *Masker) isKept(text string, s span) bool {
 	return m.kept[text[from:to]]
 }
 
-// Text returns the text with every secret value masked.
-func (m *Masker) Text(text string) string {
+// Find returns where the secret values in a text begin and end, in order and apart.
+func (m *Masker) Find(text string) (found [][2]int) {
 	m.mu.Lock()
 	spans := slices.DeleteFunc(m.find(text, maxEscapes), func(s span) bool { return m.isKept(text, s) })
 	m.mu.Unlock()
-	if len(spans) == 0 {
+	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
+	for _, s := range spans {
+		if last := len(found) - 1; last >= 0 && s.from <= found[last][1] {
+			found[last][1] = max(found[last][1], s.to)
+		} else {
+			found = append(found, [2]int{s.from, s.to})
+		}
+	}
+	return found
+}
+
+// Text returns the text with every secret value masked.
+func (m *Masker) Text(text string) string {
+	found := m.Find(text)
+	if len(found) == 0 {
 		return text
 	}
-	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
 	var out strings.Builder
 	done := 0
-	for i, s := range spans {
-		if i == 0 || s.from > done {
-			out.WriteString(text[done:s.from] + Mask)
-		}
-		done = max(done, s.to)
+	for _, at := range found {
+		out.WriteString(text[done:at[0]] + Mask)
+		done = at[1]
 	}
 	return out.String() + text[done:]
 }
@@ -110,7 +121,7 @@ func Replacer(sets ...Values) *strings.Replacer {
 	var values, pairs []string
 	for _, set := range sets {
 		for value, level := range set {
-			if level == credential || !isWords(value) {
+			if level >= assigned || !isWords(value) {
 				values = append(values, value)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Description masks the description in a replay file. Its objects stay as they are, or it would not replay.
+// Description masks the description in a replay file. The rest stays as it is, or it would not replay.
 func (m *Masker) Description(replay []byte) []byte {
 	var doc yaml.Node
 	if yaml.Unmarshal(replay, &doc) != nil || len(doc.Content) == 0 {

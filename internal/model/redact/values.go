@@ -30,6 +30,8 @@ const (
 	// line is one line of a longer value: output is recorded line by line.
 	line sensitivity = iota + 1
 	ordinary
+	// assigned is a chart's value. The objects that are rendered from it do not make it public.
+	assigned
 	// credential is a value whose key calls it a password, a token or the like.
 	credential
 )
