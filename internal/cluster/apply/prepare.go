@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -14,6 +16,10 @@ import (
 
 // prepare returns a copy of an object with what a manifest cannot know filled in.
 func (w *Writer) prepare(ctx context.Context, r catalog.Resource, given *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	// Of a Service with such a name the server says only, after a long while, that the request timed out.
+	if faults := rest.IsValidPathSegmentName(given.GetName()); len(faults) > 0 {
+		return nil, apierrors.NewBadRequest("the name " + faults[0])
+	}
 	// Unlike DeepCopy, a trip through JSON takes any Go number or slice.
 	data, err := given.MarshalJSON()
 	if err != nil {

@@ -20,11 +20,21 @@ var _ = DescribeTable("An object over the server's limit is bad input", func(spe
 	Entry("a CRD over that of a request", longCRD, 3500),
 	Entry("a patch", `
  steps:
- - apply: {apiVersion: v1, kind: PodTemplate, metadata: {name: a}, template: {spec: {containers: [{name: a, image: a}]}}}
+ - apply:
+    apiVersion: v1
+    kind: PodTemplate
+    metadata: {name: a}
+    template: {spec: {containers: [{name: a, image: a}]}}
  - patch:
     object: {kind: PodTemplate, name: a}
     json: [{op: add, path: /template/spec/containers/0/args, value: [LONG]}]`, 2500),
 )
+
+var _ = It("A name that cannot be in a URL is bad input", func() {
+	file := testobj.ScenarioFile(`
+ steps: [apply: {apiVersion: v1, kind: Service, metadata: {name: a/b}, spec: {ports: [{port: 80}]}}]`)
+	Expect(reconverge(result.ExitBadInput, "run", file, "--jobs=1", "--", quirk, "idle")).To(ContainSubstring("a/b"))
+})
 
 const longCRD = `
  steps: [restart]
