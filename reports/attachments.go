@@ -57,8 +57,9 @@ func namedFiles(r *result.Report) (names []string) {
 }
 
 func checkPaths(r *result.Report) error {
+	reserved := []string{".", jsonFile, junitFile, htmlFile, summaryFile, coverFile, ledgerFile}
 	for _, a := range attachmentsOf(r) {
-		if !filepath.IsLocal(*a.path) || slices.Contains([]string{".", jsonFile, junitFile, htmlFile, summaryFile, coverFile, ledgerFile}, path.Clean(*a.path)) {
+		if !filepath.IsLocal(*a.path) || slices.Contains(reserved, path.Clean(*a.path)) {
 			return fmt.Errorf("the path %q must name a file of its own inside the folder", *a.path)
 		}
 	}

@@ -22,7 +22,7 @@ var signatures = map[string]string{
 	htmlFile: " · Reconverge</title>", junitFile: `<testsuites name="reconverge"`, summaryFile: "## Reconverge: ",
 }
 
-// ledger tells the files that may be replaced or removed from the user's. A file that the user has edited is the user's.
+// ledger tells the files that may be replaced or removed from the user's. An edited file is the user's.
 type ledger struct {
 	// sums has, for each name, the content that was or is being written.
 	sums map[string]sets.Set[string]

@@ -66,7 +66,9 @@ func write(dir string, r *result.Report) error {
 		r.Warnings = append(r.Warnings, "The coverage profile was not written: "+coverFile+" is a file of yours.")
 	}
 	attachments := placeAttachments(root, r, isTaken)
-	stale := slices.DeleteFunc(staleFiles(root, r), func(name string) bool { return !own.owns(root, name) || isTaken(name) })
+	stale := slices.DeleteFunc(staleFiles(root, r), func(name string) bool {
+		return !own.owns(root, name) || isTaken(name)
+	})
 	rendered, err := render(r, dir)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -40,8 +41,9 @@ var _ = Describe("A signal before the runs", func() {
 
 	It("ends a chart that loops", func() {
 		putFile("chart/Chart.yaml", "{apiVersion: v2, name: loop, version: 1.0.0}")
-		putFile("chart/templates/a.yaml", "{{range until 9999}}{{range until 9999}}{{range until 9999}}{{end}}{{end}}{{end}}")
-		session, values := awaitReader("explore", "--install=chart", "--values=pipe", "--manifests="+putFile("a.yaml", source), "--", "true")
+		putFile("chart/templates/a.yaml", strings.Repeat("{{range until 9999}}", 3)+strings.Repeat("{{end}}", 3))
+		session, values := awaitReader("explore", "--install=chart", "--values=pipe",
+			"--manifests="+putFile("a.yaml", source), "--", "true")
 		Expect(values.Close()).To(Succeed())
 		Eventually(session.Terminate(), time.Minute).Should(gexec.Exit(result.ExitInconclusive))
 	})

@@ -20,7 +20,8 @@ var _ = Describe("--only with --shard", func() {
 	}
 	expectRefused := func() {
 		GinkgoHelper()
-		Expect(reconverge(result.ExitBadInput, "report", "merge", "0", "1", "--out=all")).To(ContainSubstring("matches no run"))
+		Expect(reconverge(result.ExitBadInput, "report", "merge", "0", "1", "--out=all")).
+			To(ContainSubstring("matches no run"))
 		for _, dir := range []string{"0", "1", "all"} {
 			Expect(written(dir, "summary.md")).To(HavePrefix("## Reconverge: INCONCLUSIVE"))
 			Expect(written(dir, "junit.xml")).To(ContainSubstring("<error"))
@@ -28,12 +29,14 @@ var _ = Describe("--only with --shard", func() {
 	}
 
 	It("is bad input in each shard and in the merge if it is mistyped, and no report is green", func() {
-		shards([2]int{result.ExitBadInput, result.ExitBadInput}, "run", testobj.ScenarioFile(bothOrders), "--only=test/ordre-1")
+		shards([2]int{result.ExitBadInput, result.ExitBadInput},
+			"run", testobj.ScenarioFile(bothOrders), "--only=test/ordre-1")
 		expectRefused()
 	})
 
 	It("passes where only another shard has the run", func() {
-		shards([2]int{result.ExitPassed, result.ExitPassed}, "run", testobj.ScenarioFile(bothOrders), "--only=test/order-1")
+		shards([2]int{result.ExitPassed, result.ExitPassed},
+			"run", testobj.ScenarioFile(bothOrders), "--only=test/order-1")
 		reconverge(result.ExitPassed, "report", "merge", "0", "1", "--out=all")
 		Expect(report("all").Summary.Runs).To(Equal(1))
 	})

@@ -57,7 +57,8 @@ var _ = Describe("The folder of --out", func() {
 		for _, name := range []string{"first", "second"} {
 			text := "apiVersion: reconverge.dev/v1alpha1\nkind: Scenario\nmetadata: {name: source}\nspec:" +
 				"\n steps: [{apply: " + source + "}]" + failsAtOnce
-			putFile("tests/"+name+".yaml", strings.NewReplacer("source", name, "x: other", name+": other").Replace(text))
+			putFile("tests/"+name+".yaml",
+				strings.NewReplacer("source", name, "x: other", name+": other").Replace(text))
 		}
 		output := reconverge(result.ExitFindings, "run", "tests", "--jobs=2", "--horizon=1s", "--", quirk, "idle")
 		Expect(report("reconverge-out").Findings).To(HaveLen(2))
@@ -73,7 +74,8 @@ var _ = Describe("The folder of --out", func() {
 
 	It("is refused before any run if it holds the user's summary.md", func() {
 		putFile("docs/summary.md", "mine")
-		output := reconverge(result.ExitBadInput, "run", testobj.ScenarioFile(bothOrders), "--out=docs", "--", quirk, "plain")
+		output := reconverge(result.ExitBadInput, "run", testobj.ScenarioFile(bothOrders),
+			"--out=docs", "--", quirk, "plain")
 		Expect(output).To(ContainSubstring("summary.md"))
 		Expect(filesIn("docs")).To(Equal(map[string]string{"docs/summary.md": "mine"}))
 	})

@@ -55,7 +55,8 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.hold, "hold", false, "stop at the first failure, with cluster and controller alive, until Enter or Ctrl-C")
 	set.BoolVar(&f.manual, "manual", false, "make one run with a controller that you start yourself, and wait for Enter before each step")
 	set.BoolVar(&f.keepLogs, "keep-logs", false, "write the log and the end state of every run, and not only of findings")
-	set.BoolVar(&f.selfContained, "self-contained", false, "put the CRDs, the install and secret values into replay files, in place of their paths")
+	set.BoolVar(&f.selfContained, "self-contained", false,
+		"put the CRDs, the install and secret values into replay files, in place of their paths")
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders, and the values of edits, by `N`")

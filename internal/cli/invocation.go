@@ -125,7 +125,7 @@ func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure 
 		return failure
 	}
 	for _, pattern := range report.Unmatched {
-		cmd.PrintErrf("warning: --only %q matches no run here; report merge tells whether it does in any shard\n", pattern)
+		cmd.PrintErrf("warning: --only %q matches no run here; report merge checks the other shards\n", pattern)
 	}
 	reports.Print(cmd.OutOrStdout(), report, inv.flags.out)
 	written = errors.Join(written, appendStepSummary(report, inv.flags.out))

@@ -72,7 +72,8 @@ func (p *process) spec(r *replica, at layout, launch install.Launch) (_ proc.Spe
 	if p.WebhookPort != 0 && r == p.replicas[0] {
 		values["webhookPort"] = strconv.Itoa(p.ownWebhookPort())
 	}
-	env := slices.Concat(p.inherited(at.kubeconfig), launch.Env, []string{"KUBECONFIG=" + at.kubeconfig, "TMPDIR=" + at.tmp}, p.coverEnv())
+	env := slices.Concat(p.inherited(at.kubeconfig), launch.Env,
+		[]string{"KUBECONFIG=" + at.kubeconfig, "TMPDIR=" + at.tmp}, p.coverEnv())
 	for name, url := range p.Externals {
 		values["external:"+name] = url
 		env = append(env, "RECONVERGE_EXTERNAL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+url)

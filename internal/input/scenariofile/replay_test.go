@@ -149,14 +149,17 @@ var _ = Describe("A replay file", func() {
 			Entry("in a kustomization, as base64", "{steps: [apply: built]}"),
 			Entry("in two versions of an inline Secret",
 				"{steps: [apply: "+strings.Replace(secret, token, token+"x", 1)+", apply: "+secret+"]}"),
-			Entry("in a patch", "{steps: [patch: {object: {kind: Secret, name: db}, merge: {data: {k: "+encoded+"}}}]}"),
+			Entry("in a patch",
+				"{steps: [patch: {object: {kind: Secret, name: db}, merge: {data: {k: "+encoded+"}}}]}"),
 			Entry("in a command", "{steps: [exec: {command: [login, --with="+token+"], env: {T: "+token+"}}]}"),
-			Entry("in an expectation", `{steps: [restart], expect: [{object: {kind: Pod}, cel: 'self.x == "`+token+`"'}]}`),
+			Entry("in an expectation",
+				`{steps: [restart], expect: [{object: {kind: Pod}, cel: 'self.x == "`+token+`"'}]}`),
 			Entry("in a scenario's chart", "{install: [{path: chart, set: [token="+token+"]}], steps: [restart]}"),
 		)
 
 		It("refers to one in a text that an edit has changed", func() {
-			s := read("{steps: [apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: 'a=" + token + "'}}]}")
+			s := read("{steps: [apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}," +
+				" data: {k: 'a=" + token + "'}}]}")
 			s.Spec.Steps[0].Apply[0].Object["data"] = map[string]any{"k": "a=" + token + " changed"}
 			roundTrip(s)
 		})
@@ -190,7 +193,8 @@ var _ = Describe("A replay file", func() {
 		It("says which file has lost one", func() {
 			save(library, read("{steps: [apply: secret.yaml]}"))
 			write("secret.yaml", strings.Replace(secret, "token:", "other:", 1))
-			Expect(scenariofile.Load(replay)).Error().To(MatchError(ContainSubstring("has no Secret/db stringData.token")))
+			Expect(scenariofile.Load(replay)).Error().
+				To(MatchError(ContainSubstring("has no Secret/db stringData.token")))
 		})
 
 		It("holds them if it is self-contained", func() {

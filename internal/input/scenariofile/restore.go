@@ -109,7 +109,8 @@ func (d *decoder) textsAt(n *yamltree.Node, p place) (texts []heldText, err erro
 		texts = textsOfObjects(objects, place{})
 	}
 	if e, ok := errors.AsType[*scenario.Error](err); ok && e.Source.Line == 0 {
-		return nil, n.Errorf("%s, which has a secret value of this file: %w%s", e.Source.File, e.Err, d.adviceOnMoving(e))
+		return nil, n.Errorf("%s, which has a secret value of this file: %w%s",
+			e.Source.File, e.Err, d.adviceOnMoving(e))
 	}
 	if d.followed == nil {
 		d.followed = map[string][]heldText{}

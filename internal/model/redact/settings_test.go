@@ -29,7 +29,8 @@ var _ = Describe("The settings of an install", func() {
 
 	DescribeTable("are masked although the chart renders them", func(values string, all bool, logged, shown string) {
 		learnt, masker := redact.Values{}, &redact.Masker{}
-		learnt.LearnSettings(testobj.Parse("{kind: X, v: {" + values + "}}").Object["v"].(map[string]any), all, "# fast or safe")
+		settings := testobj.Parse("{kind: X, v: {" + values + "}}").Object["v"].(map[string]any)
+		learnt.LearnSettings(settings, all, "# fast or safe")
 		masker.Add(learnt)
 		masker.Input(testobj.Parse(`{kind: ConfigMap, metadata: {name: shop}, data: {x: "` + logged + `"}}`))
 		Expect(masker.Text(logged)).To(Equal(shown))
@@ -39,8 +40,10 @@ var _ = Describe("The settings of an install", func() {
 		Entry("but not one of the chart's choices", "mode: fast", true, "fast", "fast"),
 		Entry("nor the name of an object", "app: shop", true, "shop", "shop"),
 		Entry("a webhook", "hook: 'https://chat.test/in/abc'", false, "https://chat.test/in/abc", "[redacted]"),
-		Entry("a URL's path", "to: 'https://a.test/my-own-topic'", false, "https://a.test/my-own-topic", "https://a.test[redacted]"),
-		Entry("a part of it", "to: 'https://a.test/services/TqZxWvRk'", false, "services TqZxWvRk", "services [redacted]"),
+		Entry("a URL's path", "to: 'https://a.test/my-own-topic'", false,
+			"https://a.test/my-own-topic", "https://a.test[redacted]"),
+		Entry("a part of it", "to: 'https://a.test/services/TqZxWvRk'", false,
+			"services TqZxWvRk", "services [redacted]"),
 		Entry("random letters", "seed: qWzXkRvBnMpLtYhG", false, "qWzXkRvBnMpLtYhG", "[redacted]"),
 		Entry("a block of credentials", "credentials: {shop: blue-horse}", false, "blue-horse", "[redacted]"),
 		Entry("a password in a document", `config: "a: b\npassword: blue-horse"`, false, "blue-horse", "[redacted]"),

@@ -19,11 +19,12 @@ func isCommon(value string) bool {
 
 var (
 	setting       = regexp.MustCompile(`^(-?\d{1,7}(\.\d+)?([KMG]i?|%)?|(\d{1,6}(ns|us|ms|s|m|h))+|v?\d{1,3}(\.\d{1,3}){1,2}|(https?://)?(127\.0\.0\.1|0\.0\.0\.0|localhost)?:?\d{0,5}/?)$`)
-	credentialKey = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|private|licen[cs]e|auth($|[^o]|oriz)|key($|[^a-z])|(^|[^a-z])pin$`)
-	referenceKey  = regexp.MustCompile(`(?i)(name|namespace|ref|path|file|dir|type|mode|method)s?$`)
-	userKey       = regexp.MustCompile(`(?i)user|login|account`)
-	word          = regexp.MustCompile(`^([a-z]{1,20}|[A-Z]{1,12}|([a-z]{2,20}|[A-Z]{2,5})?([A-Z][a-z]{2,20})+)$`)
-	numberedWord  = regexp.MustCompile(`^([A-Za-z]*)\d{1,4}[a-z]?$`)
+	credentialKey = regexp.MustCompile(
+		`(?i)pass|pwd|secret|token|credential|private|licen[cs]e|auth($|[^o]|oriz)|key($|[^a-z])|(^|[^a-z])pin$`)
+	referenceKey = regexp.MustCompile(`(?i)(name|namespace|ref|path|file|dir|type|mode|method)s?$`)
+	userKey      = regexp.MustCompile(`(?i)user|login|account`)
+	word         = regexp.MustCompile(`^([a-z]{1,20}|[A-Z]{1,12}|([a-z]{2,20}|[A-Z]{2,5})?([A-Z][a-z]{2,20})+)$`)
+	numberedWord = regexp.MustCompile(`^([A-Za-z]*)\d{1,4}[a-z]?$`)
 )
 
 // isSetting reports whether a value is a small number, a duration, a version or a loopback address.

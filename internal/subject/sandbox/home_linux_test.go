@@ -50,7 +50,8 @@ var _ = Describe("A hidden home folder", func() {
 
 	It("shows only the project and what the command names", func() {
 		write("certs/other.pem", "")
-		Expect(visible("sh", "-c", list, "--ca="+write("certs/ca.pem", ""))).To(ConsistOf("src/project/go.mod", "certs/ca.pem"))
+		Expect(visible("sh", "-c", list, "--ca="+write("certs/ca.pem", ""))).
+			To(ConsistOf("src/project/go.mod", "certs/ca.pem"))
 	})
 
 	It("shows a program that is installed there, behind a link, with its interpreter and libraries", func() {
