@@ -72,5 +72,5 @@ var _ = It("Markup and control characters stay text, and Secret values stay out 
 
 	Expect(written("reconverge-out", "report.json")).To(ContainSubstring("values: [redacted]"))
 	expectSecretsKept(output, "reconverge-out")
-	Expect(string(report("reconverge-out").Findings[0].ReplayFile)).To(ContainSubstring("hunter2"))
+	expectNoSecret(string(report("reconverge-out").Findings[0].ReplayFile), "the replay file", "hunter2")
 })
