@@ -3,7 +3,7 @@ GINKGO := -count=1 -v -timeout=0 -ginkgo.timeout=24h -ginkgo.silence-skips
 UNIT_PACKAGES = $(shell go list ./... | grep -v /scenarios)
 
 CONCURRENT_PACKAGES = ./internal/tap/... ./internal/cluster ./internal/proc ./internal/run
-RELEASES = 151c40a
+RELEASES = 151c40a 91e3373
 
 .PHONY: build test race race-build compatible conformance soak lint generate clean
 

@@ -65,9 +65,17 @@ var _ = Describe("--install", func() {
 		reconverge(result.ExitPassed, "run", file, "--install", chartFolder(), "--set=certificate=chart", "--jobs=1", "--", greeter)
 	})
 
+	It("leaves out an update that a stopped webhook refuses, though the role refuses something else", func() {
+		update := testobj.File("update.yaml", strings.Replace(door, "}}}", "}}, data: {who: friend}}", 1))
+		reconverge(result.ExitPassed, "explore", "--install", chartFolder(), "--manifests", filepath.Join(chartFolder(), "../samples"), "--updates", update,
+			"--workloads=ready", "--within=2s", "--only=*updated (1)", "--only=*updated (1)/while down", "--jobs=2", "--", greeter)
+		Expect(report("reconverge-out").Reference.Refused).To(ContainElement(ContainSubstring("secrets")))
+		Expect(report("reconverge-out").LeftOut).To(ConsistOf(HaveField("Message", ContainSubstring("needs a webhook"))))
+	})
+
 	It("lets a controller make its own certificate, and takes nothing that it patches for its child", func() {
 		reconverge(result.ExitPassed, "explore", "--install", chartFolder(), "--manifests", filepath.Join(chartFolder(), "../samples"),
-			"--set=certificate=controller", "--workloads=ready", "--within=1s", "--budget=1ms", "--jobs=1", "--", greeter)
+			"--set=certificate=controller", "--workloads=ready", "--within=1s", "--budget=1ms", "--min-coverage=0", "--jobs=1", "--", greeter)
 		Expect(report("reconverge-out").Reference.Created).To(ConsistOf("ConfigMap/default/door-greeting"))
 	})
 

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/model/result"
 )
 
 // minCoverage is the value of --min-coverage.
@@ -15,15 +16,17 @@ type minCoverage struct {
 }
 
 func (m *minCoverage) register(cmd *cobra.Command) {
-	cmd.Flags().Var(m, "min-coverage", "make a pass inconclusive if less than `PERCENT` of the planned runs were made")
+	cmd.Flags().Var(m, "min-coverage", "make a pass inconclusive if less than `PERCENT` of the planned runs were made (default: the first round)")
 }
 
-// or returns the flag's value, even 0, if it was given.
-func (m *minCoverage) or(setting float64) float64 {
+// applyTo gives a report the flag's value, even 0, or else the setting, if there is either.
+func (m *minCoverage) applyTo(report *result.Report, setting *float64) {
 	if m.given {
-		return m.percent
+		setting = &m.percent
 	}
-	return setting
+	if setting != nil {
+		report.MinCoverage, report.HasMinCoverage = *setting, true
+	}
 }
 
 func (m *minCoverage) Set(text string) (err error) {

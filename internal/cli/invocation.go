@@ -118,7 +118,7 @@ func (inv invocation) report(cmd *cobra.Command, report *result.Report, failure 
 	report.Inputs, report.ReplayFlags = inv.inputs, inv.flags.replayFlags(inv.config, inv.library().Withheld())
 	report.Invocation = inv.arguments(cmd)
 	report.Warnings = slices.Concat(inv.warnings(), report.Warnings)
-	report.MinCoverage = inv.flags.minCoverage.or(inv.config.MinCoverage)
+	inv.flags.minCoverage.applyTo(report, inv.config.MinCoverage)
 	written := reports.Write(inv.flags.out, report)
 	var badInput *scenario.Error
 	if errors.As(failure, &badInput) {

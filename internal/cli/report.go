@@ -27,7 +27,7 @@ func newReport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			merged.MinCoverage = least.or(merged.MinCoverage)
+			least.applyTo(merged, nil)
 			if err := reports.Write(out, merged); err != nil {
 				return err
 			}

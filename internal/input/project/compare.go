@@ -47,7 +47,7 @@ func (c *Config) readRules(n *yamltree.Node, name string) error {
 	c.Rules = map[string]scenario.RuleMode{}
 	for _, field := range n.Fields {
 		name, mode := field.Key.Text, string(scenario.RuleOff)
-		if !slices.Contains(rule.Names(), name) {
+		if !rule.IsKnown(name) {
 			return field.Key.Errorf("unknown rule %q; %s", name, spelling.Hint(name, rule.Names()...))
 		}
 		// To YAML 1.1 off is false, and tools that rewrite a file spell it so.

@@ -57,8 +57,8 @@ type Config struct {
 	Rules map[string]scenario.RuleMode
 	// Healthy names the conditions that say that an object works, and Final those that by design are never revised.
 	Healthy, Final []scenario.KindCondition
-	// MinCoverage is the percentage of planned runs below which a pass is inconclusive.
-	MinCoverage float64
+	// MinCoverage is the percentage of planned runs below which a pass is inconclusive. Default: the first round decides.
+	MinCoverage *float64
 	// Accept lists findings that are by design.
 	Accept []Accepted
 }

@@ -53,7 +53,7 @@ accept:
 			},
 			Rules:   map[string]scenario.RuleMode{"clock": scenario.RuleOff, "random": scenario.RuleOff, "edit-kept": scenario.RuleFail},
 			Healthy: []scenario.KindCondition{{Kind: "Widget", Type: "Degraded", Status: "False"}},
-			Final:   []scenario.KindCondition{{Type: "Denied", Reason: "Policy"}}, MinCoverage: 80,
+			Final:   []scenario.KindCondition{{Type: "Denied", Reason: "Policy"}}, MinCoverage: new(80.0),
 			Accept: []project.Accepted{
 				{ID: "lost-trigger-secret-930a", Reason: "Passwords are made once."},
 				{ID: "lost-trigger-secret-created-late-1a2b3c4d", Reason: "Known."},

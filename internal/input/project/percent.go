@@ -23,11 +23,13 @@ func ParsePercent(text string) (float64, error) {
 	return value, nil
 }
 
-func percent(target *float64) reader {
-	return func(n *yamltree.Node, name string) (err error) {
-		if *target, err = ParsePercent(n.Text); err != nil {
+func percent(target **float64) reader {
+	return func(n *yamltree.Node, name string) error {
+		value, err := ParsePercent(n.Text)
+		if err != nil {
 			return n.Errorf("%s %w", name, err)
 		}
+		*target = &value
 		return nil
 	}
 }

@@ -26,7 +26,7 @@ func (v *validator) comparison(c *Compare) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Rules)) {
 		at, mode := MapEntry{&c.Rules, name}, c.Rules[name]
-		v.require(slices.Contains(rule.Names(), name) || rule.Retired[name] != "", at, "unknown rule %q; %s", name, spelling.Hint(name, rule.Names()...))
+		v.require(rule.IsKnown(name), at, "unknown rule %q; %s", name, spelling.Hint(name, rule.Names()...))
 		v.require(mode == RuleOff || mode == RuleFail, at, "rule %s must be %s or %s, not %q", name, RuleOff, RuleFail, mode)
 	}
 	v.kindConditions(c.Healthy, "healthy")
