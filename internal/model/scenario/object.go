@@ -17,6 +17,12 @@ type Object struct {
 	Source Source
 }
 
+// UnmarshalJSON reads a manifest that was saved alone.
+func (o *Object) UnmarshalJSON(data []byte) error {
+	o.Unstructured = &unstructured.Unstructured{}
+	return o.Unstructured.UnmarshalJSON(data)
+}
+
 // Ref selects objects of one kind.
 type Ref struct {
 	APIVersion string            `json:"apiVersion,omitempty"`
