@@ -85,7 +85,9 @@ func (c *campaign) causeOf(g group) *cause {
 			own = q
 		}
 	}
-	found.best, found.id = own.told(g)
+	if found.best, found.id = own.told(g); own.proving != nil {
+		found.best = *own.proving
+	}
 	if g.lead().failure.IsSurerThan(found.best.failure) {
 		found.best = g.lead()
 	}

@@ -25,6 +25,8 @@ type followUp struct {
 	// best is the simplest run that shows the failure. slow, if set, shows that the controller recovers by itself.
 	best example
 	slow *example
+	// proving, if set, is told and replayed in their place. They have lost so much that a fixed controller would show no work.
+	proving *example
 	// attempts are the repeats that could be judged.
 	recurred, attempts int
 	// struck of sampled counts the quick runs that measure how often it shows.
@@ -112,7 +114,7 @@ func (c *campaign) isUnconfirmed(f *judge.Failure) bool {
 
 // repeatAndShrink repeats a failure, announces it, and shrinks it. first is a repeat under way, or nil.
 func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repeat) {
-	var simplest *plan.Run
+	var simplest, proving *plan.Run
 	var verified verdict
 	for round, next := 0, first; round < maxRepeats && q.recurred == 0 && (next != nil || !c.hasRecurred(q)); round, next = round+1, nil {
 		w := c.exampleFor(q, round)
@@ -124,7 +126,7 @@ func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repe
 			// The repeat now only waits, so this is the time for the rest of the work.
 			c.announce(q)
 			if simplest == nil {
-				simplest = c.shrink(ctx, q.best)
+				simplest, proving = c.shrink(ctx, q.best)
 				verified = c.verify(ctx, q.best, simplest)
 			}
 		case <-next.done:
@@ -138,15 +140,19 @@ func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repe
 		return
 	}
 	c.announce(q)
-	known := cmp.Or(q.slow, &q.best)
+	known := *cmp.Or(q.slow, &q.best)
 	switch {
 	case simplest == nil:
-		verified = c.verify(ctx, *known, c.shrink(ctx, q.best))
+		simplest, proving = c.shrink(ctx, q.best)
+		verified = c.verify(ctx, known, simplest)
 	case q.slow != nil:
 		// It has yet to be watched for as long as the controller takes.
-		verified = c.verify(ctx, *known, simplest)
+		verified = c.verify(ctx, known, simplest)
 	}
-	c.adopt(q, *known, verified)
+	if verified.Simpler(known.failure) != nil && !keepsEvidence(verified, known.run) {
+		c.adoptProving(q, known, c.verify(ctx, known, proving))
+	}
+	c.adopt(q, known, verified)
 	c.measure(ctx, q)
 }
 
@@ -215,24 +221,27 @@ func (q *followUp) told(g group) (example, string) {
 }
 
 // shrink looks for a simpler run that shows the same failure. It hurries, so its answer has yet to be verified.
-func (c *campaign) shrink(ctx context.Context, w example) *plan.Run {
+// proving is the simplest on the way in which the controller can still show its work.
+func (c *campaign) shrink(ctx context.Context, w example) (simplest, proving *plan.Run) {
 	if c.shrinker == nil {
-		return nil
+		return nil, nil
 	}
 	tries, last := 0, w.failure
-	simplest := c.shrinker(w.run, func(candidate plan.Run) bool {
+	shrunk := c.shrinker(w.run, func(candidate plan.Run) bool {
 		if tries++; tries > maxShrinks || c.hasEnded(ctx) {
 			return false
 		}
 		got, _ := c.makeOnce(ctx, candidate, request{Options: run.Options{Pace: run.Hurried}})
 		simpler := got.Simpler(last)
-		if simpler == nil || !keepsEvidence(got, w.run) {
+		if simpler == nil {
 			return false
 		}
-		last = simpler
+		if last = simpler; keepsEvidence(got, w.run) {
+			proving = &candidate
+		}
 		return true
 	})
-	return &simplest
+	return &shrunk, proving
 }
 
 // verify makes a shrunk run in earnest. The verdict is empty if there is no such run, or it could not be judged.
@@ -269,4 +278,14 @@ func (c *campaign) adopt(q *followUp, known example, v verdict) {
 	q.attempts++
 	q.recurred++
 	c.mu.Unlock()
+}
+
+// adoptProving keeps a run that has failed as the known one did, or else that one.
+func (c *campaign) adoptProving(q *followUp, known example, v verdict) {
+	if same := v.Simpler(known.failure); same != nil && same.Class == known.failure.Class {
+		known = example{v, same}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	q.proving = &known
 }

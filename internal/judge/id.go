@@ -116,7 +116,9 @@ func (f *Failure) Split(id string) (covered, rest *Failure) {
 	}
 	isCovered := func(patterns []string) bool { return result.Covers(slices.Concat(patterns, f.strangers()), id) }
 	// A broad cause has other differences under another trigger, but more of them under the same one are another bug.
-	mayBeMore := !f.broad || parts[3] == f.Trigger.slug()
+	// Not so beside a stall, from which all else may follow.
+	isStall := len(f.gaps) > 0 && f.gaps[0].stall != ""
+	mayBeMore := !f.broad || parts[3] == f.Trigger.slug() && !isStall
 	if mayBeMore && !isCovered(patterns[len(f.sameCause()):]) {
 		if keys := f.subsetWith(parts[5]); keys != nil {
 			if covered, rest = f.divide(func(g gap) bool { return slices.Contains(keys, g.key()) }); isCovered(covered.sameCause()) {

@@ -35,6 +35,14 @@ var _ = Describe("A pass needs evidence:", Label("conformance", "evidence"), fun
 		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
 	})
 
+	itAhead("a replay file keeps the inputs that only the fixed controller needs", func(t *trial) {
+		report := t.explore(showing("no-secret-watch"))
+		t.Expect(report.Findings).To(ConsistOf(HaveField("ID", releasedIDs["no-secret-watch"])))
+		replay := filepath.Join(t.latest(), report.Findings[0].Replay)
+		t.Expect(t.runFile(replay, invocation{defects: "no-secret-watch"}).Findings).To(ConsistOf(HaveField("ID", report.Findings[0].ID)))
+		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
+	})
+
 	itAhead("a finalizer and errors are no work", func(t *trial) {
 		t.expectInconclusive(t.explore(invocation{defects: "only-errors"}), "cannot log in to the licence server")
 	})

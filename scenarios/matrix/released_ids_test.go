@@ -45,3 +45,6 @@ var releasedIDs = map[string]string{
 	"tombstone-assumed-away":       "crash-missed-watch-events-of-backend-f7c1e3b0c4",
 	"variables-merged":             "wedged-widget-changed-c96c0570e9",
 }
+
+// shrunkFurther have an ID that comes from a run with fewer differences than the planned one.
+var shrunkFurther = []string{"finalizer-needs-secret", "former-finalizer", "no-secret-watch"}

@@ -141,10 +141,15 @@ var _ = Describe("With no server, the judge", Label("sample", "judged"), func() 
 		It("finds "+defect.Name+" in its saved run", func() {
 			// Only a repeat tells slow from stuck.
 			asSeen := strings.NewReplacer("slow", "lost-trigger")
-			findings := load(defect.Name)[0].findings()
+			run := load(defect.Name)[0]
+			findings := run.findings()
 			Expect(findings).To(ConsistOf(HaveField("Class", BeEquivalentTo(asSeen.Replace(defect.Class)))))
 			Expect(fit(defect, findings[0])).NotTo(BeZero())
-			Expect(findings[0].ID).To(Equal(asSeen.Replace(cmp.Or(releasedIDs[defect.Name], findings[0].ID))))
+			if id, isReleased := releasedIDs[defect.Name]; isReleased && slices.Contains(shrunkFurther, defect.Name) {
+				Expect(judge.Judge(run.Spec, run.Seen, run.Goal).Failures[0].IsCoveredBy(id)).To(BeTrue())
+			} else if isReleased {
+				Expect(findings[0].ID).To(Equal(asSeen.Replace(id)))
+			}
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(habitSets())) {
