@@ -25,7 +25,7 @@ var _ = Describe("The closed sandbox", func() {
 		GinkgoT().Setenv("CLOUD_KEY", "inherited")
 		config := putFile("home/.kube/config", "the user's")
 		const script = `echo "[$CLOUD_KEY][$GIVEN][$(ls -A ~)]" >seen
-			mkdir ~/.kube; echo mine >~/.kube/config; exec "$0" idle`
+			mkdir ~/.kube; echo mine >~/.kube/config; exec "$0" plain`
 		reconverge(result.ExitPassed, "run", testobj.ScenarioFile("\n within: 1s\n steps: [{apply: "+source+"}]"),
 			"--sandbox", "--env=GIVEN=yes", "--jobs=1", "--", "sh", "-c", script, quirk)
 		Expect(written("seen")).To(Equal("[][yes][]\n"))

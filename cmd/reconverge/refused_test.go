@@ -36,6 +36,12 @@ var _ = It("A name that cannot be in a URL is bad input", func() {
 	Expect(reconverge(result.ExitBadInput, "run", file, "--jobs=1", "--", quirk, "idle")).To(ContainSubstring("a/b"))
 })
 
+var _ = It("A patch with a stale resourceVersion is bad input", func() {
+	file := testobj.ScenarioFile(`
+ steps: [apply: ` + source + `, patch: {object: {kind: ConfigMap, name: source}, merge: {metadata: {resourceVersion: "1"}}}]`)
+	Expect(reconverge(result.ExitBadInput, "run", file, "--jobs=1", "--", quirk, "idle")).To(ContainSubstring("cannot patch"))
+})
+
 const longCRD = `
  steps: [restart]
  crds:

@@ -31,17 +31,19 @@ var _ = Describe("Exploring", func() {
 		Expect(len(report.Findings[0].Runs)).To(BeNumerically(">", 2))
 	})
 
-	It("accepts a finding by the ID of the release before, and warns of that and of an entry that matched nothing", func(ctx context.Context) {
+	It("accepts a finding by its ID, and warns of an entry that is no ID and of one that matched nothing", func(ctx context.Context) {
 		exploration, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(value, source), nil, 1)
 		Expect(err).NotTo(HaveOccurred())
 		accepting := options("blind")
-		accepting.Accept = map[string]string{"lost-trigger-secret-930a": "Known.", "crash-stop-0123456789": "Fixed long ago."}
+		accepting.Accept = map[string]string{
+			"lost-trigger-secret-created-late-be77c0533e": "Known.", "lost-trigger-secret-930a": "Known.", "crash-stop-0123456789": "Fixed long ago.",
+		}
 		report, err := campaign.Explore(ctx, exploration, accepting)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(messages(report.Findings)).To(BeEmpty())
 		Expect(report.Accepted).To(ConsistOf(HaveField("Reason", "Known.")))
 		Expect(report.Warnings).To(ConsistOf(
-			ContainSubstring("lost-trigger-secret-930a now has the ID "+report.Accepted[0].ID), HaveSuffix("did not occur: crash-stop-0123456789.")))
+			HavePrefix("lost-trigger-secret-930a is accepted, but"), HaveSuffix("did not occur: crash-stop-0123456789.")))
 	})
 
 	It("finds nothing in a correct controller with random names, under every family of faults", func(ctx context.Context) {

@@ -7,7 +7,7 @@ import (
 )
 
 // Simpler returns the failure that a run with fewer steps or objects shows for the same cause, or nil.
-// Where the trigger was only a guess, that run may rightly blame another.
+// Where the trigger was only a guess, or a fault that it does without, that run may rightly blame another.
 func (v Verdict) Simpler(f *Failure) *Failure {
 	for _, other := range v.Failures {
 		if part, _ := other.Split(f.ID()); part != nil {
@@ -15,7 +15,9 @@ func (v Verdict) Simpler(f *Failure) *Failure {
 		}
 		sameKeys := len(f.gaps) > 0 && slices.Equal(distinct(f.gaps, gap.key), distinct(other.gaps, gap.key))
 		sameCause := f.names[0] == other.names[0] && (f.broad || sameKeys || len(f.gaps) == 0)
-		if f.hasClassOf(other) && (sameCause && f.Trigger.Text == other.Trigger.Text || f.Trigger.guessed && (sameCause || sameKeys)) {
+		needsNoFault := sameKeys && f.Trigger.family == byFault && other.Trigger.family != byFault
+		isRetold := f.Trigger.guessed && (sameCause || sameKeys) || needsNoFault
+		if f.hasClassOf(other) && (sameCause && f.Trigger.Text == other.Trigger.Text || isRetold) {
 			return other
 		}
 	}

@@ -43,6 +43,12 @@ var _ = Describe("One cause", func() {
 		Expect(ended.Hint).To(ContainSubstring("not opened again"))
 	})
 
+	It("has the trigger of a simpler run that shows it with no fault", func() {
+		seen, goal := after(trace.Changed, ready, config("size: old")), judge.Goal{Baseline: ended(config("size: new"))}
+		killed := only(judge.Judge(faulted(killAfterUpdate), seen, goal))
+		Expect(judge.Judge(scenario.Spec{}, seen, goal).Simpler(killed)).To(HaveField("Trigger.Text", "App changed"))
+	})
+
 	It("is behind a stall by itself, and the same stall after another bug's restart", func() {
 		pending := app("a", "False", "Pending")
 		alone := verdict(ran(moment(pending, token), moment(ready, token)), nil)

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -53,4 +54,13 @@ func (o *Observation) repeatedError() string {
 		return lines[len(lines)-1]
 	}
 	return ""
+}
+
+// keepsRetrying reports whether the controller has logged one error again and again since it last got anywhere.
+func (o *Observation) keepsRetrying() bool {
+	times := map[string]int{}
+	return slices.ContainsFunc(o.trailingErrors(), func(line string) bool {
+		times[gist(line)]++
+		return times[gist(line)] >= 2*persistent
+	})
 }

@@ -115,10 +115,10 @@ func (o *Observation) lackIn(states []state.State) *NoEvidence {
 			waiting = here
 		}
 	}
-	switch errors := o.trailingErrors(); {
+	switch {
 	case waiting != nil:
 		return &NoEvidence{Lack: NeverHealthy, details: sentences(sentences(waiting...), o.lastError())}
-	case len(errors) >= 2*persistent:
+	case o.keepsRetrying():
 		return &NoEvidence{Lack: OnlyRetries, details: o.lastError()}
 	case !slices.ContainsFunc(o.Events, o.isWork):
 		return &NoEvidence{Lack: NoWork, details: o.lastError()}

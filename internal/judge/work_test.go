@@ -35,6 +35,7 @@ var _ = Describe("Evidence of work", func() {
 		Entry("a switch", "ready: true"),
 		Entry("a child, where there is no status", "", byController(child)),
 		Entry("a child, where the phase is unknown", "phase: Orbit", byController(child)),
+		Entry("a child, and an error at each start", "", byController(child), failing, failing),
 		Entry("a result in the status", "sum: 3", byController(ready, object.Edit{Field: "status.sum", New: "3"})),
 		Entry("a write to an external system", "", trace.Event{Type: trace.Request, External: "db", Verb: "POST", Code: 201}),
 	)

@@ -63,6 +63,10 @@ func (w *writer) Patch(ctx context.Context, key object.Key, patch scenario.Patch
 		return source.Errorf("%w", err)
 	}
 	err = w.change(ctx, key, trace.Changed, func() error { return w.cluster.Writer.Patch(ctx, key, patchType, data, patch.Subresource) })
+	if apierrors.IsConflict(err) {
+		// Only a resourceVersion in the patch itself leads to that.
+		return source.Errorf("cannot patch %s: %w", key, err)
+	}
 	if err != nil {
 		return blameInput(source, "cannot patch "+key.String(), err)
 	}
