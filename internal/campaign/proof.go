@@ -17,22 +17,25 @@ func (c *campaign) lacksEvidence(v verdict) error {
 	if lack := judge.PreviousShowsWork(v.seen); lack != nil {
 		return lack
 	}
-	if v.run.Spec.StatesOutcome() {
-		return nil
-	}
-	if v.LostItsBaseline() {
+	lack, isStated := judge.ShowsWork(v.seen, v.goal.Baseline), v.run.Spec.StatesOutcome()
+	switch {
+	case !isStated && v.LostItsBaseline():
 		return errNoBaseline
-	}
-	if lack := judge.ShowsWork(v.seen, v.goal.Baseline); lack != nil && c.exploration == nil {
+	case lack == nil || c.exploration != nil:
+		return nil
+	// A replay file keeps only the expectation that was missed. That something is gone is true of a dead controller too.
+	case !isStated, lack.Lack == judge.WroteNothing && judge.IsID(v.run.Scenario):
 		return lack
 	}
 	return nil
 }
 
-// insist gives a run that has not failed the tries that its spec asks for, and a controller that has shown no work its whole deadline.
+// insist gives a run that has not failed the tries that its spec asks for, and a controller that has shown no work
+// its whole deadline.
 func (c *campaign) insist(ctx context.Context, planned plan.Run, req request, v verdict) (_ verdict, err error) {
 	req.planned, req.Waiting = false, nil
-	if _, isIdle := errors.AsType[*judge.NoEvidence](c.lacksEvidence(v)); isIdle && !v.Fails() && !v.seen.Waited && v.seen.Upgrade == nil {
+	_, isIdle := errors.AsType[*judge.NoEvidence](c.lacksEvidence(v))
+	if isIdle && !v.seen.Waited && v.seen.Upgrade == nil {
 		if v.goal.Baseline == nil {
 			req.Pace = run.Patient
 			v, err = c.makeConfirmed(ctx, planned, req)

@@ -20,9 +20,9 @@ const (
 func (c *campaign) measure(ctx context.Context, q *followUp) {
 	c.mu.Lock()
 	w := q.best
-	isQuick := q.slow == nil && w.failure.Class != result.HotLoop && !c.Launcher.Traits().Untapped && c.Accept[w.failure.ID()] == ""
+	isQuick := q.slow == nil && w.failure.Class != result.HotLoop && !c.Launcher.Traits().Untapped
 	c.mu.Unlock()
-	if !isQuick || c.hasEnded(ctx) {
+	if !isQuick || c.Accept[w.failure.ID()] != "" || c.hasEnded(ctx) {
 		return
 	}
 	var running sync.WaitGroup

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,15 +23,6 @@ var (
 	failing  = regexp.MustCompile(`Fail|Error`)
 	// cannotWork is a reason that no waiting will remove.
 	cannotWork = regexp.MustCompile(`Unreachable|Refused|Forbidden|Unauthorized|Invalid|Time(out|dOut)`)
-)
-
-// Operators that have no conditions say how far they are in a word or a switch, in any case of letters.
-var (
-	goodWord = regexp.MustCompile(`(?i)ready|running|serving|active|available|succe|complete|healthy|^(ok|up|done|green|bound|normal|online)$|ed$`)
-	badWord  = regexp.MustCompile(`(?i)^(not|un|in(active|valid|complete))|fail|error|degraded|stalled|blocked|denied|rejected|broken|backoff|` +
-		`^(red|down|offline|new|queued|init)$|progress|(pend|wait|creat|provision|initiali[sz]|reconcil|start|updat|deploy|install|retry)ing`)
-	switchFields = []string{"ready", "available", "healthy", "synced", "reconciled", "succeeded", "success", "ok"}
-	errorFields  = []string{"error", "errorMessage", "failureMessage"}
 	// busyType is a condition that tells of work under way, and of no result.
 	busyType = regexp.MustCompile(`Progress|Reconciling|Initiali[sz]|Waiting|Provisioning|Creating|Updating|Issuing`)
 )
@@ -65,7 +55,8 @@ func (h Health) isUnhealthy(obj *unstructured.Unstructured) bool {
 	if named := h.namedFor(obj); len(named) > 0 {
 		return slices.ContainsFunc(named, func(c scenario.KindCondition) bool { return !hasCondition(obj, c) })
 	}
-	return !object.KeyOf(obj).IsBuiltIn() && (slices.ContainsFunc(object.Conditions(obj), isBadNews) || hasBadSign(obj))
+	return !object.KeyOf(obj).IsBuiltIn() &&
+		(slices.ContainsFunc(object.Conditions(obj), isBadNews) || slices.ContainsFunc(otherSigns(obj), isBadSign))
 }
 
 // isStall reports whether an object that is not as far as another has stopped short, since to stay Ready says little of
@@ -94,10 +85,7 @@ func (h Health) isHealthy(obj *unstructured.Unstructured) bool {
 		return conditions[i].Status == "True"
 	}
 	isResult := func(c object.Condition) bool { return c.Status == "True" && !busyType.MatchString(c.Type) }
-	isGood := func(c object.Condition) bool {
-		return isResult(c) && (goodWord.MatchString(c.Type) || slices.Contains(switchFields, c.Type))
-	}
-	return !h.isUnhealthy(obj) && (slices.ContainsFunc(conditions, isResult) || slices.ContainsFunc(otherSigns(obj), isGood))
+	return !h.isUnhealthy(obj) && (slices.ContainsFunc(conditions, isResult) || slices.ContainsFunc(otherSigns(obj), isGoodSign))
 }
 
 // tellsOfItself reports whether an object has a way to say that it is healthy.
@@ -106,46 +94,19 @@ func (h Health) tellsOfItself(obj *unstructured.Unstructured) bool {
 	return h.isUnhealthy(obj) || h.isHealthy(obj) || !object.KeyOf(obj).IsBuiltIn() && slices.ContainsFunc(object.Conditions(obj), isBusy)
 }
 
-// otherSigns gives a phase as a true condition of that type, a switch such as status.ready as one of its name, and an error as "error".
-func otherSigns(obj *unstructured.Unstructured) (signs []object.Condition) {
-	status := object.Field[map[string]any](obj.Object, "status")
-	for _, name := range append(slices.Clip(phaseFields), "status", "health") {
-		if word, _ := status[name].(string); word != "" && !strings.Contains(word, " ") {
-			signs = append(signs, object.Condition{Type: word, Status: "True", Message: object.Field[string](status, "message")})
-		}
-	}
-	for _, name := range switchFields {
-		if value := strings.ToLower(fmt.Sprint(status[name])); value == "true" || value == "false" {
-			signs = append(signs, object.Condition{Type: name, Status: strings.ToUpper(value[:1]) + value[1:], Message: object.Field[string](status, "message")})
-		}
-	}
-	for _, name := range errorFields {
-		if message, _ := status[name].(string); message != "" {
-			signs = append(signs, object.Condition{Type: "error", Status: "True", Message: message})
-		}
-	}
-	return signs
-}
-
-func isBadSign(c object.Condition) bool { return c.Status == "False" || badWord.MatchString(c.Type) }
-
-func hasBadSign(obj *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(otherSigns(obj), isBadSign)
-}
-
 func (h Health) namedFor(obj *unstructured.Unstructured) Health {
 	return slices.DeleteFunc(slices.Clone(h), func(c scenario.KindCondition) bool {
 		if c.Kind != "" {
 			return !object.KeyOf(obj).IsKind(c.Kind)
 		}
 		isOfType := func(has object.Condition) bool { return has.Type == c.Type }
-		return object.KeyOf(obj).IsBuiltIn() || !slices.ContainsFunc(append(object.Conditions(obj), otherSigns(obj)...), isOfType)
+		return object.KeyOf(obj).IsBuiltIn() || !slices.ContainsFunc(allSigns(obj), isOfType)
 	})
 }
 
 func hasCondition(obj *unstructured.Unstructured, want scenario.KindCondition) bool {
 	return obj != nil && (want.Kind == "" || object.KeyOf(obj).IsKind(want.Kind)) &&
-		slices.ContainsFunc(append(object.Conditions(obj), otherSigns(obj)...), func(c object.Condition) bool {
+		slices.ContainsFunc(allSigns(obj), func(c object.Condition) bool {
 			return c.Type == want.Type && c.Status == cmp.Or(want.Status, "True") && (want.Reason == "" || c.Reason == want.Reason)
 		})
 }

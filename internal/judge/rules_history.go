@@ -86,7 +86,7 @@ func hasFinished(obj *unstructured.Unstructured) bool {
 		return false
 	}
 	return object.Field[string](obj.Object, "status", "completionTime") != "" ||
-		slices.ContainsFunc(append(object.Conditions(obj), otherSigns(obj)...), func(c object.Condition) bool {
+		slices.ContainsFunc(allSigns(obj), func(c object.Condition) bool {
 			// A lasting object's last reconcile has succeeded too.
 			return c.Status == "True" && (finished.MatchString(c.Type) || finished.MatchString(c.Reason) && c.Reason != "Succeeded")
 		})

@@ -70,14 +70,19 @@ func (c comparison) harmsSurvivor(d state.Difference) bool {
 
 func (c comparison) hasTwin(gone object.Key) bool {
 	last := c.lastVersionOf(gone)
-	return last != nil && !gone.IsBuiltIn() && last.Object["spec"] != nil && slices.ContainsFunc(c.got.Keys(), func(key object.Key) bool {
-		return key.GroupKind() == gone.GroupKind() && c.isInput(key) && reflect.DeepEqual(c.got.Objects[key].Object["spec"], last.Object["spec"])
+	if last == nil || gone.IsBuiltIn() || last.Object["spec"] == nil {
+		return false
+	}
+	return slices.ContainsFunc(c.got.Keys(), func(key object.Key) bool {
+		return key.GroupKind() == gone.GroupKind() && c.isInput(key) &&
+			reflect.DeepEqual(c.got.Objects[key].Object["spec"], last.Object["spec"])
 	})
 }
 
 func (c comparison) isOwnedByKind(key object.Key, kind string) bool {
 	obj := cmp.Or(c.got.Objects[key], c.want.Objects[key])
-	return obj != nil && slices.ContainsFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == kind })
+	isOfKind := func(owner metav1.OwnerReference) bool { return owner.Kind == kind }
+	return obj != nil && slices.ContainsFunc(obj.GetOwnerReferences(), isOfKind)
 }
 
 // goneInputs returns the inputs that the steps deleted for good.

@@ -135,7 +135,8 @@ func (o *Observation) written() map[object.Key]bool {
 }
 
 // ceremony is what a controller writes in a status whether it has done anything or not.
-var ceremony = regexp.MustCompile(`(?i)^status\.(conditions|phase$|state$|status$|.*(generation|message|reason|error|retr(y|ies)|attempts)\w*$)`)
+var ceremony = regexp.MustCompile(`(?i)^status\.(conditions|phase$|state$|status$|` +
+	`.*(generation|message|reason|error|retr(y|ies)|attempts)\w*$)`)
 
 // isWork reports whether an event is a change by the controller that is more than taking note of an input.
 func (o *Observation) isWork(e trace.Event) bool {
@@ -148,7 +149,9 @@ func (o *Observation) isWork(e trace.Event) bool {
 		return true
 	}
 	// A typed client adds zero values in the write that adds its finalizer.
-	addsFinalizer := slices.ContainsFunc(e.Edits, func(edit object.Edit) bool { return strings.HasPrefix(edit.Field, "metadata.finalizers") })
+	addsFinalizer := slices.ContainsFunc(e.Edits, func(edit object.Edit) bool {
+		return strings.HasPrefix(edit.Field, "metadata.finalizers")
+	})
 	return !addsFinalizer && slices.ContainsFunc(e.Edits, func(edit object.Edit) bool {
 		inStatus := state.Place{Field: edit.Field}.InStatus()
 		return !inStatus || !ceremony.MatchString(edit.Field) && !o.End.State.Origin.IsTime(edit.New)
@@ -187,12 +190,14 @@ func (o *Observation) explainSilence() string {
 	for _, e := range o.Events {
 		if e.Verb == "watch" {
 			watched = append(watched, e.Object.Kind)
-			overlap = overlap || slices.ContainsFunc(o.Inputs, func(input trace.Input) bool { return input.Object.Kind == e.Object.Kind })
+			overlap = overlap ||
+				slices.ContainsFunc(o.Inputs, func(input trace.Input) bool { return input.Object.Kind == e.Object.Kind })
 		}
 	}
 	slices.Sort(watched)
 	kinds := strings.Join(slices.Compact(watched), ", ")
-	why := "It watches " + kinds + ". It may be limited to another namespace, wait for a label, a class or a CRD, or fail before its first write."
+	why := "It watches " + kinds + ". " +
+		"It may be limited to another namespace, wait for a label, a class or a CRD, or fail before its first write."
 	switch {
 	case o.Untapped:
 		why = "With no tap it cannot be seen what it watches, or whether the server refuses its requests."

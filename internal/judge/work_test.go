@@ -49,6 +49,8 @@ var _ = Describe("Evidence of work", func() {
 		Entry("an observed generation", judge.NoWork, "made nothing", "", byController(ready, object.Edit{Field: "status.observedGeneration", New: "1"})),
 		Entry("a state in lower case", judge.NeverHealthy, "is error (no licence)", "state: error, message: no licence", byController(child)),
 		Entry("a phase of waiting", judge.NeverHealthy, "Provisioning", "phase: Provisioning", byController(child)),
+		Entry("a phase of two words", judge.NeverHealthy, "Not Ready", "phase: Not Ready", byController(child)),
+		Entry("an unknown phase alone", judge.NoWork, "made nothing", "phase: Stopped"),
 		Entry("a switch that is off", judge.NeverHealthy, "ready=False", "ready: false", byController(child)),
 		Entry("an error in the status", judge.NeverHealthy, "no route", "error: no route"),
 		Entry("a false Ready", judge.NeverHealthy, "Ready=False/Reconciling", `conditions: [{type: Ready, status: "False", reason: Reconciling}]`),

@@ -49,7 +49,9 @@ func third(old, update any, schema map[string]any, isSecret bool) any {
 		return old
 	}
 	if choices, isEnum := schema["enum"].([]any); isEnum {
-		i := slices.IndexFunc(choices, func(choice any) bool { return !reflect.DeepEqual(choice, old) && !reflect.DeepEqual(choice, update) })
+		i := slices.IndexFunc(choices, func(choice any) bool {
+			return !reflect.DeepEqual(choice, old) && !reflect.DeepEqual(choice, update)
+		})
 		if i < 0 {
 			return old
 		}

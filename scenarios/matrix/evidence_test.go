@@ -43,6 +43,13 @@ var _ = Describe("A pass needs evidence:", Label("conformance", "evidence"), fun
 		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
 	})
 
+	itAhead("a replay that expects something to be gone does not pass a controller that makes nothing", func(t *trial) {
+		report := t.run("service-goes.yaml", invocation{defects: "no-owner"})
+		replay := filepath.Join(t.latest(), report.Findings[0].Replay)
+		t.expectInconclusive(t.runFile(replay, invocation{defects: "never-wakes"}), "wrote nothing")
+		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
+	})
+
 	itAhead("a finalizer and errors are no work", func(t *trial) {
 		t.expectInconclusive(t.explore(invocation{defects: "only-errors"}), "cannot log in to the licence server")
 	})

@@ -67,7 +67,8 @@ func (c comparison) courseOf(alias object.Key, d Difference, want, got value) Co
 	case d.Extra() || d.Missing() || got.isSetting:
 		return Moved
 	}
-	return c.courseOfText(want.timeless, got.timeless, func(v view) string { return c.fieldsIn(v, alias, d.Place)[d.Field].timeless })
+	textIn := func(v view) string { return c.fieldsIn(v, alias, d.Place)[d.Field].timeless }
+	return c.courseOfText(want.timeless, got.timeless, textIn)
 }
 
 func (c comparison) courseOfObject(alias object.Key, d Difference) Course {

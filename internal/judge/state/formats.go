@@ -153,7 +153,8 @@ func certificateParts(c *x509.Certificate) map[string]any {
 	}
 	return map[string]any{
 		"subject": c.Subject.String(), "issuer": c.Issuer.String(), "serialNumber": c.SerialNumber.String(),
-		"dnsNames": texts(c.DNSNames), "ipAddresses": texts(c.IPAddresses), "uris": texts(c.URIs), "emailAddresses": texts(c.EmailAddresses),
+		"dnsNames": texts(c.DNSNames), "ipAddresses": texts(c.IPAddresses),
+		"uris": texts(c.URIs), "emailAddresses": texts(c.EmailAddresses),
 		"notBefore": c.NotBefore.Format(time.RFC3339), "notAfter": c.NotAfter.Format(time.RFC3339),
 		"isCA": c.IsCA, "keyUsage": fmt.Sprint(c.KeyUsage), "extendedKeyUsage": texts(c.ExtKeyUsage),
 		"keyAlgorithm": algorithm, "signatureAlgorithm": c.SignatureAlgorithm.String(),

@@ -14,7 +14,8 @@ var (
 	// encoded is a digest in base64, whose signs would cut it into tokens at random.
 	encoded = regexp.MustCompile(`^[\w+/-]{20,}={0,2}$`)
 	// word is a token that a person wrote, such as port, maxConnections, TLS, sha256 or s3.
-	word = regexp.MustCompile(`^([a-z]{1,20}|[A-Z]{1,20}|([a-z]{1,20}|[A-Z]{2,5})?([A-Z][a-z]{2,20}|ID|IP|CA|URL|TLS)+)?\d{0,4}([KMGT]i?|[smh]|ms)?$`)
+	word = regexp.MustCompile(`^([a-z]{1,20}|[A-Z]{1,20}|([a-z]{1,20}|[A-Z]{2,5})?([A-Z][a-z]{2,20}|ID|IP|CA|URL|TLS)+)?` +
+		`\d{0,4}([KMGT]i?|[smh]|ms)?$`)
 	// unspeakable are letters that make no word: hex, or the consonants of which Kubernetes makes its names.
 	unspeakable = regexp.MustCompile(`^([a-f]{7,}|.*[bcdfghjklmnpqrstvwxz]{6}.*)$`)
 )
@@ -48,7 +49,8 @@ type variation struct {
 func variationOf(a, b string) (v variation, alike bool) {
 	if !slices.Equal(token.Split(a, -1), token.Split(b, -1)) {
 		isDigest := func(text string) bool {
-			return encoded.MatchString(text) && slices.ContainsFunc(token.FindAllString(text, -1), isHash) && text != strings.ToLower(text)
+			return encoded.MatchString(text) && slices.ContainsFunc(token.FindAllString(text, -1), isHash) &&
+				text != strings.ToLower(text)
 		}
 		return variation{hashes: true}, len(a) == len(b) && isDigest(a) && isDigest(b)
 	}
