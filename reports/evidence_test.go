@@ -58,5 +58,6 @@ var _ = Describe("The properties", func() {
 var _ = It("Shards' findings that point to one flaw are merged", func() {
 	first, second := found("wedged-a-changed-0000000000", 1), found("wedged-b-changed-1111111111", 2)
 	first.Roots, second.Roots = []string{"abcd"}, []string{"abcd"}
-	Expect(idsOf(wholeOf(shardsWith([]result.Finding{first}, []result.Finding{second})).Findings)).To(ConsistOf(first.ID))
+	merged := wholeOf(shardsWith([]result.Finding{first}, []result.Finding{second}))
+	Expect(merged.Findings).To(ConsistOf(HaveField("IDs()", Equal([]string{first.ID, second.ID}))))
 })

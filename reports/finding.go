@@ -26,10 +26,8 @@ func account(f result.Finding) string {
 	return f.Message
 }
 
-// otherTriggers are those that the title does not name.
-func otherTriggers(f result.Finding) []string {
-	return slices.DeleteFunc(slices.Clone(f.Triggers), func(trigger string) bool { return strings.HasPrefix(f.Title, trigger+": ") })
-}
+// otherTriggers are those that the title does not tell of.
+func otherTriggers(f result.Finding) []string { return f.Triggers[min(1, len(f.Triggers)):] }
 
 // ruleOfNote says how to switch the rule that made a note.
 func ruleOfNote(f result.Finding) string {

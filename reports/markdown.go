@@ -59,9 +59,10 @@ func Markdown(r *result.Report, dir string) []byte {
 	list("Notes", headlines(r.Notes))
 	list("Accepted", headlines(r.Accepted))
 	if len(r.Properties) > 0 {
-		out.WriteString("| Property | Held | Violated | Not checked |\n|---|---|---|---|\n")
+		out.WriteString("| Property | Held | Violated | Not checked | Why not |\n|---|---|---|---|---|\n")
 		for _, t := range r.Properties {
-			fmt.Fprintf(&out, "| %s | %d | %d | %d |\n", notInCell.ReplaceAllString(string(t.Property), " "), t.Held, t.Violated, t.NotChecked)
+			name, why := notInCell.ReplaceAllString(string(t.Property), " "), notInCell.ReplaceAllString(reasonsOf(t), " ")
+			fmt.Fprintf(&out, "| %s | %d | %d | %d | %s |\n", name, t.Held, t.Violated, t.NotChecked, why)
 		}
 		out.WriteString("\n")
 	}

@@ -96,11 +96,16 @@ func (s *sighting) covers(other *sighting) bool {
 		return false
 	}
 	sharesRoot := slices.ContainsFunc(s.Roots, func(root string) bool { return slices.Contains(other.Roots, root) })
-	return sharesRoot || result.Covers(other.Kin, s.ID)
+	return sharesRoot && s.standing == other.standing || result.Covers(other.Kin, s.ID)
 }
 
 func (s *sighting) add(other result.Finding) {
 	s.Runs, s.Triggers = union(s.Runs, other.Runs), union(s.Triggers, other.Triggers)
+	for i, part := range append([]result.Part{{ID: other.ID, Title: other.Title}}, other.Parts...) {
+		if !slices.Contains(s.IDs(), part.ID) && (i > 0 || !result.Covers(other.Kin, s.ID)) {
+			s.Parts = append(slices.Clip(s.Parts), part)
+		}
+	}
 	s.Recurred, s.Attempts = s.Recurred+other.Recurred, s.Attempts+other.Attempts
 }
 

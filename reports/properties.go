@@ -11,7 +11,7 @@ import (
 )
 
 var requirements = map[result.Property]string{
-	result.Converges:        "It gets where the inputs call for, in time, without a crash",
+	result.Converges:        "It meets its expectations in time, and neither stalls nor crashes",
 	result.OrderIndependent: "Neither order, history nor a fault changes where it ends",
 	result.RestartSafe:      "A restart changes nothing",
 	result.WritesStop:       "Its writes stop",

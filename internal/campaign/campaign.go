@@ -90,6 +90,8 @@ type campaign struct {
 	// parent outlives an abort, as the run that is held must.
 	parent context.Context
 	held   atomic.Bool
+	// previousLack is the first sign that the previous version does no work.
+	previousLack atomic.Pointer[judge.NoEvidence]
 	// background counts baselines, repeats and investigations.
 	background sync.WaitGroup
 	// exploration is set when failures are to be shrunk.

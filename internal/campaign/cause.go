@@ -14,12 +14,13 @@ import (
 // cause is a group, once all its follow-ups have ended.
 type cause struct {
 	id string
-	// aliases are the IDs of the other groups that have turned out to be part of it, and roots the flaws that it points to.
-	aliases, roots []string
-	best           example
-	triggers       []string
-	kin            []string
-	entries        map[*entry]bool
+	// roots are the flaws that it points to, and parts the other groups that point to one of them.
+	roots    []string
+	parts    []result.Part
+	best     example
+	triggers []string
+	kin      []string
+	entries  map[*entry]bool
 	// recurred of attempts counts the repeats.
 	recurred, attempts int
 	// rule is the one that covers it, and noteReason says why that makes it a note.
@@ -32,36 +33,38 @@ func (c *campaign) causes() (causes []*cause) {
 	c.fileUnplanned()
 	for _, g := range c.groups() {
 		next := c.causeOf(g)
-		i := slices.IndexFunc(causes, next.isOneWith)
-		switch {
-		case i < 0:
-			causes = append(causes, next)
-		case c.Accept[next.id] != "" && c.Accept[causes[i].id] == "":
-			causes[i] = next.absorb(causes[i])
-		default:
+		// An ID accepts what it always has and no more, since the evidence for one flaw may be wrong.
+		sharesRoot := func(known *cause) bool {
+			return (c.Accept[known.id] == "") == (c.Accept[next.id] == "") &&
+				slices.ContainsFunc(known.roots, func(root string) bool { return slices.Contains(next.roots, root) })
+		}
+		if i := slices.IndexFunc(causes, next.isSameAs); i >= 0 {
+			if maps.Copy(causes[i].entries, next.entries); c.Accept[next.id] != "" {
+				causes[i].id = next.id
+			}
+		} else if i := slices.IndexFunc(causes, sharesRoot); i >= 0 {
 			causes[i].absorb(next)
+		} else {
+			causes = append(causes, next)
 		}
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int { return cmp.Compare(len(a.best.seen.Fired), len(b.best.seen.Fired)) })
 	return causes
 }
 
-func (c *cause) isOneWith(other *cause) bool {
-	// Failures of different classes may turn out to be one slowness.
-	isSameSlowness := c.best.failure.Class == result.Slow && c.best.failure.ID() == other.best.failure.ID()
-	sharesRoot := slices.ContainsFunc(c.roots, func(root string) bool { return slices.Contains(other.roots, root) })
-	return c.id == other.id || isSameSlowness || sharesRoot
+// isSameAs allows for failures of different classes that turn out to be one slowness.
+func (c *cause) isSameAs(other *cause) bool {
+	return c.id == other.id || c.best.failure.Class == result.Slow && c.best.failure.ID() == other.best.failure.ID()
 }
 
-func (c *cause) absorb(other *cause) *cause {
+func (c *cause) absorb(other *cause) {
 	maps.Copy(c.entries, other.entries)
-	c.aliases = slices.Concat(c.aliases, []string{other.id}, other.aliases)
+	c.parts = append(c.parts, result.Part{ID: other.id, Title: other.best.failure.Title()})
 	for _, trigger := range other.triggers {
 		if !slices.Contains(c.triggers, trigger) {
 			c.triggers = append(c.triggers, trigger)
 		}
 	}
-	return c
 }
 
 // fileUnplanned makes sightings of the crashes and loops that no planned run showed.

@@ -36,13 +36,18 @@ func describe(id string, w example) result.Finding {
 func (c *campaign) findingOf(cause *cause) result.Finding {
 	best, finding := cause.best, describe(cause.id, cause.best)
 	finding.Triggers, finding.Kin, finding.Rule, finding.Reason = cause.triggers, cause.kin, cause.rule, cause.noteReason
-	finding.Roots, finding.Recurred, finding.Attempts = cause.roots, cause.recurred, cause.attempts
+	finding.Roots, finding.Parts = cause.roots, cause.parts
+	finding.Recurred, finding.Attempts = cause.recurred, cause.attempts
 	for _, e := range c.planned {
 		if cause.entries[e] {
 			finding.Runs = append(finding.Runs, e.ID)
 		}
 	}
-	sentences := []string{c.extent(cause)}
+	var sentences []string
+	for _, part := range cause.parts {
+		sentences = append(sentences, "The same flaw shows as "+part.Title+".")
+	}
+	sentences = append(sentences, c.extent(cause))
 	if finding.Attempts > 0 {
 		sentences = append(sentences, fmt.Sprintf("It recurred in %d of %s.", finding.Recurred, spelling.Count(finding.Attempts, "repeat")))
 	} else if !best.failure.Note && !best.failure.Proven && len(cause.entries) < 2 {

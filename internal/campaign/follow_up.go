@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxRepeats is how often a failure is tried again before it counts as not recurring.
-	maxRepeats = 3
+	maxRepeats = 6
 	// maxShrinks bounds the runs spent on making one failure simpler.
 	maxShrinks = 60
 )

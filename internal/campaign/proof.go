@@ -15,7 +15,9 @@ var errNoBaseline = errors.New("its baseline reached no state to compare with, s
 // An exploration has the evidence of its reference run, and an expectation says what the work is.
 func (c *campaign) lacksEvidence(v verdict) error {
 	if lack := judge.PreviousShowsWork(v.seen); lack != nil {
-		return lack
+		// One message serves all upgrades, or each would be listed with its own log.
+		c.previousLack.CompareAndSwap(nil, lack)
+		return c.previousLack.Load()
 	}
 	lack, isStated := judge.ShowsWork(v.seen, v.goal.Baseline), v.run.Spec.StatesOutcome()
 	switch {

@@ -66,7 +66,7 @@ func (c *campaign) listFindings(report *result.Report, causes []*cause) []string
 		finding, list := c.findingOf(cause), &report.Findings
 		if reason := c.Accept[cause.id]; reason != "" {
 			list, finding.Reason = &report.Accepted, reason
-			maps.DeleteFunc(unused, func(id, _ string) bool { return id == cause.id || slices.Contains(cause.aliases, id) })
+			maps.DeleteFunc(unused, func(id, _ string) bool { return slices.Contains(finding.IDs(), id) })
 		} else if cause.noteReason != "" {
 			list = &report.Notes
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/reports"
 )
@@ -33,33 +34,43 @@ func newAccept() *cobra.Command {
 		}
 		// Reports print it in brackets.
 		id := strings.Trim(args[0], "[] ")
-		if err := project.Accept(config, project.Accepted{ID: id, Reason: reason}); err != nil {
-			return err
+		parts, doubt := lookUp(id, out)
+		for _, part := range slices.Insert(parts, 0, result.Part{ID: id}) {
+			if err := project.Accept(config, project.Accepted{ID: part.ID, Reason: reason}); err != nil {
+				return err
+			}
+			said := config + " accepts " + part.ID + "."
+			if part.Title != "" {
+				said += " That part of it is " + part.Title + "."
+			}
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), reports.Printable(said)); err != nil {
+				return err
+			}
 		}
-		if doubt := doubtID(id, out); doubt != "" {
+		if doubt != "" {
 			cmd.PrintErrln("warning:", reports.Printable(doubt))
 		}
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), reports.Printable(config+" accepts "+id+"."))
-		return err
+		return nil
 	}
 	return cmd
 }
 
-// doubtID says why an ID may be mistyped. It may as well come from a report that is elsewhere.
-func doubtID(id, out string) string {
+// lookUp returns the parts of a finding, or says why its ID may be mistyped. It may as well come from a report that is elsewhere.
+func lookUp(id, out string) (parts []result.Part, doubt string) {
 	var known []string
 	if report, err := reports.Read(out); err == nil {
 		for _, finding := range slices.Concat(report.Findings, report.Notes, report.Accepted) {
-			known = append(known, finding.ID)
+			if known = append(known, finding.IDs()...); finding.ID == id {
+				return finding.Parts, ""
+			}
 		}
 	}
 	switch {
 	case slices.Contains(known, id):
-		return ""
 	case len(known) > 0:
-		return fmt.Sprintf("the report in %s has no such finding; %s", out, spelling.Hint(id, known...))
+		doubt = fmt.Sprintf("the report in %s has no such finding; %s", out, spelling.Hint(id, known...))
 	case !judge.IsID(id):
-		return id + " does not look like the ID of a finding, which reports print in brackets"
+		doubt = id + " does not look like the ID of a finding, which reports print in brackets"
 	}
-	return ""
+	return nil, doubt
 }

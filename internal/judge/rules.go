@@ -31,6 +31,7 @@ const (
 	ruleHeartbeat       = "heartbeat"
 	ruleRandom          = "random"
 	ruleHistory         = "history"
+	ruleOpenlyRefused   = "openly-refused"
 	ruleRace            = "race"
 	ruleLateCRD         = "late-crd"
 	ruleCachedLookup    = "cached-lookup"
@@ -69,7 +70,7 @@ var rules = []Rule{
 	{"one-shot", "The controller may mean to run this only once.", noted, byHistory(comparison.followsOneShot)},
 	{"in-use", "The finalizer may be protecting an object that another still refers to.", noted, byHistory(comparison.followsProtection)},
 	{"adopted", "One of the inputs went away with another, so the two runs did not end with the same inputs.", noted, byHistory(comparison.followsCascade)},
-	{"openly-refused", "The change has brought a condition or a warning Event that turns it down, and a fresh create has no such thing.", noted, byEdit(comparison.isOpenlyRefused)},
+	{ruleOpenlyRefused, "The change has brought a condition or a warning Event that turns it down, and a fresh create has no such thing.", noted, byEdit(comparison.isOpenlyRefused)},
 	{"kept-data", "Claims, Secrets, Jobs and earlier revisions are often kept on purpose when a spec changes.", noted, byEdit(comparison.isKeptData)},
 	{"unset-replicas", "A number of replicas that the spec no longer gives may be left to an autoscaler.", noted, byEdit(comparison.isUnsetReplicas)},
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},

@@ -124,12 +124,18 @@ var _ = Describe("With the states before a change, after it and of a fresh creat
 
 	Describe("a stale field", func() {
 		var h hearing
-		refusal := judge.Warning{Object: key(ready), Reason: "Unsupported", Message: "option 7 is not supported", Step: 4}
+		refusal := judge.Warning{Object: key(ready), Reason: "Unsupported", Message: "size 1 is not supported", Step: 4}
 		BeforeEach(func() { h = threeStates(config(`size: "2"`), config(`size: "2"`), config(`size: "1"`)) })
 
 		It("is a note if a refusal comes with the change", func() {
 			h.seen.Warnings = []judge.Warning{refusal}
 			Expect(h.under("", "")).To(beANote("openly-refused"))
+			Expect(only(h.under("", "")).Story).To(ContainSubstring(refusal.Message))
+		})
+
+		It("is a finding if what comes with the change is about something else", func() {
+			h.seen.Warnings = []judge.Warning{{Object: key(ready), Message: "oversized statistics: connection refused", Step: 4}}
+			Expect(h.under("", "")).To(beAFinding())
 		})
 
 		It("is a finding if the warning was there before", func() {

@@ -25,14 +25,17 @@ func (t *judged) wedged(verdict string) func([]gap) *Failure {
 		f.cause, f.Hint = t.causeOf(f.Trigger, gaps), t.hintForWedged(f.Trigger, first)
 		f.afterRestart = first.stall != "" &&
 			progressOf(t.End.State.Objects[first.Object]) != progressOf(t.Settled.State.Objects[first.Object])
-		var where, baseline string
+		var where, refusal, baseline string
+		if first.name == ruleOpenlyRefused {
+			refusal = fmt.Sprintf("The controller says %q.", t.withBaseline(t.Settled.State).refusal())
+		}
 		if t.AtStep > 0 {
 			where = fmt.Sprintf("That stops the run at step %d.", t.AtStep)
 		}
 		if slices.ContainsFunc(gaps, func(g gap) bool { return g.compared }) {
 			baseline = t.describeBaseline()
 		}
-		f.Story = sentences(symptoms(gaps), where, t.editStory(), t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, baseline, t.clockSkew(), t.nameWriter(gaps))
+		f.Story = sentences(symptoms(gaps), where, t.editStory(), refusal, t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, baseline, t.clockSkew(), t.nameWriter(gaps))
 		if t.FixedByRestartOf != "" {
 			f.Class, f.Hint = result.LostTrigger, "It is "+t.FixedByRestartOf+" that has to be woken, by a watch or a requeue."
 		}

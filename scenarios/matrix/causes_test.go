@@ -50,12 +50,18 @@ var _ = Describe("A finding is one true cause:", Label("conformance", "verdicts"
 		)))
 	})
 
-	itAhead("a child that is only created is one finding, whose ID accepts all of it", func(t *trial) {
+	itAhead("a child that is only created is one finding, and each of its IDs accepts its own part", func(t *trial) {
 		i := showing("snapshot-created-only")
 		report := t.explore(i)
 		t.Expect(report.Findings).To(ConsistOf(HaveField("Triggers", ConsistOf("Widget changed", "Secret changed", "Backend status changed"))))
-		i.adjust = func(options *campaign.Options) { options.Accept = map[string]string{report.Findings[0].ID: "Known."} }
-		t.expectPass(i)
+		ids := report.Findings[0].IDs()
+		t.Expect(report.Findings[0]).To(saying("data.image", "data.token", "data.backend"))
+		i.adjust = func(options *campaign.Options) {
+			options.Accept = map[string]string{ids[0]: "Known.", ids[1]: "Known."}
+		}
+		partly := t.explore(i)
+		t.Expect(partly.Accepted).To(ConsistOf(HaveField("IDs()", ConsistOf(ids[:2]))))
+		t.Expect(partly.Findings).To(ConsistOf(HaveField("IDs()", ConsistOf(ids[2]))))
 	})
 
 	itAhead("errors that are dropped for three kinds are one finding, and a watch that stays closed another", func(t *trial) {

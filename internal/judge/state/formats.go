@@ -1,7 +1,6 @@
 package state
 
 import (
-	"compress/gzip"
 	"crypto/ecdsa"
 	"crypto/rsa"
 	"crypto/x509"
@@ -16,28 +15,25 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
-)
 
-// maxUnpacked is the size up to which gzip is opened. A larger value is compared whole.
-const maxUnpacked = 32 << 20
+	"github.com/reconverge/reconverge/internal/model/object"
+)
 
 // unpacked returns what is in gzip that is in base64, or else the text as it is.
 func unpacked(text string) (inner string, packed bool) {
-	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)))
-	if err != nil {
-		return text, false
+	if inner, packed = object.Gunzip(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text))); packed {
+		return inner, true
 	}
-	content, err := io.ReadAll(io.LimitReader(reader, maxUnpacked+1))
-	if err != nil || len(content) > maxUnpacked {
-		return text, false
-	}
-	return string(content), true
+	return text, false
 }
 
 // decoded returns the content of a document as JSON values, and the name of its format. That is empty for other text.
 func decoded(text string) (content any, format string) {
 	if blocks := pemBlocks(text); blocks != nil {
 		return blocks, "pem"
+	}
+	if match := connection.FindStringSubmatch(text); match != nil {
+		return map[string]any{"scheme": match[1], "user": match[2], "password": match[3], "host": match[4], "path": match[5]}, "url"
 	}
 	document := yamlDocuments(text)
 	if _, isMap := document.(map[string]any); !isMap && !json.Valid([]byte(text)) {
@@ -86,6 +82,8 @@ func yamlDocuments(text string) any {
 
 var (
 	assignment = regexp.MustCompile(`^(?:export )?(-{0,2}[A-Za-z_][\w.-]*)\s*=\s*([^=].*|)$`)
+	// connection is a URL with a password. That is often left unescaped, which a parser of URLs would refuse.
+	connection = regexp.MustCompile(`^([\w+:]+)://([^\s:/@]*):(\S*)@([^\s/?@]+)([^\s@]*)$`)
 	section    = regexp.MustCompile(`^\[+([^\[\]]+)\]+$`)
 )
 

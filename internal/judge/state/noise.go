@@ -97,6 +97,12 @@ func (n Noise) learntOf(d Difference, got Origin) (e Evidence) {
 		e |= Heartbeat
 	}
 	samples := n.varied[d.Place]
+	// A random part may keep a value from being read, in some runs and not in others.
+	switch whole := (Place{d.Alias, d.Whole()}); {
+	case len(samples) > 0 || inPresence || !holdsData(d.Alias, d.Field):
+	case whole != d.Place && len(n.varied[whole]) > 0, whole == d.Place && n.variesInPart(whole):
+		return e | Random
+	}
 	wasAbsent := slices.ContainsFunc(samples, func(s sample) bool { return s.Value == "" })
 	cameBack := IsWord(d.Got) &&
 		slices.ContainsFunc(samples, func(s sample) bool { return s.Value == d.Got && !s.Run.Equal(got.Began) })

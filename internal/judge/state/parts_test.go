@@ -63,6 +63,7 @@ var _ = Describe("A value is compared by its parts:", func() {
 		Entry("a list of maps", filled("users:\n- {role: %s, key: %s}\n- {role: other, key: M}\n"), "[yaml].users[0].role"),
 		Entry("lines of key=value", filled("# Made.\r\n[db]\r\nhost = %s\r\npassword=%s\r\n"), "[text].db.host"),
 		Entry("one line of them", filled("host=%s password=%s"), "[text].host"),
+		Entry("a URL with a password", filled("postgres://app:/%[2]s@%[1]s/shop"), "[url].host"),
 		Entry("YAML in JSON", filled(`{"inner": "host: %s\npassword: %s"}`), "[json].inner[yaml].host"),
 		Entry("gzip", func(host string) string { return gzipped(filled("host: %s\npassword: %s\n")(host)) }, "[gzip][yaml].host"),
 		Entry("a certificate", certificateFor, "[pem].block1.dnsNames[0]"),
@@ -86,6 +87,11 @@ var _ = Describe("A value is compared by its parts:", func() {
 	It("takes another order of members, or another time of packing, for noise", func() {
 		Expect(state.Noise{}.Diff(configWith(`{"a":1,"b":2}`), configWith(`{"b":2,"a":1}`))).To(BeEmpty())
 		Expect(state.Noise{}.Diff(secretWith(gzipped("a: 1")), secretWith(gzipped("a: 1")))).To(BeEmpty())
+	})
+
+	It("takes a value for random that its random part has made unreadable", func() {
+		noise := state.Noise{}.Learn(secretWith("password: x1"), secretWith("password: x2"), nothing)
+		Expect(noise.Diff(secretWith("password: x1"), secretWith("password: *x3"))).To(BeEmpty())
 	})
 
 	It("lets an ignore of the value cover its parts", func() {

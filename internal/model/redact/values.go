@@ -90,6 +90,9 @@ func (v Values) LearnVariable(name, value string) {
 }
 
 func (v Values) add(key, value string, depth int) {
+	if inner, packed := object.Gunzip(strings.NewReader(value)); packed && depth < maxNesting && v[strings.TrimSpace(value)] == 0 {
+		v.add(key, inner, depth+1)
+	}
 	value = strings.TrimSpace(value)
 	level := ordinary
 	if isCredentialKey(key) {

@@ -17,3 +17,18 @@ func Covers(kin []string, id string) (covers bool) {
 	}
 	return covers
 }
+
+// Part is a failure that is reported with another, because both point to one flaw.
+type Part struct {
+	ID    string `json:"id" redact:"keep"`
+	Title string `json:"title"`
+}
+
+// IDs returns those that together accept all of a finding, its own first.
+func (f Finding) IDs() []string {
+	ids := []string{f.ID}
+	for _, part := range f.Parts {
+		ids = append(ids, part.ID)
+	}
+	return ids
+}

@@ -165,6 +165,8 @@ type Finding struct {
 	Kin []string `json:"kin,omitempty" redact:"keep"`
 	// Roots are hashes of the flaws that it points to. A finding of another shard that has one of them is the same.
 	Roots []string `json:"roots,omitempty" redact:"keep"`
+	// Parts are the other failures that point to one of those, each with an ID of its own.
+	Parts []Part `json:"parts,omitempty"`
 	// Object is the object that went wrong, as Kind/namespace/name.
 	Object string `json:"object"`
 	// Title is the trigger and its effect, in a line.
