@@ -27,7 +27,7 @@ var _ = Describe("Evidence of work", func() {
 	}
 
 	DescribeTable("is given by", func(status string, events ...trace.Event) {
-		Expect(judge.ShowsWork(doing(status, events...))).To(BeNil())
+		Expect(judge.ShowsWork(doing(status, events...))).To(Succeed())
 	},
 		Entry("a true Ready, whatever else", `conditions: [{type: Ready, status: "True"}, {type: UpgradeAvailable, status: "False"}]`),
 		Entry("a true condition of any name", `conditions: [{type: Replicated, status: "True"}]`),
@@ -65,17 +65,17 @@ var _ = Describe("Evidence of work", func() {
 
 	It("may come from an earlier state, or from the baseline", func() {
 		seen := ended(waiting)
-		Expect(judge.ShowsWork(seen, nil)).NotTo(BeNil())
-		Expect(judge.ShowsWork(seen, ended(ready))).To(BeNil())
+		Expect(judge.ShowsWork(seen, nil)).NotTo(Succeed())
+		Expect(judge.ShowsWork(seen, ended(ready))).To(Succeed())
 		seen.Earlier = []state.State{moment(ready).State}
-		Expect(judge.ShowsWork(seen)).To(BeNil())
+		Expect(judge.ShowsWork(seen)).To(Succeed())
 	})
 
 	DescribeTable("is a wait that the user has named as healthy", func(status string, healthy scenario.KindCondition) {
 		seen := doing(status)
-		Expect(judge.ShowsWork(seen)).NotTo(BeNil())
+		Expect(judge.ShowsWork(seen)).NotTo(Succeed())
 		seen.Health = judge.Health{healthy}
-		Expect(judge.ShowsWork(seen)).To(BeNil())
+		Expect(judge.ShowsWork(seen)).To(Succeed())
 	},
 		Entry("by a condition", `conditions: [{type: Ready, status: "False"}]`, scenario.KindCondition{Type: "Ready", Status: "False"}),
 		Entry("by a phase", "phase: Waiting", scenario.KindCondition{Kind: "App", Type: "Waiting"}),
@@ -85,7 +85,7 @@ var _ = Describe("Evidence of work", func() {
 	It("is needed of the previous version too", func() {
 		seen, before := ended(ready), moment(ready)
 		seen.Upgrade = &before
-		Expect(judge.PreviousShowsWork(seen)).To(BeNil())
+		Expect(judge.PreviousShowsWork(seen)).To(Succeed())
 		before.At = 1
 		Expect(judge.PreviousShowsWork(seen)).To(MatchError(HavePrefix("the previous version wrote nothing")))
 	})
