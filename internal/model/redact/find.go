@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // span is the bytes of a text from one offset up to another.
 type span struct{ from, to int }
@@ -52,13 +55,18 @@ func (m *Masker) match(text string, i int, a anchor) (span, bool) {
 		return s, (whole || len(found) >= minFragment) && !m.public.has(a.value, a.sensitivity)
 	case whole:
 		return s, !isInsideWord(text, s) && !m.public.has(found, a.sensitivity)
-	case len(found) < window:
+	case len(found) < window, start == 0 && a.sensitivity < credential && isKey(found, a.text[len(found):]):
 		return s, false
 	case start == 0 && isBeginning(found, text[s.to:], a.sensitivity), len(found) >= minFragment && isOpaque(found):
 		return s, !m.public.has(strings.Trim(found, " -_./"), ordinary)
 	}
 	return s, false
 }
+
+var afterKey = regexp.MustCompile(`^(:\s| ?=)`)
+
+// isKey reports whether the first part of a value only names a setting, as the path to that setting does too.
+func isKey(found, rest string) bool { return afterKey.MatchString(rest) && isWords(found) }
 
 // isBeginning reports whether the first part of a value is there because the value was cut, and not by chance.
 func isBeginning(found, after string, level sensitivity) bool {

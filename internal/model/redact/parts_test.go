@@ -22,3 +22,11 @@ var _ = It("A password in a Secret's gzip is masked", func() {
 	masker.Add(values)
 	Expect(masker.Text("logging in with Gen7Q2ZK4")).To(Equal("logging in with [redacted]"))
 })
+
+var _ = It("The name of a setting in a Secret stays, at the end of a path too", func() {
+	values, masker := redact.Values{}, &redact.Masker{}
+	values.LearnData(map[string]any{"stringData": map[string]any{"conf": "honor_labels: false\ntarget_label: instance\n"}})
+	masker.Add(values)
+	Expect(masker.Text("data.conf[yaml].target_label")).To(Equal("data.conf[yaml].target_label"))
+	Expect(masker.Text("read target_label: instance")).To(Equal("read [redacted]"))
+})
