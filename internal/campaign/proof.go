@@ -19,14 +19,16 @@ func (c *campaign) lacksEvidence(v verdict) error {
 		c.previousLack.CompareAndSwap(nil, lack)
 		return c.previousLack.Load()
 	}
-	lack, isStated := judge.ShowsWork(v.seen, v.goal.Baseline), v.run.Spec.StatesOutcome()
-	switch {
-	case !isStated && v.LostItsBaseline():
+	isStated := v.run.Spec.StatesOutcome()
+	if !isStated && v.LostItsBaseline() {
 		return errNoBaseline
-	case lack == nil || c.exploration != nil:
+	}
+	if c.exploration != nil {
 		return nil
+	}
 	// A replay file keeps only the expectation that was missed. That something is gone is true of a dead controller too.
-	case !isStated, lack.Lack == judge.WroteNothing && judge.IsID(v.run.Scenario):
+	lack := judge.ShowsWork(v.seen, v.goal.Baseline)
+	if lack != nil && (!isStated || lack.Lack == judge.WroteNothing && judge.IsID(v.run.Scenario)) {
 		return lack
 	}
 	return nil

@@ -63,7 +63,8 @@ func (m *Masker) match(text string, i int, a anchor) (span, bool) {
 	return s, false
 }
 
-var afterKey = regexp.MustCompile(`^(:\s| ?=)`)
+// afterKey allows for the form in which a space is a +.
+var afterKey = regexp.MustCompile(`^(:[\s+]|[ +]?=)`)
 
 // isKey reports whether the first part of a value only names a setting, as the path to that setting does too.
 func isKey(found, rest string) bool { return afterKey.MatchString(rest) && isWords(found) }
