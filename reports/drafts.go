@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
@@ -26,25 +28,29 @@ type Drafts struct {
 }
 
 // NewDrafts returns drafts that go to dir, and leave the given files as they are.
-// It finds out now, and not after the last run, if the report cannot go there.
-func NewDrafts(dir string, inputs []string) (*Drafts, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
+func NewDrafts(dir string, inputs []string) *Drafts {
+	return &Drafts{dir: dir, inputs: statInputs(inputs), own: &ledger{sums: map[string]sets.Set[string]{}}}
+}
+
+// Claim reads which of the folder's files are ours. It finds out now, and not after the last run, if the report cannot go there.
+func (d *Drafts) Claim() error {
+	if err := os.MkdirAll(d.dir, 0o755); err != nil {
+		return err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(d.dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer root.Close()
-	d := &Drafts{dir: dir, inputs: statInputs(inputs), own: readLedger(root)}
+	d.own = readLedger(root)
 	if err := checkFree(root, d.own, d.inputs); err != nil {
-		return nil, err
+		return err
 	}
-	probe, err := os.CreateTemp(dir, ".probe")
+	probe, err := os.CreateTemp(d.dir, ".probe")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return d, errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // Written lists the files so far, for the report's Drafts.

@@ -98,7 +98,7 @@ var _ = Describe("Write", func() {
 		for _, dir = range []string{dir, GinkgoT().TempDir()} {
 			put(name)
 			before := contents(dir)
-			Expect(reports.NewDrafts(dir, nil)).Error().To(MatchError(ContainSubstring(name)))
+			Expect(reports.NewDrafts(dir, nil).Claim()).To(MatchError(ContainSubstring(name)))
 			Expect(reports.Write(dir, sample())).To(MatchError(ContainSubstring(name)))
 			Expect(contents(dir)).To(Equal(before))
 		}
@@ -107,8 +107,8 @@ var _ = Describe("Write", func() {
 	It("leaves the user's coverage profile and logs as they are", func() {
 		put("cover.out")
 		put("logs/node.log")
-		drafts, err := reports.NewDrafts(dir, nil)
-		Expect(err).NotTo(HaveOccurred())
+		drafts := reports.NewDrafts(dir, nil)
+		Expect(drafts.Claim()).To(Succeed())
 		Expect(drafts.Add("logs/node.log", nil)).NotTo(Succeed())
 		r := &result.Report{Code: &result.Code{Profile: []byte("mode: set")}}
 		Expect(reports.Write(dir, r)).To(Succeed())

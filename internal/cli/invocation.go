@@ -49,7 +49,8 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 	}
 	var folder *reports.Drafts
 	if !f.list {
-		if folder, err = reports.NewDrafts(f.out, inv.inputs); err != nil {
+		folder = reports.NewDrafts(f.out, inv.inputs)
+		if err := folder.Claim(); err != nil {
 			return fmt.Errorf("cannot write to --out: %w", err)
 		}
 	}
