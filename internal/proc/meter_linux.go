@@ -24,6 +24,7 @@ type meter struct {
 type thread struct {
 	stat, schedstat int
 	busy            time.Duration
+	runs            int64
 	children        []string
 	round           int
 }
@@ -65,7 +66,7 @@ func (m *meter) visit(pid string, depth int, found *reading) {
 		}
 		t.round = m.round
 
-		state, busy := m.sample(t)
+		state, busy, runs := m.sample(t)
 		switch state {
 		case "t":
 			traced++
@@ -74,12 +75,17 @@ func (m *meter) visit(pid string, depth int, found *reading) {
 		case "Z", "":
 			ended++
 		}
+		if state != "Z" && state != "X" && state != "" {
+			id, _ := strconv.Atoi(pid)
+			tid, _ := strconv.Atoi(entry.Name())
+			found.Threads = append(found.Threads, Thread{Pid: id, Tid: tid, State: state[0], Runs: runs})
+		}
 		active := state == "R" || state == "D"
-		if active || busy != t.busy { // A thread that has not run has not forked.
+		if active || busy != t.busy || runs != t.runs { // A thread that has not run has not forked.
 			children, _ := os.ReadFile(dir + "/children")
 			t.children = strings.Fields(string(children))
 			m.busy += max(0, busy-max(0, t.busy))
-			t.busy = busy
+			t.busy, t.runs = busy, runs
 		}
 		for _, child := range t.children {
 			m.visit(child, depth+1, found)
@@ -95,18 +101,19 @@ func (m *meter) visit(pid string, depth int, found *reading) {
 	}
 }
 
-func (m *meter) sample(t *thread) (state string, busy time.Duration) {
+func (m *meter) sample(t *thread) (state string, busy time.Duration, runs int64) {
 	stat := m.contents(t.stat)
 	// The state follows the command's name, which may hold any character.
 	if end := bytes.LastIndexByte(stat, ')'); end >= 0 && end+2 < len(stat) {
 		state = string(stat[end+2 : end+3])
 	}
-	if fields := bytes.Fields(m.contents(t.schedstat)); len(fields) >= 2 {
+	if fields := bytes.Fields(m.contents(t.schedstat)); len(fields) >= 3 {
 		running, _ := strconv.ParseInt(string(fields[0]), 10, 64)
 		waiting, _ := strconv.ParseInt(string(fields[1]), 10, 64)
 		busy = time.Duration(running + waiting)
+		runs, _ = strconv.ParseInt(string(fields[2]), 10, 64)
 	}
-	return state, busy
+	return state, busy, runs
 }
 
 func (m *meter) contents(fd int) []byte {

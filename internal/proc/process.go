@@ -26,7 +26,12 @@ type Spec struct {
 	KillStrays bool
 	// Adjust, which may be nil, changes the command just before it starts.
 	Adjust func(*exec.Cmd)
+	// Host, which may be nil, takes the process in.
+	Host Host
 }
+
+// Host has the last word on a command. started is called with its process, or with nil if it could not be started.
+type Host func(*exec.Cmd) (started func(*Process), err error)
 
 // Process is a running or finished process, with all that it forked.
 type Process struct {
@@ -41,7 +46,7 @@ type Process struct {
 }
 
 // Start runs a command in a process group of its own. The group ends when the command does.
-func Start(spec Spec) (*Process, error) {
+func Start(spec Spec) (p *Process, err error) {
 	if len(spec.Command) == 0 {
 		return nil, errors.New("no command to start")
 	}
@@ -58,12 +63,20 @@ func Start(spec Spec) (*Process, error) {
 	if spec.Adjust != nil {
 		spec.Adjust(cmd)
 	}
+	if spec.Host != nil {
+		started, err := spec.Host(cmd)
+		if err != nil {
+			reader.Close()
+			return nil, err
+		}
+		defer func() { started(p) }()
+	}
 	dog, mark, err := startWatched(cmd, spec.KillStrays)
 	if err != nil {
 		reader.Close()
 		return nil, err
 	}
-	p := &Process{cmd: cmd, mark: mark, kill: make(chan struct{}), done: make(chan struct{})}
+	p = &Process{cmd: cmd, mark: mark, kill: make(chan struct{}), done: make(chan struct{})}
 	go p.supervise(dog, reader, spec.Output)
 	return p, nil
 }
@@ -80,6 +93,7 @@ func (p *Process) supervise(dog *watchdog, output *os.File, emit func(string)) {
 		})
 	}()
 
+	awaitExit(p.Pid())
 	_ = p.cmd.Wait() // ProcessState tells the outcome.
 	if p.stopping.Load() {
 		// A wrapper script dies at once; the program that it ran still has its grace.
@@ -171,6 +185,17 @@ type Load struct {
 	Traced, Stopped bool
 	// Innermost is the process that is furthest down the tree: the program, and not what wraps it.
 	Innermost int
+	// Threads are those that live. Only Linux tells them.
+	Threads []Thread
+}
+
+// Thread is one of a process or of its descendants.
+type Thread struct {
+	Pid, Tid int
+	// State is the letter that ps shows.
+	State byte
+	// Runs counts its turns on a CPU.
+	Runs int64
 }
 
 // Load takes a reading.
