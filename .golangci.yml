@@ -60,6 +60,13 @@ linters:
           deny: [{pkg: github.com/reconverge/reconverge/}]
           allow:
             - github.com/reconverge/reconverge/internal/proc
+        clock:
+          files: ["**/internal/clock/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/reconverge/reconverge/}]
+          allow:
+            - github.com/reconverge/reconverge/internal/clock
+            - github.com/reconverge/reconverge/internal/proc
         input:
           files: ["**/internal/input/**", "!$test"]
           list-mode: lax
@@ -88,6 +95,7 @@ linters:
           allow:
             - github.com/reconverge/reconverge/internal/cluster
             - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/clock
             - github.com/reconverge/reconverge/internal/proc
         tap:
           files: ["**/internal/tap/**", "!$test"]
@@ -105,6 +113,7 @@ linters:
           allow:
             - github.com/reconverge/reconverge/internal/subject
             - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/clock
             - github.com/reconverge/reconverge/internal/proc
             - github.com/reconverge/reconverge/internal/cluster
             - github.com/reconverge/reconverge/internal/tap
@@ -115,6 +124,7 @@ linters:
           allow:
             - github.com/reconverge/reconverge/internal/run
             - github.com/reconverge/reconverge/internal/model
+            - github.com/reconverge/reconverge/internal/clock
             - github.com/reconverge/reconverge/internal/proc
             - github.com/reconverge/reconverge/internal/judge
             - github.com/reconverge/reconverge/internal/cluster

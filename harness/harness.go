@@ -40,7 +40,7 @@ type Suite struct {
 	// Workloads is what becomes of workloads in an exploration. Real ones need real time, and bring it.
 	// Default: real if the controller makes or reads workloads and runs in real time anyway, and otherwise ready.
 	Workloads scenario.Workloads
-	// Within is the deadline to converge. Default: the scenario's, or 10s.
+	// Within is the deadline to converge. Default: the scenario's; or else a timer may take 10m, or 33s in real time, for a note.
 	Within time.Duration
 	// Seed chooses samples of orders, the values of edits, and schedules.
 	Seed int64

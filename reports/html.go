@@ -38,6 +38,7 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 type page struct {
 	*result.Report
 	Verdict      string
+	RealClock    string
 	Thinness     string
 	Shortfall    string
 	Covered      []measure
@@ -70,7 +71,7 @@ type runLog struct {
 
 func renderHTML(r *result.Report, dir string) ([]byte, error) {
 	p := page{
-		Report: r, Verdict: verdict(r), Thinness: thinness(r), Shortfall: shortfall(r), Covered: covered(r), Untested: untestedOf(r),
+		Report: r, Verdict: verdict(r), RealClock: realClock(r), Thinness: thinness(r), Shortfall: shortfall(r), Covered: covered(r), Untested: untestedOf(r),
 		Inconclusive: groupByMessage(inconclusive(r)), Unjudged: groupByMessage(r.LeftOut),
 	}
 	add := func(sort string, findings []result.Finding, rule func(result.Finding) string) {

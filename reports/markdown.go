@@ -56,6 +56,9 @@ func Markdown(r *result.Report, dir string) []byte {
 	}
 	list("Inconclusive", unjudged)
 	list("Warnings", r.Warnings)
+	if text := realClock(r); text != "" {
+		list("Clock", []string{text})
+	}
 	list("Notes", headlines(r.Notes))
 	list("Accepted", headlines(r.Accepted))
 	if len(r.Properties) > 0 {

@@ -36,6 +36,9 @@ func Merge(parts []*result.Report) (*result.Report, error) {
 		}
 		merged.Interrupted = merged.Interrupted || part.Interrupted
 		merged.Warnings = union(merged.Warnings, part.Warnings)
+		if merged.Clock != result.RealClock {
+			merged.Clock, merged.WhyRealClock = part.Clock, part.WhyRealClock
+		}
 		merged.Unmatched = slices.DeleteFunc(merged.Unmatched, func(pattern string) bool {
 			return !slices.Contains(part.Unmatched, pattern)
 		})

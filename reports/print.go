@@ -34,6 +34,9 @@ func Print(w io.Writer, r *result.Report, dir string) {
 	for _, warning := range r.Warnings {
 		p.paragraph(yellow, "Warning: ", warning)
 	}
+	if text := realClock(r); text != "" {
+		p.paragraph(dim, "Clock: ", text)
+	}
 	for _, f := range r.Notes {
 		p.note(f)
 	}

@@ -73,7 +73,8 @@ type Spec struct {
 	// Compare adjusts how end states are compared.
 	Compare Compare `json:"compare,omitzero"`
 	// Within is the deadline to converge after the last step or fault. The
-	// --within flag overrides it. Default: 10s for a process.
+	// --within flag overrides it. Default: a controller that gets there by its own
+	// timer passes with a note, within 10m on a virtual clock and 33s on the real one.
 	Within metav1.Duration `json:"within,omitzero"`
 	// Horizon is how long a failure is watched, from the last step, to tell slow from
 	// stuck. The --horizon flag overrides it. Default: 33s for a process.

@@ -25,6 +25,8 @@ type Step struct {
 	Exec *Exec `json:"exec,omitempty"`
 	// Wait lets time pass; in a simulation it advances the clock.
 	Wait *metav1.Duration `json:"wait,omitempty"`
+	// PassTime lets days pass on the virtual clock of a process, and checks the controller at stops on the way.
+	PassTime *PassTime `json:"passTime,omitempty"`
 	// Expect must come true, within the deadline, before the run goes on.
 	Expect []Expectation `json:"expect,omitempty"`
 
@@ -136,4 +138,12 @@ type Exec struct {
 type Heal struct {
 	// Name is the fault to end. Default: all.
 	Name string `json:"name,omitempty"`
+}
+
+// PassTime stops every hour for a day, then every day, and near each time that the controller has recorded.
+type PassTime struct {
+	// For is how long. Default: 90 days, or until just past the latest time that the controller has recorded, up to 400 days.
+	For metav1.Duration `json:"for,omitzero"`
+	// Restart restarts the controller at every stop, and not only at the last.
+	Restart bool `json:"restart,omitempty"`
 }

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -36,8 +37,8 @@ type baseline struct {
 }
 
 func (c *campaign) baselineFor(name string, spec scenario.Spec) *baseline {
-	// What was seen before the controller's pauses were known may be unfinished, so the quiet is part of the key.
-	key := name + " " + plan.Digest(c.effective(name, spec))
+	// A run on one clock says nothing of one on the other.
+	key := fmt.Sprint(name, " ", plan.Digest(spec), c.isVirtual())
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.baselines[key] == nil {
@@ -72,11 +73,11 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	if reached >= wanted || err != nil {
 		return earlier, err
 	}
-	if earlier != nil && earlier.MovedLate {
+	if earlier != nil && earlier.MovedAt > 0 && !earlier.Virtual {
 		// A quick repeat would end before it is done, and what it then lacks would count as noise.
 		wanted = patiently
 	}
-	pace, count, quiet := run.Normal, int(wanted-reached), c.quiet(name)
+	pace, count := run.Normal, int(wanted-reached)
 	if wanted == patiently {
 		pace, count = run.Patient, 2
 	}
@@ -84,7 +85,7 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	var running sync.WaitGroup
 	for i := range count {
 		running.Go(func() {
-			repeats[i], errs[i] = c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}})
+			repeats[i], errs[i] = c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}, startsEarlier: wanted > once && i == count-1})
 			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil || repeats[i].Waiver != nil) {
 				planned := plan.Run{Scenario: name, Spec: spec}
 				c.noteUnplanned(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
@@ -96,10 +97,10 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 		return nil, context.Cause(ctx)
 	}
 	if wanted == twice && earlier != nil {
-		repeats, errs = append(repeats, earlier), append(errs, nil)
+		repeats, errs = slices.Insert(repeats, 0, earlier), slices.Insert(errs, 0, nil)
 	}
 	best := 0
-	if len(repeats) == 2 && (wanted == patiently || quiet == c.quiet(name)) {
+	if len(repeats) == 2 {
 		best = c.learnFromPair(name, spec, earlier, repeats[0], repeats[1])
 	}
 	b.offer(wanted, repeats[best], errs[best])

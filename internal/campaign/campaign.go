@@ -38,6 +38,8 @@ type Options struct {
 	Within time.Duration
 	// Horizon overrides the time for which a failure is watched, to tell slow from stuck.
 	Horizon time.Duration
+	// Clock is that of processes. Default: virtual wherever that works.
+	Clock result.Clock
 	// Budget is the time after which no planned run is started. Default: none.
 	Budget time.Duration
 	Shard  result.Shard
@@ -90,6 +92,9 @@ type campaign struct {
 	// parent outlives an abort, as the run that is held must.
 	parent context.Context
 	held   atomic.Bool
+	// whyReal is set once the runs are to be on the real clock, and executions counts those on a virtual one.
+	whyReal    atomic.Pointer[string]
+	executions atomic.Int64
 	// previousLack is the first sign that the previous version does no work.
 	previousLack atomic.Pointer[judge.NoEvidence]
 	// background counts baselines, repeats and investigations.
@@ -180,6 +185,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 	c.secrets = newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
 	c.checkSettings()
+	c.chooseClock()
 	c.phase("starting an API server")
 	body(ctx, c)
 	c.phase("examining failures")

@@ -25,6 +25,7 @@ type cause struct {
 	recurred, attempts int
 	// rule is the one that covers it, and noteReason says why that makes it a note.
 	rule, noteReason string
+	recovery         string
 }
 
 // causes returns all that was found, the surest and simplest first.
@@ -81,7 +82,7 @@ func (c *campaign) causeOf(g group) *cause {
 	if own == nil {
 		own = &followUp{best: g.lead()}
 	}
-	found := &cause{triggers: g.Triggers(), kin: g.Members[0].Kin(), entries: g.entries()}
+	found := &cause{triggers: g.Triggers(), kin: g.Members[0].Kin(), entries: g.entries(), recovery: own.recovery}
 	for _, q := range all {
 		found.recurred, found.attempts = found.recurred+q.recurred, found.attempts+q.attempts
 		if own.attempts == 0 && q.slow != nil {

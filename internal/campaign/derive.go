@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -29,8 +28,6 @@ type deriver struct {
 type base struct {
 	plan.Run
 	seen *judge.Observation
-	// quiet is the silence that counted as idle when it was made.
-	quiet time.Duration
 }
 
 // recorded returns a base as it is to be planned from, by all that is now known to vary.
@@ -98,6 +95,7 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 	}
 	if b.seen != nil && run.CoverageFamily() == plan.FamilyChanges {
 		d.c.reachedBase(d.plan(ctx, 2+position, plan.Unseen(d.c.recorded(b))), plan.UnseenFamilies...)
+		d.planTimeAfter(ctx, run)
 		recorded := d.c.recorded(b)
 		d.plan(ctx, 2+position, d.c.possible(slices.Concat(
 			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded), d.c.exploration.TakenBack(run), d.c.exploration.UpgradesAround(recorded))))
@@ -112,13 +110,6 @@ func (d *deriver) advance(ctx context.Context, change func()) {
 	d.sweeping.Lock()
 	defer d.sweeping.Unlock()
 	change()
-	for position, base := range d.bases {
-		// Its steps may have ended in a pause of the controller, with requests still to come.
-		if position >= d.swept && base != nil && base.quiet < d.c.quiet(base.Scenario) && !d.c.hasEnded(ctx) {
-			d.bases[position] = nil
-			d.add(base.Run, func() { d.derive(ctx, position, base.Run) })
-		}
-	}
 	for ; d.isOpen && d.swept < len(d.bases) && d.bases[d.swept] != nil; d.swept++ {
 		if base := d.bases[d.swept]; base.seen != nil {
 			d.c.reachedBase(d.sweep(ctx, 2+d.swept, *base), plan.SweptFamilies...)

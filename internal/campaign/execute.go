@@ -14,13 +14,8 @@ import (
 	"github.com/reconverge/reconverge/internal/run"
 )
 
-const (
-	// maxQuiet bounds what is learnt from a controller's pauses: beyond it they are polling, not one reconcile.
-	maxQuiet  = 4 * time.Second
-	quietStep = 50 * time.Millisecond
-	// longQuiet is the one beyond which a run spends most of its time waiting.
-	longQuiet = 500 * time.Millisecond
-)
+// longQuiet is the subject.quiet beyond which a run spends most of its time waiting.
+const longQuiet = 500 * time.Millisecond
 
 var (
 	errServerDied = errors.New("the API server died during the run, and was replaced")
@@ -32,8 +27,6 @@ type knowledge struct {
 	noise state.Noise
 	// repeated says that noise has been learnt from a pair of runs.
 	repeated bool
-	// quiet is the silence that this controller needs to count as idle.
-	quiet time.Duration
 	// movesLate says that the controller has gone on after seeming idle, so that a quick baseline may be unfinished.
 	movesLate bool
 	// passing is the trace of a run that passed.
@@ -61,17 +54,11 @@ func (c *campaign) noise(name string, spec scenario.Spec) (noise state.Noise) {
 	return noise.Ignoring(spec.Compare.Ignore)
 }
 
-func (c *campaign) quiet(name string) (quiet time.Duration) {
-	c.withKnowledge(name, func(k *knowledge) { quiet = k.quiet })
-	return quiet
-}
-
-// effective fills in what the flags and earlier runs say.
-func (c *campaign) effective(name string, spec scenario.Spec) scenario.Spec {
+// effective fills in the deadline that a flag gives.
+func (c *campaign) effective(spec scenario.Spec) scenario.Spec {
 	if c.exploration == nil || spec.Within.Duration == 0 {
-		spec.Within.Duration = cmp.Or(c.Within, spec.Within.Duration, c.Launcher.Traits().Within)
+		spec.Within.Duration = cmp.Or(c.Within, spec.Within.Duration)
 	}
-	spec.Subject.Quiet.Duration = max(spec.Subject.Quiet.Duration, c.quiet(name))
 	return spec
 }
 
@@ -82,6 +69,8 @@ type request struct {
 	planned bool
 	// repeats says that it is the repeat of a failure.
 	repeats bool
+	// startsEarlier says that it is the repeat of a baseline, and teachesNothing that no other run is to be judged by what it shows.
+	startsEarlier, teachesNothing bool
 	// shownAs is the ID under which it is followed, if runs are.
 	shownAs string
 }
@@ -119,11 +108,14 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 		case err == nil:
 			c.withKnowledge(name, func(k *knowledge) {
 				// What keeps changing under an invented value that fails is no noise in other runs.
-				if c.untested.learn(seen); req.Glance == 0 {
+				if c.untested.learn(seen); req.Glance == 0 && !req.teachesNothing {
 					k.learn(seen)
 				}
 			})
 		case ctx.Err() != nil, errors.Is(err, errOverBudget), errors.Is(err, run.ErrHeld), run.BlamesSteps(err):
+		case c.fallsBack(err):
+			req.planned = false
+			continue
 		case !errors.As(err, &notStarted):
 			// The harness or the machine has failed, which says nothing of the controller.
 			if !retried {
@@ -174,12 +166,10 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	defer c.Pool.Release(server)
 	c.phase("running")
 
-	spec = c.effective(name, spec)
+	spec = c.effective(spec)
 	options := req.Options
-	options.Within, options.Goal.Noise = spec.Within.Duration, c.noise(name, spec)
-	if c.Launcher.Traits().Virtual && options.Pace != run.Hurried {
-		options.Horizon = c.horizon(spec)
-	}
+	options.Goal.Noise = c.noise(name, spec)
+	c.setTimes(&options, spec, req.startsEarlier)
 	c.withKnowledge(name, func(k *knowledge) { options.KnownToStart = k.started })
 	options.Experiments = c.Experiments
 	options.Secrets = c.secrets.Add
@@ -188,7 +178,7 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 		c.withKnowledge(name, func(k *knowledge) { options.Steady = &k.steady })
 	}
 	options.Waiting = func(symptom string) {
-		if !c.Launcher.Traits().Virtual {
+		if !c.waitsFree() {
 			wait()
 		}
 		if req.Waiting != nil {
@@ -200,7 +190,7 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	}
 	began := time.Now()
 	seen, err = run.Run(ctx, server, spec, options)
-	if err == nil && !seen.Waited {
+	if err == nil && (!seen.Waited || seen.Virtual) {
 		c.mu.Lock()
 		c.pace.runs, c.pace.took = c.pace.runs+1, c.pace.took+time.Since(began)
 		c.mu.Unlock()
@@ -217,10 +207,6 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 func (k *knowledge) learn(seen *judge.Observation) {
 	k.started, k.notStarted = true, nil
 	k.completed = k.completed || seen.AtStep == 0
-	k.movesLate = k.movesLate || seen.MovedLate
+	k.movesLate = k.movesLate || seen.MovedAt > 0 && !seen.Virtual
 	k.noise = seen.Teach(k.noise)
-	if quiet := (seen.Lag*5/4 + quietStep - 1).Truncate(quietStep); quiet > k.quiet && quiet <= maxQuiet {
-		// Earlier runs may have differed only because they were cut short in such a pause.
-		k.quiet, k.noise, k.repeated = quiet, k.noise.WithoutSamples(), false
-	}
 }

@@ -11,7 +11,7 @@ import (
 // makeUnlessExplained is makeConfirmed, except that an exploration's run with a fault does not wait out a failure that others have.
 // Such a run can only add to the count of a finding that stands: if it shows anything else, it is made again in full.
 func (c *campaign) makeUnlessExplained(ctx context.Context, planned plan.Run, req request) (verdict, error) {
-	if c.exploration == nil || planned.Family == "" || planned.Patient {
+	if c.exploration == nil || planned.Family == "" || planned.Patient || c.isVirtual() {
 		return c.makeConfirmed(ctx, planned, req)
 	}
 	var symptom string

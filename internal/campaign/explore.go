@@ -60,8 +60,8 @@ func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-ch
 	faults.strikeReference(ctx, reference)
 	var searching sync.Once
 	planChanges := func() {
-		searching.Do(func() { s.searchEdits(ctx, c.recorded(reference)) })
-		faults.addStage(ctx, e.Later(c.recorded(reference).Seen, c.effective(reference.Scenario, reference.Spec).Within.Duration))
+		searching.Do(func() { s.searchEdits(ctx, c.recorded(reference)); faults.planTime(ctx) })
+		faults.addStage(ctx, e.Later(c.recorded(reference).Seen, c.effective(reference.Spec).Within.Duration))
 	}
 	s.beside(func() {
 		// Only the patient run can tell whether the quick ones saw all that the controller does. A short budget cannot wait for that.

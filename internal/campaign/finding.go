@@ -43,7 +43,7 @@ func (c *campaign) findingOf(cause *cause) result.Finding {
 			finding.Runs = append(finding.Runs, e.ID)
 		}
 	}
-	var sentences []string
+	sentences := []string{cause.recovery}
 	for _, part := range cause.parts {
 		sentences = append(sentences, "The same flaw shows as "+part.Title+".")
 	}

@@ -32,6 +32,8 @@ type followUp struct {
 	// struck of sampled counts the quick runs that measure how often it shows.
 	struck, sampled int
 	announced       bool
+	// recovery says what becomes of a stuck controller in a day, if that is known.
+	recovery string
 }
 
 // startFollowUps looks into the simplest failure of each cause, unless that has been done. early repeats the run that showed seen.
@@ -153,6 +155,7 @@ func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repe
 		c.adoptProving(q, known, c.verify(ctx, known, proving))
 	}
 	c.adopt(q, known, verified)
+	c.background.Go(func() { c.watchForADay(ctx, q) })
 	c.measure(ctx, q)
 }
 

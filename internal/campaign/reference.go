@@ -54,7 +54,7 @@ func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
 
 // baseOf returns a run with what it showed, if it converges without a fault and so is worth trying with one.
 func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
-	b := base{Run: run, quiet: c.quiet(run.Scenario)}
+	b := base{Run: run}
 	v := c.judgeBase(ctx, run, once)
 	if len(v.Failures) > 0 && v.seen.Completed() && !v.seen.Waited {
 		// A pause may have been taken for the end, and a fault that stops the controller there would then pass.

@@ -1,12 +1,10 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
 
-	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/run"
 )
@@ -35,10 +33,6 @@ func (c *campaign) startRepeat(ctx context.Context, planned plan.Run) *repeat {
 	return r
 }
 
-func (c *campaign) horizon(spec scenario.Spec) time.Duration {
-	return cmp.Or(c.Horizon, spec.Horizon.Duration, c.Launcher.Traits().Horizon)
-}
-
 func (c *campaign) countRepeat(change int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -56,7 +50,7 @@ func (r *repeat) cancel() {
 func (c *campaign) repeatEarly(ctx context.Context, run plan.Run, symptom string) *repeat {
 	symptom = run.Scenario + " " + symptom
 	c.mu.Lock()
-	worthIt := c.Hold == nil && !c.symptoms[symptom] && c.repeating < min(2, c.Jobs/2)
+	worthIt := c.Hold == nil && !c.isVirtual() && !c.symptoms[symptom] && c.repeating < min(2, c.Jobs/2)
 	c.symptoms[symptom] = c.symptoms[symptom] || worthIt
 	c.mu.Unlock()
 	if !worthIt || c.gate.isNarrow() {

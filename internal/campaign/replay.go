@@ -17,7 +17,7 @@ func (c *campaign) replayFile(w example, id string) ([]byte, error) {
 
 // replay returns the scenario that shows a failure again, and passes once it is fixed.
 func (c *campaign) replay(w example, id string) *scenario.Scenario {
-	spec := c.effective(w.run.Scenario, w.run.Spec)
+	spec := c.effective(w.run.Spec)
 	spec.Steps = slices.Clone(spec.Steps)
 	for i, step := range spec.Steps {
 		if step.Fault != nil {
@@ -31,7 +31,7 @@ func (c *campaign) replay(w example, id string) *scenario.Scenario {
 			spec.Steps[i].PodFault = &fault
 		}
 	}
-	// The class is known, so a replay need not watch its failure for long.
+	// The class is known, so a replay need not watch its failure past a deadline that was given.
 	spec.Horizon.Duration = spec.Within.Duration
 	if w.seen.Late > 0 {
 		spec.Horizon.Duration = c.horizon(w.run.Spec)

@@ -21,6 +21,7 @@ func (c *campaign) report(mode string, interrupted bool) *result.Report {
 	if c.Shard.Count > 1 {
 		report.Plan = fmt.Sprintf("%x", c.digest.Sum(nil)[:8])
 	}
+	c.describeClock(report)
 	causes := c.causes()
 	unused := c.listFindings(report, causes)
 	if len(report.Findings) == 0 && c.stoppedAtReference {

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -60,7 +61,7 @@ func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observa
 	if t.HasEnded() {
 		return nil, errOverBudget
 	}
-	options.Pace, options.Glance = run.Hurried, t.c.effective(plan.ExploreName, spec).Within.Duration
+	options.Pace, options.Glance = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
 	if t.usual != nil {
 		options.Glance = min(options.Glance, max(shortestGlance, 2*t.usual.End.At))
 	}

@@ -17,7 +17,7 @@ var errVirtualTime = errors.New("real workloads need real time; set RealTime")
 // whyNoPods returns what keeps the runs from having real workloads, or nil.
 func (c *campaign) whyNoPods(ctx context.Context) error {
 	switch site := c.Pool.Site(); {
-	case c.Launcher.Traits().Virtual:
+	case c.Launcher.Traits().Simulated:
 		return errVirtualTime
 	case site.Full:
 		return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/discovery"
 
+	"github.com/reconverge/reconverge/internal/clock"
 	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -60,6 +61,11 @@ func newDoctor(parts Parts) *cobra.Command {
 			fmt.Fprintln(cmd.OutOrStdout(), "ok   sandbox: this machine gives one")
 		} else {
 			fmt.Fprintf(cmd.OutOrStdout(), "note sandbox (for --install): %s\n", reports.Printable(err.Error()))
+		}
+		if err := clock.Check(); err == nil {
+			fmt.Fprintln(cmd.OutOrStdout(), "ok   virtual clock: this machine gives one")
+		} else {
+			fmt.Fprintf(cmd.OutOrStdout(), "note virtual clock (runs will wait in real time): %s\n", reports.Printable(err.Error()))
 		}
 		var c *completer
 		var spec scenario.Spec

@@ -28,7 +28,7 @@ var errNoSubject = errors.New("no controller: end the command line with -- and t
 
 // flags are those that run and explore share.
 type flags struct {
-	config, out, shard, upgradeFrom                      string
+	config, out, shard, upgradeFrom, clock               string
 	jobs                                                 int
 	seed                                                 int64
 	within, horizon, budget                              time.Duration
@@ -60,8 +60,9 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.StringVar(&f.out, "out", defaultOut, "write the reports and replay files to `DIR`")
 	set.IntVar(&f.jobs, "jobs", 0, "run at most `N` controllers at one time (default 4 per CPU, up to 16)")
 	set.Int64Var(&f.seed, "seed", 1, "choose samples of orders, and the values of edits, by `N`")
-	set.DurationVar(&f.within, "within", 0, "the deadline to converge after the last step or fault (default 10s)")
+	set.DurationVar(&f.within, "within", 0, "a strict deadline to converge after the last step or fault (default 10m, or 33s on the real clock)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
+	set.StringVar(&f.clock, "clock", "", "give the controller a `virtual` or the real clock (default virtual, wherever that works)")
 	set.DurationVar(&f.budget, "budget", 0, "start no run after this time, and report what was left out")
 	f.minCoverage.register(cmd)
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")
@@ -77,6 +78,9 @@ func (f *flags) validate(cmd *cobra.Command) (err error) {
 		if value, _ := cmd.Flags().GetDuration(name); cmd.Flags().Changed(name) && value <= 0 {
 			return fmt.Errorf("--%s must be above zero, such as 30s", name)
 		}
+	}
+	if clock := result.Clock(f.clock); f.given("clock") && clock != result.VirtualClock && clock != result.RealClock {
+		return fmt.Errorf("--clock must be virtual or real, not %q", f.clock)
 	}
 	if cmd.Flags().Changed("jobs") && (f.jobs < 1 || f.jobs > maxJobs) {
 		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
@@ -168,6 +172,9 @@ func (f *flags) replayFlags(config *project.Config, withheld []string) []string 
 	}
 	if config.UpgradeFrom != "" && len(f.cluster.deploy) == 0 {
 		args = append(args, "--upgrade-from", config.UpgradeFrom)
+	}
+	if config.Clock != "" {
+		args = append(args, "--clock", config.Clock)
 	}
 	if config.KubernetesVersion != "" && !f.cluster.full() {
 		args = append(args, "--kubernetes-version", config.KubernetesVersion)

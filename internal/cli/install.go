@@ -115,7 +115,7 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 		config.Values = f.install.values
 	}
 	config.Set = scenariofile.WithoutAnswered(append(config.Set, f.install.set...))
-	config.UpgradeFrom = cmp.Or(f.upgradeFrom, config.UpgradeFrom)
+	config.UpgradeFrom, config.Clock = cmp.Or(f.upgradeFrom, config.UpgradeFrom), cmp.Or(f.clock, config.Clock)
 	config.KubernetesVersion = cmp.Or(string(f.cluster.version), config.KubernetesVersion)
 	if f.given("keep-logs") {
 		config.KeepLogs = f.keepLogs

@@ -142,6 +142,7 @@ func (inv invocation) options() (options campaign.Options, err error) {
 	options = campaign.Options{
 		Jobs: cmp.Or(f.jobs, inv.config.Jobs, campaign.DefaultJobs()), Seed: f.seed,
 		Within: f.within, Horizon: f.horizon, Budget: f.budget, Accept: map[string]string{}, Lists: f.list,
+		Clock: result.Clock(inv.config.Clock),
 	}
 	if !inv.config.SelfContained {
 		options.Library, options.Out = inv.library(), f.out

@@ -3,9 +3,11 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/client-go/rest"
 
+	"github.com/reconverge/reconverge/internal/clock"
 	"github.com/reconverge/reconverge/internal/cluster/api"
 	"github.com/reconverge/reconverge/internal/cluster/apply"
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
@@ -55,6 +57,16 @@ func (c *Cluster) Close() { c.Mirror.Close() }
 
 // Site says what there is to the cluster beyond its API server.
 func (c *Cluster) Site() Site { return c.site }
+
+// Follow puts the server's timestamps, and those that the harness writes, on a clock until stop. The site must have Dials.
+func (c *Cluster) Follow(virtual clock.Clock) (stop func()) {
+	virtual.Lead(c.site.Dials.DialOf(c.config))
+	c.client.Clock.Store(&virtual)
+	return func() { c.client.Clock.Store(nil) }
+}
+
+// Now reads the server's clock.
+func (c *Cluster) Now() time.Time { return c.client.Now() }
 
 // Config returns a copy of the administrator's configuration, with no rate limit.
 func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.config) }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"syscall"
 
+	"k8s.io/client-go/rest"
+
+	"github.com/reconverge/reconverge/internal/clock"
 	"github.com/reconverge/reconverge/internal/cluster/mirror"
 )
 
@@ -17,6 +20,13 @@ type Site struct {
 	Nodes Nodes
 	// Manager is nil unless a bare server can be given a controller manager.
 	Manager ManagerProvider
+	// Dials is nil unless the servers' timestamps can follow a virtual clock.
+	Dials DialProvider
+}
+
+// DialProvider is a [Provider] whose servers' time of day can be set.
+type DialProvider interface {
+	DialOf(server *rest.Config) *clock.Dial
 }
 
 // ManagerProvider is a [Provider] that has a kube-controller-manager to go with its servers.
@@ -46,7 +56,8 @@ func SiteOf(provider Provider) Site {
 		return p.Site()
 	}
 	manager, _ := provider.(ManagerProvider)
-	return Site{Manager: manager}
+	dials, _ := provider.(DialProvider)
+	return Site{Manager: manager, Dials: dials}
 }
 
 func (s Site) tenancy() mirror.Tenancy { return mirror.Tenancy{Full: s.Full, Borrowed: s.Borrowed} }

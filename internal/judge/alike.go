@@ -50,7 +50,7 @@ func (f *Failure) hasClassOf(other *Failure) bool {
 	return f.Note == other.Note && (f.Class == other.Class || f.IsStuck() && other.IsStuck())
 }
 
-// LeavesEndStateRight reports whether the failure shows only once the controller is stopped or restarted, and does no lasting harm.
+// LeavesEndStateRight reports whether the failure is only a wait, or shows only once the controller is stopped or restarted and does no lasting harm.
 func (f *Failure) LeavesEndStateRight() bool {
-	return f.Trigger == onStop || f.Trigger == onRestart && (f.Class == result.Violation || f.Class == result.Disruption)
+	return f.Note && f.Rule == ruleTimer || f.Trigger == onStop || f.Trigger == onRestart && (f.Class == result.Violation || f.Class == result.Disruption)
 }

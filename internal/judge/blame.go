@@ -90,6 +90,9 @@ func (t *judged) triggerOf(wrong object.Key) Trigger {
 	if fault, struck := t.firstFault(); struck {
 		return t.triggerOfFault(fault)
 	}
+	if trigger, passed := t.endedInTime(); passed {
+		return trigger
+	}
 	if trigger, struck := t.triggerOfPodFault(); struck {
 		return trigger
 	}

@@ -16,7 +16,7 @@ func (t *judged) byCause(gaps []gap, tell func([]gap) *Failure) []*Failure {
 	}
 	inputs := t.stepInputs()
 	ignoredInput := len(inputs) > 0 && !t.wroteSince(inputs[len(inputs)-1].At)
-	if t.isDisturbed() || ignoredInput {
+	if t.isDisturbed() || ignoredInput || t.Passage != nil {
 		return apart(gaps, asOne, tell)
 	}
 	return apart(gaps, t.byWrite, tell)
@@ -135,6 +135,8 @@ func (t *judged) causeOf(trigger Trigger, gaps []gap) cause {
 			name += " " + refused[0].cause()
 		}
 		return cause{names: []string{name}, broad: true}
+	case trigger.family == byTime:
+		return cause{names: []string{"time " + first.Object.Kind}, broad: true}
 	case trigger.family == byChildDeleted || trigger.family == byChildEdited:
 		return cause{names: []string{string(trigger.family) + " " + trigger.kind}, broad: true}
 	case trigger.family == byFault:

@@ -67,12 +67,16 @@ func (t *judged) blameCrash(f *Failure, crash Crash) (story string) {
 	struck = struck && slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Type == trace.Fault && e.Step <= crash.Step })
 	restarted := crash.AtLastRestart ||
 		crash.Step > 0 && crash.Step <= len(t.spec.Steps) && t.spec.Steps[crash.Step-1].Effect().Restarts
+	inTime, timePassed := t.triggerOfTime(crash.Step)
 	switch {
 	case crash.Stopping:
 		f.Trigger = onStop
 		return "It had been asked to stop, with SIGTERM."
 	case struck:
 		f.Trigger = t.triggerOfFault(fault)
+	case timePassed:
+		f.Trigger = inTime
+		return t.timeStory(crash.At)
 	case restarted:
 		f.Trigger = onRestart
 	case len(inputs) == 0:

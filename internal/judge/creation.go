@@ -68,7 +68,7 @@ func Effects(a, b *Observation, edited object.Key, noise state.Noise) (texts []s
 func (v Verdict) Clues() (clues []string, matters bool) {
 	isHeldUp := false
 	for _, f := range v.Failures {
-		if f.Note && (f.Rule == ruleRace || f.IsAboutState() && f.IsOnlyOfRecords()) {
+		if f.Note && (f.Rule == ruleRace || f.Rule == ruleTimer || f.IsAboutState() && f.IsOnlyOfRecords()) {
 			continue
 		}
 		matters = true

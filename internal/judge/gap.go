@@ -86,6 +86,9 @@ func gapsOfMisses(moment Moment) []gap {
 		}
 		gaps = append(gaps, g)
 	}
+	for _, lapse := range moment.Lapses {
+		gaps = append(gaps, lapse.gap(moment.State))
+	}
 	return ranked(gaps)
 }
 

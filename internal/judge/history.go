@@ -31,7 +31,7 @@ func (t *judged) breached() []*Failure {
 
 // didHarm finds what a fault made the controller delete, although the end state hides it.
 func (t *judged) didHarm() (failures []*Failure) {
-	if t.goal.Baseline == nil || len(t.Fired) == 0 || t.Upgrade != nil || !t.baselineTookTheSameSteps() {
+	if t.goal.Baseline == nil || len(t.Fired) == 0 || t.Passage != nil || t.Upgrade != nil || !t.baselineTookTheSameSteps() {
 		return nil
 	}
 	faulted, unfaulted := t.countLives(t.Observation), t.countLives(t.goal.Baseline)

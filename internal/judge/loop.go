@@ -34,18 +34,15 @@ func (t *judged) looped() []*Failure {
 	if more := len(t.Loop.Objects) - 1; more > 0 {
 		others = ", as have " + spelling.Count(more, "other object")
 	}
-	proof := "The writes stop while the controller's watch events are held back, so its own writes are what wakes it."
-	if t.Untapped {
-		proof = "That is too fast for a timer, so most likely the controller's own writes are what wakes it."
-	}
 	f.Effect = kinds[0] + " is rewritten without end"
-	f.Story = fmt.Sprintf("%s %s without end%s: %.3g writes a second in all. %s", first, what, others, t.Loop.PerSecond, proof)
+	f.Story = fmt.Sprintf("%s %s without end%s%s", first, what, others, t.proofOfLoop())
 	if by := t.Loop.By; !by.IsBuiltIn() {
 		f.Story = sentences(strings.Replace(f.Story, "the controller's", string(by)+"'s", 1), "The writes are those of "+string(by)+".")
 	}
 	if fight := t.Loop.Fight; fight != nil {
 		t.tellFight(f, *fight)
 	}
+	f.Story = sentences(f.Story, t.timeStory(t.End.At))
 	return []*Failure{f}
 }
 
@@ -55,7 +52,18 @@ func (t *judged) tellFight(f *Failure, fight Fight) {
 		what = fmt.Sprintf("delete and create %s in turn", fight.Object)
 	}
 	f.Trigger.Text, f.Effect = "Fight with "+string(fight.With), fight.Object.Kind+" is rewritten without end"
-	f.Story = fmt.Sprintf("The controller and %s %s, without end: %.3g writes a second in all. The writes stop while the controller's watch events are held back.",
-		fight.With, what, t.Loop.PerSecond)
+	f.Story = fmt.Sprintf("The controller and %s %s, without end%s", fight.With, what, t.proofOfLoop())
 	f.Hint = "Write only the fields that the controller owns: merge labels and annotations into those that are there, or use server-side apply."
+}
+
+// proofOfLoop ends a sentence.
+func (t *judged) proofOfLoop() string {
+	pace := fmt.Sprintf(": %.3g writes a second in all. ", t.Loop.PerSecond)
+	switch {
+	case t.Loop.Unpaced:
+		return ", as fast as the server allows. The writes go on while the controller's clock stands still, so no timer is what wakes it."
+	case t.Untapped:
+		return pace + "That is too fast for a timer, so most likely the controller's own writes are what wakes it."
+	}
+	return pace + "The writes stop while the controller's watch events are held back, so its own writes are what wakes it."
 }

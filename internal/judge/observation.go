@@ -88,10 +88,24 @@ type Observation struct {
 
 	// Heartbeats are the places that a timer keeps changing.
 	Heartbeats []state.Place
-	// MovedLate says that the controller changed something of meaning after it had seemed idle.
-	MovedLate bool
-	// Lag is the longest silence after which a controller that seemed idle went on to change something.
-	Lag time.Duration
+	// ActedAt is when the harness last changed an input, ended a fault or let time pass.
+	ActedAt time.Duration
+	// MovedAt is when the controller last changed something of meaning after it had seemed idle, or 0.
+	MovedAt time.Duration
+	// Delay is nil unless it got there only after the deadline, and was given the time.
+	Delay *Delay
+	// Virtual says that its processes were on a virtual clock.
+	Virtual bool
+	// Passage is nil unless a step has let days pass. Renewals are those of that time.
+	Passage  *Passage
+	Renewals []Renewal
+}
+
+// Delay is a wait for a controller's own timer.
+type Delay struct {
+	// Stuck is the moment at the deadline.
+	Stuck Moment
+	Took  time.Duration
 }
 
 // Moment is the cluster at one time, and the expectations that it did not meet.
@@ -99,6 +113,7 @@ type Moment struct {
 	At     time.Duration
 	State  state.State
 	Misses []expect.Miss
+	Lapses []Lapse
 	// Snapshot is the objects as the server has them, for a person to read.
 	Snapshot []*unstructured.Unstructured `json:"-"`
 }
@@ -114,6 +129,7 @@ type Crash struct {
 	// By names the further controller that it happened to, if any.
 	By                         string
 	Step                       int
+	At                         time.Duration
 	State, Panic, Site, Output string
 	// Recovered says that the process caught its panic and went on.
 	Recovered bool
@@ -134,6 +150,8 @@ type Loop struct {
 	Objects   []object.Key
 	Fields    []string
 	PerSecond float64
+	// Unpaced says that it goes on while a virtual clock stands still.
+	Unpaced bool
 	// By is who writes most of it.
 	By trace.Actor
 	// Fight is nil if the controller is alone in it.

@@ -13,7 +13,7 @@ func (t *judged) checks(failures []*Failure) (checks []result.Check) {
 		check := result.Check{Property: property, Unchecked: t.whyUnchecked(property)}
 		for _, f := range failures {
 			switch {
-			case !f.violates(property):
+			case !f.violates(property), f.Note && f.Rule == ruleTimer:
 			case !f.Note:
 				check.Violated, check.Unchecked = true, ""
 			case !check.Violated:
@@ -36,7 +36,7 @@ func (t *judged) whyUnchecked(property result.Property) result.Unchecked {
 		return result.BaselineFailed
 	case compares && t.goal.Baseline == nil:
 		return result.NoBaseline
-	case property == result.RestartSafe && (t.Settled.At == t.End.At || t.Late > 0):
+	case property == result.RestartSafe && (t.Settled.At == t.End.At && t.Passage == nil || t.Late > 0):
 		return result.NotRestarted
 	}
 	return ""

@@ -41,6 +41,7 @@ const (
 	ruleOwnerPermission = "owner-permission"
 	ruleExactLabels     = "exact-labels"
 	ruleNoEffect        = "no-effect"
+	ruleTimer           = "timer"
 )
 
 // rules is every exemption that the judge makes. The first that covers a difference decides.
@@ -52,6 +53,7 @@ var rules = []Rule{
 	{"zero-value", "A field of an input's spec is absent or else false, 0 or empty, as a typed client's update leaves it.", ignored, comparison.isZeroValue},
 	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
 	{ruleHeartbeat, "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
+	{"timed", "Timers have changed it again and again while days passed, so it tells only when they last did.", ignored, comparison.isTimed},
 	{ruleRandom, "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},
 	{"follows-workload", "A Pod or its claim differs because its workload does, and that is judged.", ignored, shows(state.Follows)},
 	{"retained-claim", "Kubernetes keeps the claims of the Pods that a StatefulSet no longer has.", ignored, comparison.isRetainedClaim},
@@ -74,6 +76,7 @@ var rules = []Rule{
 	{"kept-data", "Claims, Secrets, Jobs and earlier revisions are often kept on purpose when a spec changes.", noted, byEdit(comparison.isKeptData)},
 	{"unset-replicas", "A number of replicas that the spec no longer gives may be left to an autoscaler.", noted, byEdit(comparison.isUnsetReplicas)},
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
+	{ruleTimer, "The controller gets there by a timer of its own, and no deadline was given.", noted, nil},
 	{ruleExactLabels, "Labels decide what selects an object, so the controller may mean to allow none but its own.", noted, nil},
 	{ruleNoEffect, "A field may matter only beside others, with other values, or outside the cluster.", noted, nil},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
@@ -25,7 +25,7 @@ func (t *judged) stuck(gaps []gap) *Failure {
 		outcome = fmt.Sprintf("Only the resync fixes it, after 9 hours or more (here %s; its first tick may be skipped).", t.Late.Round(time.Minute))
 	case t.Late > 0:
 		f.Class, f.follows = result.Slow, nil
-		outcome = fmt.Sprintf("It recovers by itself after %s, but the deadline is %s.", rounded(t.Late), rounded(t.Deadline))
+		outcome = fmt.Sprintf("It recovers by itself after %s, but the deadline is %s.", spelling.Span(t.Late), spelling.Span(t.Deadline))
 		f.Hint = "Watch what the controller waits for, or cap its back-off. If this pace is intended, raise --within."
 	case gaps[0].stall != "" && t.Health.isUnhealthy(t.Settled.State.Objects[gaps[0].Object]):
 		outcome = sentences(t.notWithin(), fmt.Sprintf("A restart moves it on to %s.", progressOf(t.Settled.State.Objects[gaps[0].Object])))
@@ -42,7 +42,16 @@ func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 	struck = struck && !t.wasWrongAtStart(wrong)
 	unwatched := found && !t.Untapped && !t.watches(input.Object.GroupKind())
 	podFault, podStruck := t.triggerOfPodFault()
+	inTime, timePassed := t.endedInTime()
 	switch {
+	case timePassed && !t.wasWrongAtStart(wrong):
+		if f.Trigger, f.Hint = inTime, hintForTimer; struck {
+			f.Trigger, f.Hint = t.triggerOfFault(fault), hintForFailedTimer
+		}
+		f.cause, story = t.causeOf(f.Trigger, gaps), t.timeStory(t.End.At)
+	case struck && t.struckTimer(fault):
+		f.Trigger, f.Hint = t.triggerOfFault(fault), hintForFailedTimer
+		f.cause, f.follows = t.causeOf(f.Trigger, gaps), f.Trigger.impliedBy()
 	case podStruck && !struck && !t.wasWrongAtStart(wrong):
 		f.Trigger, f.cause = podFault, t.causeOf(podFault, gaps)
 		story, f.Hint = t.blamePodFault()
@@ -117,19 +126,31 @@ func (t *judged) hintForFault(fault chaos.Fault) string {
 	return ""
 }
 
-// notWithin tells of a wait that only virtual time makes possible.
+// notWithin says how long the controller was watched.
 func (t *judged) notWithin() string {
-	if t.Watched < time.Hour {
+	switch watched := max(t.Watched, t.End.At-t.ActedAt); {
+	case t.Watched >= time.Hour:
+		return fmt.Sprintf("It does not recover within %.0f hours.", t.Watched.Hours())
+	case !t.Waited || t.Passage != nil || t.Relapsed || t.Deadline == 0:
 		return ""
+	case watched >= time.Minute:
+		return fmt.Sprintf("It does not recover within %s.", spelling.Span(watched.Truncate(time.Minute)))
+	default:
+		return fmt.Sprintf("It does not recover within %s.", spelling.Span(max(watched.Truncate(time.Second), t.Deadline)))
 	}
-	return fmt.Sprintf("It does not recover within %.0f hours.", t.Watched.Hours())
 }
 
-func rounded(d time.Duration) time.Duration {
-	if d < 10*time.Second {
-		return cmp.Or(d.Round(100*time.Millisecond), d)
+// Recovery says what a run that was watched for a day has shown of a stuck controller, or nothing.
+func Recovery(seen *Observation) string {
+	switch {
+	case seen.Late >= earliestResync:
+		return fmt.Sprintf("Left alone, it recovers only after about %s, as with a resync.", spelling.Span(seen.Late.Round(time.Hour)))
+	case seen.Late > 0:
+		return fmt.Sprintf("Left alone, it recovers after about %s.", spelling.Span(seen.Late))
+	case seen.Watched > 0:
+		return "Left alone, it does not recover in a day."
 	}
-	return d.Round(time.Second)
+	return ""
 }
 
 // watchesAgain reports whether the controller has opened a watch of a fault's kind since the fault.

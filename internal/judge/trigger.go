@@ -40,6 +40,7 @@ const (
 	byBlocker      family = "blocker"
 	byFault        family = "fault"
 	byRestart      family = "restart"
+	byTime         family = "time"
 )
 
 // means is how a fault acts.

@@ -29,7 +29,9 @@ func (t *judged) wedged(verdict string) func([]gap) *Failure {
 		if first.name == ruleOpenlyRefused {
 			refusal = fmt.Sprintf("The controller says %q.", t.withBaseline(t.Settled.State).refusal())
 		}
-		if t.AtStep > 0 {
+		if t.Passage != nil {
+			where = t.timeStory(t.End.At)
+		} else if t.AtStep > 0 {
 			where = fmt.Sprintf("That stops the run at step %d.", t.AtStep)
 		}
 		if slices.ContainsFunc(gaps, func(g gap) bool { return g.compared }) {
@@ -87,6 +89,12 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return hintForUpgrade
 	case len(refused) > 0:
 		return "Begin with the request that is refused: the controller does not get past it."
+	case trigger.family == byTime && first.stall != "":
+		return hintForTimer + " If the object is meant to expire, name its condition under final in reconverge.yaml."
+	case trigger.family == byTime:
+		return hintForTimer
+	case trigger.family == byFault && trigger.means == viaFailedRequest && (t.Passage != nil || t.spec.Steps[len(t.spec.Steps)-1].Fault != nil):
+		return hintForFailedTimer
 	case first.Field == state.Terminating:
 		return "Let clean-up succeed when what it needs, or what it removes, is already gone."
 	case trigger.means == viaPod:
@@ -147,7 +155,7 @@ func (t *judged) describeBaseline() string {
 // clockSkew warns of what virtual time cannot show truly: the server stamps objects with the real time.
 func (t *judged) clockSkew() string {
 	createdLate := func(input trace.Input) bool { return input.Action == trace.Created && input.At > time.Minute }
-	if t.notWithin() == "" || !slices.ContainsFunc(t.Inputs, createdLate) {
+	if t.Watched < time.Hour || t.Virtual || !slices.ContainsFunc(t.Inputs, createdLate) {
 		return ""
 	}
 	return "Mind that an object created after a wait has a creationTimestamp in the controller's past: if the controller reckons with that, this may be no bug."

@@ -122,6 +122,7 @@ func (e *Exploration) Schedules(count int) []Run {
 }
 
 // LateCRDs returns the runs in which a CRD that the controller uses, and its objects, come after all the rest.
+// within is the deadline that the user has given, or 0.
 func (e *Exploration) LateCRDs(reference *trace.Recording, within time.Duration) []Run {
 	var runs []Run
 	for _, crd := range e.spec.CRDs {
@@ -132,7 +133,9 @@ func (e *Exploration) LateCRDs(reference *trace.Recording, within time.Duration)
 		}
 		late := slices.DeleteFunc(slices.Clone(e.inputs), func(obj scenario.Object) bool { return !ofKind(obj) })
 		run := e.run("CRD of "+defined.Kind+" late", slices.DeleteFunc(e.all(), ofKind), apply(slices.Insert(late, 0, crd)...))
-		run.Spec.CRDs, run.Spec.Within.Duration = without(e.spec.CRDs, crd), within+crdPoll
+		if run.Spec.CRDs = without(e.spec.CRDs, crd); within > 0 {
+			run.Spec.Within.Duration = within + crdPoll
+		}
 		run.target, run.rank = "CRD", rankCRDLate
 		runs = append(runs, run)
 	}

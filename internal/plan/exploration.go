@@ -124,6 +124,9 @@ func (e *Exploration) baselineOf(spec scenario.Spec) *scenario.Baseline {
 	if slices.ContainsFunc(spec.Steps, scenario.Step.Disturbs) {
 		return &scenario.Baseline{Given: spec.Given, Steps: undisturbed(spec.Steps)}
 	}
+	if scenario.PassesTime(spec.Steps) {
+		return nil // A fresh create has no past.
+	}
 	final, applied := byKey(spec.Given), scenario.Objects{}
 	for _, step := range spec.Steps {
 		applied = append(without(applied, step.Apply...), step.Apply...)

@@ -10,7 +10,7 @@ import (
 
 // Families are those of an exploration's runs.
 var Families = []string{
-	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyUpgrades, FamilyPods, FamilyControllers, string(scenario.SweepDown),
+	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyUpgrades, FamilyPods, FamilyControllers, FamilyTime, string(scenario.SweepDown),
 	string(scenario.SweepRelist), string(scenario.SweepError), string(scenario.SweepKill), string(scenario.SweepHold), string(scenario.SweepRestart),
 }
 
@@ -35,6 +35,8 @@ func (r Run) MayLeadTo(pattern string) bool {
 		return false
 	case FamilyEdits:
 		return r.change == updated || r.group == FamilyEdits
+	case FamilyTime:
+		return r.group == FamilyTime || r.setsTimer()
 	case FamilyRivals, FamilyUpgrades:
 		return r.group != ""
 	}

@@ -21,10 +21,15 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 	counts := map[string]int{}
 	seen := indexOf(base.Seen)
 	for _, event := range base.Seen.Events {
-		if event.At > base.Seen.End || event.Step > len(base.Spec.Steps) {
+		byTimer := event.Step > len(base.Spec.Steps)
+		if event.At > base.Seen.End || byTimer && (!base.Seen.Rested || s.onlyInTime) {
 			break
 		}
-		if event.Type != trace.Request && event.Type != trace.Watch {
+		isInTime := event.Step > 0 && !byTimer && base.Spec.Steps[event.Step-1].PassTime != nil
+		if isInTime && event.Type == trace.Lifecycle && event.Verb == trace.Restart {
+			break // What follows a restart at a stop is no timer's doing.
+		}
+		if event.Type != trace.Request && (event.Type != trace.Watch || byTimer || isInTime) || s.onlyInTime && !isInTime {
 			continue
 		}
 		match := matchOf(base.Seen, event)
@@ -44,7 +49,7 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 				// A client whose WebSocket is refused falls back on SPDY.
 				fault.Match.Times = 2
 			}
-			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault))})
+			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault)), isInTime})
 		}
 	}
 	if s.Samples {

@@ -15,8 +15,10 @@ import (
 type Sweeper struct {
 	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many.
 	Samples bool
-	tried   map[string]bool
-	sampled map[string]bool
+	// onlyInTime says to strike only while days pass.
+	onlyInTime bool
+	tried      map[string]bool
+	sampled    map[string]bool
 }
 
 // Base is an unfaulted run and what it showed.
@@ -84,11 +86,13 @@ func WhileDown(steps []scenario.Step, from, to int) []scenario.Step {
 
 // point is a place at which a fault can strike.
 type point struct {
-	// step is the number of the step during which it strikes; 0 stands for a start of the controller.
+	// step is the number of the step during which it strikes. 0 stands for a start of the controller, and one past the last for its timers.
 	step  int
 	fault chaos.Fault
 	// identity is equal for points that test the same code.
 	identity string
+	// isInTime says that its step lets days pass.
+	isInTime bool
 }
 
 // target is equal for the faults on one write, on the reads of one kind, and on one kind's watch.
@@ -133,7 +137,9 @@ func (p point) describe(steps int) string {
 	switch {
 	case p.step == 0:
 		return p.fault.String() + " at a restart"
-	case steps == 1:
+	case p.step > steps:
+		return p.fault.String() + " by a timer"
+	case steps == 1 || p.isInTime:
 		return p.fault.String()
 	}
 	return fmt.Sprintf("%s from step %d", p.fault, p.step)
@@ -145,6 +151,9 @@ func (p point) strike(steps []scenario.Step) []scenario.Step {
 	arm := scenario.Step{Fault: &p.fault}
 	if p.step == 0 {
 		return insert(steps, len(steps), arm, scenario.Step{Restart: &scenario.Stop{}})
+	}
+	if p.step > len(steps) {
+		return insert(steps, len(steps), arm)
 	}
 	end := p.step
 	for p.fault.Type != chaos.Lookup && end < len(steps) && steps[end].Expect == nil {

@@ -2,11 +2,15 @@ package run
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/subject"
 )
 
 const (
@@ -32,7 +36,7 @@ func (l *loopFinder) placesOf(rec record) []state.Place {
 	var places []state.Place
 	for _, edit := range state.Edits(rec.Change) {
 		place := state.Place{Alias: l.Goal.Noise.Alias(rec.Latest()), Field: edit.Field}
-		if l.Pace == Patient || !l.Goal.Noise.Ticks(place) {
+		if (l.Pace == Patient || !l.Goal.Noise.Ticks(place)) && !slices.Contains(l.seen.Heartbeats, place) {
 			places = append(places, place)
 		}
 	}
@@ -103,30 +107,72 @@ func (l *loopFinder) explainRewrites(ctx context.Context, since, from time.Durat
 	}
 	all := l.rewrites(since).after(from)
 	if recent := all.after((from + now) / 2); len(all) > 1 && len(recent) > 0 {
-		looping, err := l.wakesItself(ctx, recent)
+		looping, isUnpaced, err := l.findLoop(ctx, recent)
 		if err != nil {
 			return err
 		}
 		if len(looping) > 0 {
 			l.seen.Loop = looping.loop(trace.Attribute(l.recorder.Events(), l.seen.Inputs, l.seen.Untapped))
+			l.seen.Loop.Unpaced = isUnpaced
 			return l.breakDown()
 		}
 	}
 	if err := l.findHeartbeats(ctx, from, (from+now)/2); err != nil {
 		return err
 	}
-	if revision := l.lastMeaningfulRevision(from); revision != 0 {
-		if l.seen.MovedLate = true; l.Pace == Patient {
-			l.seen.Lag = l.lag(from, revision)
-		}
+	if l.seen.Settled.State.Objects == nil {
+		l.seen.MovedAt = max(l.seen.MovedAt, l.lastMeaningfulChange(from))
 	}
 	return nil
+}
+
+// findLoop returns the rewrites that are a hot loop. One that goes on while a virtual clock stands needs no experiment.
+func (l *loopFinder) findLoop(ctx context.Context, recent rewrites) (looping rewrites, isUnpaced bool, err error) {
+	const laps = 3
+	if from := l.now(); l.time.Spins() {
+		if err := l.wait.settle(ctx); err != nil {
+			return nil, false, err
+		}
+		if looping = l.rewrites(from); l.time.Spins() && len(looping) >= manyChanges {
+			return looping, true, nil
+		}
+	}
+	if l.time != nil {
+		// Jumps have hidden the pace.
+		defer l.time.Use(subject.Exact)()
+		from := l.now()
+		err := l.wait.sleep(ctx, l.Within, func() bool { return l.now()-from > 2*hurriedLook && len(l.rewrites(from)) >= laps })
+		if recent = l.rewrites(from); err != nil || len(recent) < 2 {
+			return nil, false, err
+		}
+	}
+	looping, err = l.wakesItself(ctx, recent)
+	return looping, false, err
+}
+
+func (l *loopFinder) lastMeaningfulChange(since time.Duration) time.Duration {
+	noise := l.Goal.Noise.Ticking(l.seen.Heartbeats...)
+	stateOf := func(obj *unstructured.Unstructured) state.State {
+		if obj == nil {
+			return l.history.stateOf(nil)
+		}
+		return l.history.stateOf([]*unstructured.Unstructured{obj})
+	}
+	for _, rec := range slices.Backward(l.history.since(since)) {
+		if len(noise.Diff(stateOf(rec.Old), stateOf(rec.New))) > 0 {
+			return rec.at
+		}
+	}
+	return 0
 }
 
 // watchForLoop waits out the deadline if a restart has rewritten something new. Only a controller that
 // writes when nothing has changed can loop, and a slow loop looks idle between its writes.
 func (l *loopFinder) watchForLoop(ctx context.Context, restarted time.Duration) error {
 	const enough = 3
+	if l.time != nil {
+		return l.explainRewrites(ctx, restarted, restarted)
+	}
 	var places []state.Place
 	for _, rec := range l.history.since(restarted) {
 		places = append(places, l.placesOf(rec)...)

@@ -21,11 +21,15 @@ type checker struct {
 // checkSetUp holds the state before the first step to that of a run which ends with the same inputs.
 func (c *checker) checkSetUp(ctx context.Context) (err error) {
 	var want target
-	if c.ChecksSetUp {
+	// What the other run did only after minutes may depend on the time of day.
+	if start := c.Goal.Start; c.ChecksSetUp && (start == nil || start.MovedAt-start.ActedAt < c.longestWait()/2 || c.time == nil) {
 		want.differences = func(got state.State) []state.Difference { return c.Goal.WrongAtStart(c.spec, c.seen, got) }
 	}
 	from := c.now()
-	met, err := c.observer.await(ctx, want, from+c.observer.allowance())
+	met, err := c.awaitInFull(ctx, want, from)
+	if err == nil && met && c.restsFirst() {
+		err = c.observer.restBriefly(ctx)
+	}
 	if err == nil {
 		c.seen.SetUp, _, err = c.observer.look(ctx, target{})
 	}
@@ -41,6 +45,13 @@ func (c *checker) checkSetUp(ctx context.Context) (err error) {
 	return cmp.Or(c.diagnoser.diagnose(ctx, want, false, from), errEnded)
 }
 
+func (c *checker) awaitInFull(ctx context.Context, want target, from time.Duration) (met bool, err error) {
+	if met, err = c.observer.await(ctx, want, from+c.observer.allowance()); err != nil || met {
+		return met, err
+	}
+	return c.observer.awaitTimers(ctx, want, from, nil)
+}
+
 func (c *checker) Expect(ctx context.Context, expectations []scenario.Expectation) error {
 	return c.meet(ctx, target{expectations: expectations})
 }
@@ -52,11 +63,11 @@ func (c *checker) Assert(ctx context.Context, step scenario.Step) error {
 // meet ends the run at this step, unless the controller meets the target in time.
 func (c *checker) meet(ctx context.Context, want target) error {
 	from := c.now()
-	met, err := c.observer.await(ctx, want, from+c.observer.allowance())
+	met, err := c.awaitInFull(ctx, want, from)
 	if err != nil || met {
 		return err
 	}
-	c.seen.AtStep, c.seen.Waited = c.step, c.Pace != Hurried
+	c.seen.AtStep, c.seen.Waited = c.step, !c.hurries()
 	if err := c.diagnoser.diagnose(ctx, want, false, from); err != nil {
 		return err
 	}
@@ -72,20 +83,51 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 	if err != nil {
 		return err
 	}
-	changing, err := c.loops.stillChanging(ctx, lastStepAt)
-	if err != nil {
-		return err
+	since := min(lastStepAt, from)
+	if !met {
+		c.seen.Waited = !c.hurries()
+		if err := c.loops.explainRewrites(ctx, since, from); err != nil {
+			return err
+		}
+		if met, err = c.observer.awaitTimers(ctx, want, from, c.Goal.Baseline); err != nil {
+			return err
+		}
+		deadline = c.now() + c.Within
 	}
-	if met && (c.Pace == Patient || changing) {
-		if met, err = c.observer.hold(ctx, want, deadline); err != nil {
+	if met {
+		if met, err = c.staysRight(ctx, want, since, from, deadline); err != nil {
 			return err
 		}
 	}
-	c.seen.Waited = c.Pace != Hurried && c.now() >= deadline
-	if err := c.loops.explainRewrites(ctx, min(lastStepAt, from), from); err != nil {
-		return err
-	}
 	return c.diagnoser.diagnose(ctx, want, met, from)
+}
+
+// staysRight watches a target that is met: until the deadline if that is worth the time, and on a virtual clock for much longer.
+func (c *checker) staysRight(ctx context.Context, want target, since, from, deadline time.Duration) (met bool, err error) {
+	holds := c.time != nil || c.Pace == Patient
+	if !holds {
+		if holds, err = c.loops.stillChanging(ctx, since); err != nil {
+			return false, err
+		}
+	}
+	if met = true; holds {
+		if met, err = c.observer.hold(ctx, want, deadline); err != nil {
+			return false, err
+		}
+	}
+	c.seen.Waited = c.seen.Waited || !c.hurries() && c.now() >= deadline
+	if err := c.loops.explainRewrites(ctx, since, from); err != nil || c.time == nil || c.seen.Relapsed {
+		return met, err
+	}
+	held := c.now()
+	if err := c.observer.outlast(ctx, want, from); err != nil {
+		return false, err
+	}
+	if err := c.loops.explainRewrites(ctx, since, held); err != nil {
+		return false, err
+	}
+	_, shortfall, err := c.observer.look(ctx, want)
+	return shortfall == "", err
 }
 
 // explainedAfter is how long an end state is wrong before its symptom is asked about.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -64,7 +63,8 @@ func (c *commands) runCommand(ctx context.Context, command scenario.Exec, source
 
 // accompany keeps the run going while a command runs. It may be waiting for a deletion or a workload, which only the harness completes.
 func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
-	// This wait keeps a virtual clock in step with the real one.
+	defer c.time.Flow()()
+	// This wait keeps a simulated clock in step with the real one.
 	ended := func() bool {
 		c.cluster.Mirror.Wrote(object.Key{}, 0)
 		select {
@@ -74,12 +74,11 @@ func (c *commands) accompany(ctx context.Context, child *proc.Process) error {
 			return false
 		}
 	}
-	isUnready := func(obj *unstructured.Unstructured) bool { return workload.ReadyStatus(obj) != nil }
 	for until := time.Now().Add(execLimit); !child.Finished() && time.Now().Before(until); {
 		if err := c.wait.sleep(ctx, 3*execPoll, ended); err != nil {
 			return err
 		}
-		if c.workloads.marksReady() && !child.Finished() && slices.ContainsFunc(c.cluster.Mirror.Snapshot(), isUnready) {
+		if c.workloads.marksReady() && !child.Finished() && slices.ContainsFunc(c.cluster.Mirror.Snapshot(), workload.IsUnready) {
 			if err := c.wait.settle(ctx); err != nil {
 				return err
 			}

@@ -49,7 +49,8 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 			return err
 		}
 	}
-	if d.seen.Relapsed || !d.controller.isActive() || d.Glance > 0 {
+	// The last stop of a passTime has had its restart.
+	if d.seen.Relapsed || !d.controller.isActive() || d.Glance > 0 || met && d.seen.Passage != nil {
 		return nil
 	}
 	waives := d.roles.isWorthTrying(met)
@@ -122,7 +123,9 @@ func (d *diagnoser) restartStuck(ctx context.Context, want target) error {
 	}
 	// With no tap idleness is only a guess, and too short a wait would make a lost trigger look wedged.
 	patience := d.Within
-	if !d.seen.Untapped {
+	if d.time != nil {
+		patience = min(d.longestWait(), 4*briefRest)
+	} else if !d.seen.Untapped {
 		patience = min(patience, fixLimit+2*d.spec.Subject.Quiet.Duration)
 	}
 	_, err := d.observer.await(ctx, want, d.now()+patience)
@@ -154,18 +157,23 @@ func (d *diagnoser) restartWhenIdle(ctx context.Context, want target) error {
 	if err := d.restartAndSettle(ctx, "to see that a restart changes nothing"); err != nil {
 		return err
 	}
+	if err := d.observer.restBriefly(ctx); err != nil {
+		return err
+	}
 	if err := d.loops.watchForLoop(ctx, began); err != nil {
 		return err
 	}
 	grace := afterRestart
-	if d.Pace == Patient {
-		if err := d.wait.sleep(ctx, min(d.Within, afterRestart+d.seen.Lag), never); err != nil {
+	if d.time != nil {
+		grace = min(d.longestWait(), briefRest)
+	} else if d.Pace == Patient {
+		if err := d.wait.sleep(ctx, min(d.Within, afterRestart), never); err != nil {
 			return err
 		}
 		grace = d.Within
 	}
 	// A controller may pass through another state as it starts, and come back.
-	for deadline, overdue := d.now()+grace, d.Pace == Hurried; ; {
+	for deadline, overdue := d.now()+grace, d.hurries(); ; {
 		if err := d.takeSettled(ctx, want, nil); err != nil {
 			return err
 		}
@@ -189,6 +197,9 @@ func (d *diagnoser) restartAgain(ctx context.Context, want target, changes []sta
 	if err := d.restartAndSettle(ctx, "to see whether every restart changes it"); err != nil {
 		return err
 	}
+	if err := d.observer.restBriefly(ctx); err != nil {
+		return err
+	}
 	again, _, err := d.observer.look(ctx, want)
 	d.seen.EveryRestart = slices.DeleteFunc(d.Goal.Changes(d.spec, d.seen, d.seen.Settled.State, again.State), func(second state.Difference) bool {
 		return !slices.ContainsFunc(changes, func(first state.Difference) bool { return first.Place == second.Place })
@@ -197,7 +208,7 @@ func (d *diagnoser) restartAgain(ctx context.Context, want target, changes []sta
 }
 
 func (d *diagnoser) restartAndSettle(ctx context.Context, why string) error {
-	d.note("restart, " + why)
+	d.recorder.Record(trace.Event{Type: trace.Lifecycle, Verb: trace.Restart, Text: "restart, " + why})
 	if err := d.controller.Restart(ctx, false); err != nil {
 		return err
 	}

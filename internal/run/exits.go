@@ -33,7 +33,7 @@ func (c *controller) account(err error) error {
 	case !c.gotToWork(exit):
 		return &NotStarted{Reason: exit.Error()}
 	}
-	crash := judge.Crash{Step: c.step, State: exit.State, Panic: exit.Panic, Site: exit.Site, Output: exit.Output, Stopping: exit.Stopping}
+	crash := judge.Crash{Step: c.step, At: c.now(), State: exit.State, Panic: exit.Panic, Site: exit.Site, Output: exit.Output, Stopping: exit.Stopping}
 	crash.StartingUp = !exit.Stopping && c.faultExcusesExit() && c.startingSince != nil && !c.seen.Untapped && !c.triedToWrite(*c.startingSince)
 	crash.AtLastRestart = c.seen.End.State.Objects != nil && c.startingSince != nil
 	crash.Lasting = !crash.Stopping && !crash.StartingUp
@@ -95,7 +95,7 @@ func (c *controller) noticeRecoveredPanics() {
 			continue
 		}
 		c.seen.Crashes = append(c.seen.Crashes, judge.Crash{
-			Step: p.Step, Panic: p.Message, Site: p.Site, Output: p.Output, Recovered: true,
+			Step: p.Step, At: p.At, Panic: p.Message, Site: p.Site, Output: p.Output, Recovered: true,
 			Lasting: slices.ContainsFunc(lasting, func(again subject.RecoveredPanic) bool { return again.Site == p.Site }),
 		})
 	}

@@ -35,7 +35,9 @@ func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 }
 
 // Heal ends faults, after giving those that must fire the time to.
-func (d *disturber) Heal(ctx context.Context, name string) error {
+func (d *disturber) Heal(ctx context.Context, name string) error { return d.heal(ctx, name, false) }
+
+func (d *disturber) heal(ctx context.Context, name string, allMustFire bool) error {
 	if name == "" {
 		d.holdsGarbage.Store(false)
 		if err := d.striker.heal(ctx); err != nil {
@@ -48,11 +50,11 @@ func (d *disturber) Heal(ctx context.Context, name string) error {
 	}
 	fired := func() bool {
 		return !slices.ContainsFunc(d.faults.Unfired(), func(fault chaos.Fault) bool {
-			return !fault.Optional && (name == "" || fault.Name == name)
+			return (allMustFire || !fault.Optional) && (name == "" || fault.Name == name)
 		})
 	}
-	if !fired() && d.Pace != Hurried {
-		if err := d.wait.sleep(ctx, d.Within, fired); err != nil {
+	if !fired() && !d.hurries() {
+		if err := d.wait.sleep(ctx, d.longestWait(), fired); err != nil {
 			return err
 		}
 		if err := d.wait.settle(ctx); err != nil {
@@ -60,12 +62,15 @@ func (d *disturber) Heal(ctx context.Context, name string) error {
 		}
 	}
 	d.faults.Heal(name)
+	d.seen.ActedAt = d.now()
 	return nil
 }
 
 func (d *disturber) endFaults(ctx context.Context) error {
 	disturbed := d.faults.Active() || d.striker.isActive() || d.holdsGarbage.Load()
-	if err := d.Heal(ctx, ""); err != nil {
+	// Only a timer can run into a fault that the last step has armed.
+	isForTimer := len(d.spec.Steps) > 0 && d.spec.Steps[len(d.spec.Steps)-1].Fault != nil
+	if err := d.heal(ctx, "", isForTimer); err != nil {
 		return err
 	}
 	d.beginStep(len(d.spec.Steps) + 1)

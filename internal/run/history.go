@@ -25,6 +25,8 @@ const (
 type history struct {
 	recorder *trace.Recorder
 	clock    func() time.Duration
+	// serverKeepsRealTime says that its timestamps may be ahead of clock.
+	serverKeepsRealTime bool
 
 	mu      sync.Mutex
 	records []record
@@ -128,8 +130,9 @@ func (h *history) originNow() state.Origin {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	origin := h.origin
-	// A virtual clock runs ahead of the server's.
-	origin.Now = origin.Began.Add(max(time.Since(origin.Began), h.clock()))
+	if origin.Now = origin.Began.Add(h.clock()); h.serverKeepsRealTime && origin.Now.Before(time.Now()) {
+		origin.Now = time.Now()
+	}
 	return origin
 }
 
@@ -137,6 +140,13 @@ func (h *history) knownSecrets() redact.Values {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return maps.Clone(h.secrets)
+}
+
+func (h *history) lastChange() time.Duration {
+	if all := h.since(0); len(all) > 0 {
+		return all[len(all)-1].at
+	}
+	return 0
 }
 
 func (h *history) length() int { return len(h.since(0)) }

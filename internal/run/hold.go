@@ -74,6 +74,7 @@ func (h *holder) standBy(ctx context.Context, view Viewer) error {
 		return err
 	}
 	h.follower.flush()
+	defer h.time.Flow()()
 	// The wait for a breakpoint to end must end with the hold.
 	held, release := context.WithCancel(ctx)
 	defer release()

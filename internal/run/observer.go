@@ -2,12 +2,14 @@ package run
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/expect"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/subject"
 )
 
 const (
@@ -38,19 +40,20 @@ type observer struct {
 // allowance is the deadline, stretched where the harness was slow over the steps, or let time pass
 // under a fault: a back-off that began then has grown to about that length.
 func (o *observer) allowance() time.Duration {
-	if o.Pace == Hurried {
+	if o.hurries() {
 		return hurriedLook
 	}
-	return min(max(o.Within, o.spentOnSteps*5/4), 3*o.Within) + min(o.waitedInFault, longestBackOff)*5/4
+	return min(max(o.Within, o.spentOnSteps*5/4), 3*o.Within) + o.stretch()
 }
+
+func (o *observer) stretch() time.Duration { return min(o.waitedInFault, longestBackOff) * 5 / 4 }
 
 // look takes the present moment, and says in what way it falls short of the target, if any.
 func (o *observer) look(ctx context.Context, want target) (moment judge.Moment, shortfall string, err error) {
-	objects := o.cluster.Mirror.Snapshot()
-	moment = judge.Moment{At: o.now(), State: o.history.stateOf(objects), Snapshot: objects}
+	moment = o.moment()
 	for _, expectation := range want.expectations {
 		if expectation.External == nil {
-			for _, miss := range expect.CheckAll(expectation, objects) {
+			for _, miss := range expect.CheckAll(expectation, moment.Snapshot) {
 				miss.Object = o.placed(miss.Object)
 				moment.Misses = append(moment.Misses, miss)
 			}
@@ -87,7 +90,7 @@ func (o *observer) look(ctx context.Context, want target) (moment judge.Moment, 
 
 // await waits until the controller is idle with the target met, or the deadline has passed.
 func (o *observer) await(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
-	for overdue := o.Pace == Hurried; ; {
+	for overdue := o.hurries(); ; {
 		_, shortfall, err := o.look(ctx, want)
 		if err != nil || shortfall == "" || overdue {
 			return shortfall == "", err
@@ -103,6 +106,7 @@ func (o *observer) await(ctx context.Context, want target, deadline time.Duratio
 // controller at work on the last step; a second is a state that does not hold.
 func (o *observer) hold(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
 	o.waiting("")
+	defer o.time.Use(subject.Long)()
 	lapses, held := 0, true
 	for overdue := false; ; {
 		moment, shortfall, err := o.look(ctx, want)
@@ -127,11 +131,11 @@ func (o *observer) hold(ctx context.Context, want target, deadline time.Duration
 // nextIdle waits for a change or the deadline, and then until the controller is idle, so that one that is busy is never judged.
 func (o *observer) nextIdle(ctx context.Context, want target, deadline time.Duration) (overdue bool, err error) {
 	span, known := deadline-o.now(), o.history.length()
-	if len(o.externals) > 0 {
-		span = min(span, externalPoll)
+	if slices.ContainsFunc(want.expectations, func(e scenario.Expectation) bool { return e.External != nil }) {
+		span = min(span, o.pollAfter(externalPoll))
 	}
 	if want.check != nil {
-		span = min(span, assertPoll)
+		span = min(span, o.pollAfter(assertPoll))
 	}
 	if err := o.wait.sleep(ctx, span, func() bool { return o.history.length() != known }); err != nil {
 		return false, err

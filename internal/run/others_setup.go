@@ -46,7 +46,7 @@ func (i *installer) prepareOthers() error {
 		}
 		setting.Recorder, setting.Options.Quiet.Duration = i.recorder.For(trace.Actor(program.Name)), 0
 		setting.Faults = inject.New(setting.Recorder)
-		setting.Tap, err = tap.New(tap.Options{
+		setting.Tap, err = i.time.NewTap(tap.Options{
 			Upstream: i.cluster.Config(), Recorder: setting.Recorder, Faults: setting.Faults, Impersonate: userOf(program.ServiceAccount, setting.Pod),
 			KindOf: i.cluster.Kinds.KindOf, Wrote: i.cluster.Mirror.Wrote, Created: i.cluster.Mirror.Created,
 		})

@@ -37,7 +37,7 @@ func (s *podStriker) Strike(ctx context.Context, fault scenario.PodFault, source
 		return nil
 	}
 	// A controller that waits on a timer may be about to make it.
-	if err := s.wait.sleep(ctx, s.Within, func() bool { return fault.Optional || len(s.running(fault)) > 0 }); err != nil {
+	if err := s.wait.sleep(ctx, s.longestWait(), func() bool { return fault.Optional || len(s.running(fault)) > 0 }); err != nil {
 		return err
 	}
 	pods := s.running(fault)

@@ -49,15 +49,15 @@ func (p *podRunner) start(ctx context.Context, hasRole bool) error {
 	if err != nil {
 		return stepError{fmt.Errorf("real workloads need a kube-controller-manager: %w", err)}
 	}
-	if p.manager, err = manager.Start(program, p.cluster, p.recorder, p.wantsSlices); err != nil {
+	if p.manager, err = manager.Start(program, p.cluster, p.recorder, p.time, p.wantsSlices); err != nil {
 		return err
 	}
 	answers := node.Answers{Commands: p.spec.PodCommands, Logs: p.spec.PodLogs, Env: subject.Environment(os.DevNull)}
 	if p.node, err = node.Start(ctx, p.cluster, p.recorder, answers); err != nil || !hasRole {
 		return err
 	}
-	waiting := subject.Setting{Actors: []subject.Actor{p.work}}
-	_, err = waiting.Wait(ctx, managerTick, time.Hour, func(context.Context) error { return nil }, func(busy bool) bool { return !busy })
+	waiting := subject.Setting{Actors: []subject.Actor{p.work}, Time: p.time}
+	_, err = waiting.Wait(ctx, managerTick, time.Hour, func(context.Context) error { return nil }, func(busy bool) bool { return !busy && p.manager.HasStarted() })
 	return err
 }
 

@@ -22,7 +22,7 @@ import (
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
-// Pace says how long a run waits for a controller that seems to be idle.
+// Pace says how long a run waits for a controller that seems to be idle. On a virtual clock every run waits.
 type Pace int
 
 // The paces.
@@ -31,7 +31,7 @@ const (
 	Normal Pace = iota
 	// Patient waits for the deadline even when all is right, to see that it stays so.
 	Patient
-	// Hurried never waits. What it shows is a lead, not a verdict.
+	// Hurried never waits for real time. What it shows is a lead, not a verdict.
 	Hurried
 )
 
@@ -44,6 +44,10 @@ type Options struct {
 	Pace        Pace
 	// Within is the deadline to converge.
 	Within time.Duration
+	// Patience, if set, is a later one. A controller that gets there by then passes, with a note.
+	Patience time.Duration
+	// Start, if set, puts the run's processes on a virtual clock that begins then. The run lasts at least until End.
+	Start, End time.Time
 	// Horizon is how long a controller that misses the deadline is watched before it is restarted.
 	Horizon time.Duration
 	// Glance, if set, makes a hurried run skip its restart, and gives the controller only this long to become idle after a step.
@@ -129,11 +133,17 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	if err := Supports(options.Launcher, on.Site(), spec); err != nil {
 		return nil, err
 	}
-	r := newRun(newWorld(on, spec, options))
+	w := newWorld(on, spec, options)
+	stopClock, err := w.startClock()
+	if err != nil {
+		return nil, err
+	}
+	defer stopClock()
+	r := newRun(w)
 	defer r.installer.close()
 	defer r.holder.close()
 	defer r.follower.start()()
-	err := inOrder(ctx, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
+	err = inOrder(ctx, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
 	if !errors.Is(err, ErrHeld) {
 		err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
 	}
@@ -176,6 +186,7 @@ func (r *run) runner() scenario.Runner {
 	return scenario.Runner{
 		Cluster: r.writer, Controller: r.controller, Others: r.wait.others, Faults: r.disturber, Pods: r.striker, Outside: r.commands, Checks: r.checks,
 		Upgrader: &upgrader{r.world, r.controller}, Tool: r.tool,
+		Calendar: &calendar{world: r.world, wait: r.wait, loops: r.loops, observer: r.observer, diagnoser: r.diagnoser, disturber: r.disturber},
 	}
 }
 
@@ -212,6 +223,9 @@ func (r *run) takeSteps(ctx context.Context) error {
 		if err := step.Take(ctx, r.runner()); err != nil {
 			r.failedStep = &step
 			return err
+		}
+		if !step.IsCheck() {
+			r.seen.ActedAt = r.now()
 		}
 		if slices.ContainsFunc(r.seen.Inputs[inputs:], func(input trace.Input) bool { return input.Action != trace.MarkedReady }) {
 			r.seen.Earlier = append(r.seen.Earlier[max(0, len(r.seen.Earlier)+1-maxEarlier):], state.Of(before, origin))

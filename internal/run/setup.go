@@ -42,7 +42,7 @@ type installer struct {
 func (i *installer) setUp(ctx context.Context) error {
 	i.setting = subject.Setting{
 		Cluster: i.cluster, Faults: i.faults, Recorder: i.recorder, Options: i.spec.Subject, Schedule: i.spec.Schedule,
-		Actors: []subject.Actor{i.collectGarbage, i.pods.work}, IsPrevious: i.isPrevious(),
+		Actors: []subject.Actor{i.collectGarbage, i.pods.work}, IsPrevious: i.isPrevious(), Time: i.time, ShortAdvance: i.shortAdvance(),
 	}
 	if !i.seen.Untapped {
 		if err := inOrder(ctx, i.readInstall, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
@@ -67,7 +67,7 @@ func (i *installer) openTap(context.Context) (err error) {
 		Kill:        func(replica string) { i.controller.subject.Kill(replica) },
 		Impersonate: userOf(i.spec.Subject.ServiceAccount, i.setting.Pod),
 	}
-	if i.tap, err = tap.New(options); err != nil {
+	if i.tap, err = i.time.NewTap(options); err != nil {
 		return err
 	}
 	i.setting.Tap = i.tap
@@ -78,7 +78,7 @@ func (i *installer) openTap(context.Context) (err error) {
 func (i *installer) startExternals(ctx context.Context) error {
 	i.externals, i.setting.Externals = map[string]*external.System{}, map[string]string{}
 	for _, spec := range i.spec.Externals {
-		system, err := external.Start(ctx, spec)
+		system, err := external.Start(ctx, spec, i.time)
 		if err != nil {
 			return err
 		}
@@ -117,7 +117,9 @@ func (i *installer) prepareSubject(context.Context) error {
 	if err != nil {
 		return err
 	}
-	i.controller.subject, i.clock, i.closers = s, s.Elapsed, append(i.closers, s.Close)
+	if i.controller.subject, i.closers = s, append(i.closers, s.Close); i.time == nil {
+		i.clock = s.Elapsed
+	}
 	if deployment, ok := s.(subject.Deployed); ok {
 		i.controller.deployment, i.spec = deployment, deployment.Adapt(i.spec)
 	}
@@ -154,6 +156,7 @@ func (i *installer) installCRDs(ctx context.Context) error {
 		if !i.seen.Untapped {
 			i.tap.Changed(change)
 		}
+		i.time.Changed(change)
 		i.history.add(change)
 	}))
 	return nil

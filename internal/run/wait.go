@@ -74,6 +74,9 @@ func (w *waiter) idleLimit() time.Duration {
 	if w.Glance > 0 && w.step > 0 {
 		return w.Glance
 	}
+	if w.time != nil {
+		return max(w.Within, briefRest)
+	}
 	return max(w.Within, idleLimit)
 }
 
@@ -90,22 +93,28 @@ func (w *waiter) advance(ctx context.Context) (bool, error) {
 
 // sleep lets time pass, for limit or until wake returns true.
 func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() bool) error {
+	// nodeSaw is how many changes there had been when the node last had nothing to do.
+	nodeSaw := -1
 	for until := w.now() + limit; w.now() < until && !wake(); {
-		span, hadExited := until-w.now(), w.controller.status == exited
+		span, hadExited, known := until-w.now(), w.controller.status == exited, w.history.length()
 		if hadExited {
-			span = min(span, revivalDelay)
+			span = min(span, w.pollAfter(revivalDelay))
 		}
-		if w.pods.isSimulated() {
+		wakes := wake
+		if w.pods.isSimulated() && known != nodeSaw {
 			span = min(span, nodePace)
+		} else if w.pods.isSimulated() {
+			wakes = func() bool { return wake() || w.history.length() != known }
 		}
-		known := w.history.length()
-		if err := w.controller.account(w.controller.subject.Sleep(ctx, span, wake)); err != nil {
+		if err := w.controller.account(w.controller.subject.Sleep(ctx, span, wakes)); err != nil {
 			return err
 		}
 		// A loop that goes through Pods would stand still without the node.
 		if w.history.length() == known && !wake() {
-			if _, err := w.pods.advance(ctx); err != nil {
+			if advanced, err := w.pods.advance(ctx); err != nil {
 				return err
+			} else if !advanced {
+				nodeSaw = known
 			}
 		}
 		if hadExited {

@@ -23,7 +23,7 @@ func (s *standIn) marksReady() bool {
 // markReady writes the ready status of the selected workloads that lack it.
 func (s *standIn) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err error) {
 	for _, obj := range s.cluster.Mirror.Snapshot() {
-		status := workload.ReadyStatus(obj)
+		status := workload.ReadyStatus(obj, s.cluster.Now())
 		if status == nil || ref.Kind != "" && !ref.Matches(obj) {
 			continue
 		}
@@ -42,5 +42,5 @@ func (s *standIn) markReady(ctx context.Context, ref scenario.Ref) (marked bool,
 // isStandIns picks the change by which the stand-in has made a workload ready.
 func (s *standIn) isStandIns(change object.Change) bool {
 	return s.marksReady() && change.Old != nil && change.New != nil && touchesOnlyStatus(change) &&
-		workload.ReadyStatus(change.Old) != nil && workload.ReadyStatus(change.New) == nil
+		workload.IsUnready(change.Old) && !workload.IsUnready(change.New)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/subject/external"
 	"github.com/reconverge/reconverge/internal/tap"
 	"github.com/reconverge/reconverge/internal/tap/inject"
@@ -33,11 +34,14 @@ type world struct {
 	redirect func(*unstructured.Unstructured) *unstructured.Unstructured
 	// clock is the controller's.
 	clock func() time.Duration
+	// time is nil unless processes are on a virtual clock.
+	time *subject.Timekeeper
 
 	// holdsGarbage says that garbage is not collected. A controller in a Go test has it read from another goroutine.
 	holdsGarbage atomic.Bool
 
-	step int
+	step        int
+	stepBeganAt time.Duration
 	// spentOnSteps is the time that the harness itself took over the steps, and waitedInFault what they let pass under a fault.
 	spentOnSteps, waitedInFault time.Duration
 }
@@ -51,6 +55,7 @@ func newWorld(on *cluster.Cluster, spec scenario.Spec, options Options) *world {
 	}
 	w.recorder = trace.NewRecorder(w.now)
 	w.faults, w.history = inject.New(w.recorder), newHistory(w.recorder, w.now)
+	w.history.serverKeepsRealTime = options.Start.IsZero()
 	w.history.origin.RealWorkloads = spec.Workloads == scenario.WorkloadsReal
 	return w
 }
@@ -67,8 +72,9 @@ func (w *world) collectGarbage(ctx context.Context) (changed bool, err error) {
 func (w *world) note(text string) { w.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: text}) }
 
 func (w *world) beginStep(number int) {
-	w.step = number
+	w.step, w.stepBeganAt = number, w.now()
 	w.recorder.SetStep(number)
+	w.time.Stir()
 	w.stirTaps()
 }
 
@@ -85,10 +91,14 @@ func (w *world) waiting(symptom string) {
 	}
 }
 
+func (w *world) moment() judge.Moment {
+	objects := w.cluster.Mirror.Snapshot()
+	return judge.Moment{At: w.now(), State: w.history.stateOf(objects), Snapshot: objects}
+}
+
 // breakDown ends a run that cannot go on, in the state that it is in.
 func (w *world) breakDown() error {
-	objects := w.cluster.Mirror.Snapshot()
-	w.seen.End = judge.Moment{At: w.now(), State: w.history.stateOf(objects), Snapshot: objects}
+	w.seen.End = w.moment()
 	w.seen.Settled = w.seen.End
 	return errEnded
 }

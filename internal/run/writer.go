@@ -117,8 +117,8 @@ func (w *writer) awaitSelected(ctx context.Context, ref scenario.Ref, source sce
 
 // awaitObjects waits for the controller to bring something about, if it is in a position to.
 func (w *writer) awaitObjects(ctx context.Context, done func() bool) error {
-	if w.Pace == Hurried || !w.controller.isActive() {
+	if w.hurries() || !w.controller.isActive() {
 		return nil
 	}
-	return w.wait.sleep(ctx, w.Within, done)
+	return w.wait.sleep(ctx, w.longestWait(), done)
 }

@@ -56,6 +56,13 @@ func (p *process) sitOutBreakpoints(ctx context.Context) error {
 		if !p.isAtBreakpoint(r.child.Load()) {
 			continue
 		}
+		if p.Time != nil {
+			// The clock itself traces a process for moments, and tells a debugger from that.
+			if r.child.Load().Stopped {
+				p.Time.giveUp("a debugger has stopped the controller")
+			}
+			continue
+		}
 		p.note(r, "is at a breakpoint, and its time stands still")
 		r.debugged = true
 		resume, err := p.stopwatch.stop(), error(nil)

@@ -46,9 +46,7 @@ func (c Command) Check() error {
 func (c Command) Traits() Traits {
 	traits := Traits{
 		Description: shellescape.QuoteCommand(c.Args),
-		Within:      10 * time.Second,
-		// Long enough to see the common requeue after 30 s.
-		Horizon:     33 * time.Second,
+		Prompt:      10 * time.Second, Local: true,
 		HasPrevious: c.Previous != "",
 	}
 	if !strings.Contains(strings.Join(slices.Concat(c.Args, c.Env), " "), "{webhookPort}") {
@@ -92,9 +90,15 @@ func (c Command) prepare(setting Setting) (*process, error) {
 		return nil, err
 	}
 	setting.stopwatch = &stopwatch{}
-	p := &process{Setting: setting, command: c, dir: dir, began: time.Now()}
+	p := &process{Setting: setting, command: c, dir: dir, began: setting.now()}
 	for i := range max(1, setting.Options.Replicas) {
 		p.replicas = append(p.replicas, &replica{index: i, name: "replica-" + strconv.Itoa(i+1)})
+	}
+	if p.Time != nil {
+		p.Time.isSandboxed = p.IsSandboxed()
+		if len(p.replicas) > 1 {
+			p.Time.standbys = p.standbys
+		}
 	}
 	if p.Pod != nil {
 		p.podSources = p.Pod.Sources()

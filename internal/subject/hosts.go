@@ -56,6 +56,7 @@ func (p *process) route(ctx context.Context, name string, port int) sandbox.Hand
 	if err != nil {
 		return nil
 	}
+	p.Time.giveUp(callsStranger(net.JoinHostPort(name, strconv.Itoa(port))))
 	release := context.AfterFunc(ctx, func() { server.Close() })
 	return func(conn net.Conn) {
 		defer release()

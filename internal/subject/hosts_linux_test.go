@@ -68,7 +68,7 @@ var _ = Describe("A connection out of a sandbox", func() {
 	})
 	standIn := func(host string, args ...string) *external.System {
 		command := append([]string{"env", asProgram + "=stand-in", must(os.Executable()), "{port}"}, args...)
-		system := must(external.Start(ctx, scenario.External{Name: "system", Command: command, Hosts: []string{host}}))
+		system := must(external.Start(ctx, scenario.External{Name: "system", Command: command, Hosts: []string{host}}, nil))
 		DeferCleanup(system.Stop)
 		setting.Hosts = append(setting.Hosts, system.Hosts(must(setting.Tap.External("system", system.URL())), setting.Tap.Active)...)
 		return system

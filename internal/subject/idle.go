@@ -25,6 +25,9 @@ const (
 	// silentWork is how long CPU use alone, with no request, keeps a controller from being idle.
 	silentWork = 2 * time.Second
 
+	// startUpAdvances is how many short advances of a virtual clock it is given for that.
+	startUpAdvances = 10
+
 	// contactLimit is how long an idle controller may take to make its first request.
 	contactLimit = 20 * time.Second
 	// startLimit is how long a busy one may take: it may be compiling.
@@ -33,12 +36,60 @@ const (
 	shutdownGrace = 2 * time.Second
 )
 
-// Settle implements [Subject]. Idle means a window in which the wire is silent and
-// the processes neither use nor wait for a CPU, so it stretches with the machine's load.
-func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error) {
+// Settle implements [Subject].
+func (p *process) Settle(ctx context.Context, limit time.Duration) (idle bool, err error) {
 	if err := p.awaitContact(ctx); err != nil {
 		return false, err
 	}
+	if p.Time != nil {
+		idle, err = p.settleVirtually(ctx, limit)
+	} else {
+		idle, err = p.settleReally(ctx, limit)
+	}
+	if idle && len(p.running()) > 0 {
+		p.start.done, p.watchedWhenIdle = true, p.Tap.Status().Watching
+	}
+	return idle, err
+}
+
+// settleVirtually knows: all is still, and a short advance has brought nothing new.
+func (p *process) settleVirtually(ctx context.Context, limit time.Duration) (idle bool, err error) {
+	k := p.Time
+	k.Postpone()
+	var spins bool
+	left := func() (span time.Duration) {
+		quiet := max(p.Options.Quiet.Duration, p.ShortAdvance)
+		if p.lacksWatches(p.Tap.Status()) {
+			quiet *= startUpAdvances
+		}
+		k.update(func() { span, spins = quiet-k.Now().Sub(k.activeAt), k.isSpinning })
+		return span
+	}
+	for until := p.now().Add(limit); err == nil && !idle && !spins && p.now().Before(until); {
+		before := k.Now()
+		// No jump may go past the moment at which it is idle, and a survey has to follow the last.
+		_, err = p.Wait(ctx, tick, max(left(), time.Millisecond), p.supervise, func(busy bool) bool {
+			idle = left() <= 0 && !busy
+			return idle || spins || k.Now().Sub(before) > shortestJump
+		})
+		if err == nil && !p.contacted(p.Tap.Status()) {
+			// A fault has killed it meanwhile.
+			idle, err = false, p.awaitContact(ctx)
+		}
+	}
+	if spins {
+		k.update(k.rested)
+	}
+	return idle, err
+}
+
+func (p *process) lacksWatches(status tap.Status) bool {
+	return len(p.running()) > 0 && !p.paused && !p.start.done && (len(status.Watching) == 0 || len(status.Watching) < len(p.watchedWhenIdle))
+}
+
+// settleReally guesses: there is a window in which the wire is silent and the processes
+// neither use nor wait for a CPU, so it stretches with the machine's load.
+func (p *process) settleReally(ctx context.Context, limit time.Duration) (bool, error) {
 	window := p.newWindow()
 	silentSince := window.from
 	return p.Wait(ctx, tick, limit, p.supervise, func(othersBusy bool) bool {
@@ -57,9 +108,6 @@ func (p *process) Settle(ctx context.Context, limit time.Duration) (bool, error)
 		if p.worked(window) && time.Since(silentSince) < silentWork+20*status.Latency {
 			window = p.newWindow()
 			return false
-		}
-		if len(p.running()) > 0 {
-			p.start.done, p.watchedWhenIdle = true, status.Watching
 		}
 		return true
 	})
@@ -82,7 +130,7 @@ func (p *process) quiet(status tap.Status) time.Duration {
 	if !p.start.done || status.LastActivity.Sub(status.LastWatchOpened) < quietAfterWatch {
 		quiet = max(quiet, quietAfterWatch)
 	}
-	if !p.start.done && (len(status.Watching) == 0 || len(status.Watching) < len(p.watchedWhenIdle)) {
+	if p.lacksWatches(status) {
 		quiet = max(quiet, quietBeforeWatches)
 	}
 	return quiet + 2*min(status.Latency, time.Second)
@@ -121,6 +169,15 @@ func (p *process) contacted(status tap.Status) bool {
 // awaitContact waits for a new controller's first request and for its webhook server. That time is not its deadline's.
 func (p *process) awaitContact(ctx context.Context) error {
 	ready := func() bool { return p.contacted(p.Tap.Status()) && p.servesWebhooks() }
+	if p.Time != nil && !ready() {
+		p.Time.awaitsContact = true
+		defer func() { p.Time.awaitsContact = false }()
+		if err := p.Sleep(ctx, contactLimit, ready); err != nil || ready() || p.Faults.Active() {
+			return err
+		}
+		// It may wait for something that is not on the clock.
+		defer p.Time.Flow()()
+	}
 	for !ready() {
 		window := p.newWindow()
 		if err := p.Sleep(ctx, contactLimit, ready); err != nil {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/proc"
 )
 
 func (p *process) Failover(ctx context.Context) error {
@@ -31,6 +32,17 @@ func (p *process) succeed(ctx context.Context, gone *replica) error {
 	}
 	p.start = startUp{at: time.Now(), requests: -1}
 	return nil
+}
+
+// standbys returns the replicas beside a leader.
+func (p *process) standbys() (others []*proc.Process) {
+	leader := p.Tap.Status().Leader
+	for _, r := range p.running() {
+		if leader != "" && r.name != leader {
+			others = append(others, r.child)
+		}
+	}
+	return others
 }
 
 // releaseLeases releases the Leases of a replica that is gone, as it would itself, so that nobody waits them out.

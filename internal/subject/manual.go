@@ -26,7 +26,7 @@ type Manual struct {
 // Traits implements [Launcher].
 func (m Manual) Traits() Traits {
 	traits := m.Command.Traits()
-	traits.HasPrevious = m.Previous != "" && len(m.Args) > 0
+	traits.Local, traits.HasPrevious = false, m.Previous != "" && len(m.Args) > 0
 	return traits
 }
 

@@ -96,7 +96,7 @@ func (p *process) launch(r *replica) error {
 		return err
 	}
 	r.words.reset()
-	spec.KillStrays = true
+	spec.KillStrays, spec.Host = true, p.Time.Host()
 	spec.Output = func(line string) {
 		r.words.add(line)
 		p.Recorder.Record(trace.Event{Type: trace.Output, Text: line})
@@ -128,7 +128,7 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 		if stopping {
 			r.words.reset() // It lived through whatever it has printed so far.
 		}
-		child.Stop(grace)
+		p.stop(child, grace)
 		if killed := p.forget(r); killed || child.Signal() == syscall.SIGKILL || panicked != nil {
 			continue
 		}
@@ -144,6 +144,12 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 		}
 	}
 	return panicked
+}
+
+// stop lets time flow, since a program may wait on its way out.
+func (p *process) stop(child *proc.Process, grace time.Duration) {
+	defer p.Time.Flow()()
+	child.Stop(grace)
 }
 
 func (p *process) Kill(name string) {
@@ -177,7 +183,7 @@ func (p *process) Resume() error {
 	return nil
 }
 
-func (p *process) Elapsed() time.Duration { return p.stopwatch.now().Sub(p.began) }
+func (p *process) Elapsed() time.Duration { return p.now().Sub(p.began) }
 
 func (p *process) Close() {
 	grace := time.Duration(0)
@@ -186,7 +192,7 @@ func (p *process) Close() {
 		grace = shutdownGrace
 	}
 	for _, r := range p.running() {
-		r.child.Stop(grace)
+		p.stop(r.child, grace)
 		p.forget(r)
 	}
 	if p.published != nil {

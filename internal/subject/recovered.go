@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -12,6 +13,7 @@ import (
 // RecoveredPanic is a panic that controller-runtime or client-go caught and logged.
 type RecoveredPanic struct {
 	Step int
+	At   time.Duration
 	// Message is worded as that of a fatal panic: "panic: " and the value.
 	Message string
 	// Site is as in [Exit].
@@ -29,7 +31,7 @@ func RecoveredPanics(events []trace.Event) (panics []RecoveredPanic) {
 			continue
 		}
 		entry := logEntry(events[i:])
-		found := RecoveredPanic{Step: event.Step, Message: "panic: " + panicValue(event.Text), Site: PanicSite(entry), Output: entry}
+		found := RecoveredPanic{Step: event.Step, At: event.At, Message: "panic: " + panicValue(event.Text), Site: PanicSite(entry), Output: entry}
 		if !slices.ContainsFunc(panics, func(p RecoveredPanic) bool {
 			return p.Site == found.Site && (p.Site != "" || p.Message == found.Message)
 		}) {

@@ -33,12 +33,12 @@ type Launcher interface {
 type Traits struct {
 	// Description names the controller in reports. For a process it can be pasted into a shell.
 	Description string
-	// Within is the default deadline to converge.
-	Within time.Duration
-	// Horizon is the default time for which a failure is watched, to tell slow from stuck.
-	Horizon time.Duration
-	// Virtual says that the controller's time costs nothing to let pass.
-	Virtual bool
+	// Prompt is the time in which a controller that needs no timer of its own has converged.
+	Prompt time.Duration
+	// Local says that its processes are started here, and so can be given a virtual clock.
+	Local bool
+	// Simulated says that it has a virtual clock of its own, on which every timer fires.
+	Simulated bool
 	// WebhookPort is the port on which every copy serves webhooks, or 0 if each can be given its own.
 	WebhookPort int
 	// Untapped says that the controller talks to the API server directly. It is then a [Deployed], and its Setting has no Tap.
@@ -54,6 +54,10 @@ type Setting struct {
 	Faults   *inject.Set
 	Recorder *trace.Recorder
 	Options  scenario.Subject
+	// Time keeps the virtual clock of processes. Default: they are on the real one.
+	Time *Timekeeper
+	// ShortAdvance is how far a virtual clock has to go with nothing new for the controller to be idle.
+	ShortAdvance time.Duration
 	// Actors are all that write to the cluster by themselves, the controller aside.
 	Actors []Actor
 	// Schedule seeds the order of watch events, where a controller lets it be chosen.

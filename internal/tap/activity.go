@@ -38,7 +38,9 @@ type Status struct {
 
 type activity struct {
 	// busy and routine count the exchanges in flight.
-	busy, routine                int
+	busy, routine int
+	// serving counts the requests on sockets until their replies are written, and delayed those that wait for a virtual clock.
+	serving, delayed, leases     int
 	last, lastWatch, lastFailure time.Time
 	requests, delivered          int
 	leader                       string
@@ -52,12 +54,12 @@ func (t *Tap) Status() Status {
 	defer t.mu.Unlock()
 	now, a := time.Now(), &t.activity
 	status := Status{
-		Busy:         t.awaitsWatch(now) || a.busy > 0,
+		Busy:         t.awaitsWatch() || a.busy > 0,
 		LastActivity: a.last, LastWatchOpened: a.lastWatch, LastFailure: a.lastFailure,
 		Requests: a.requests, Latency: a.latencyNow(now), Leader: a.leader, Delivered: a.delivered,
 	}
 	for _, w := range t.watches {
-		status.Busy = status.Busy || w.isBehind(now)
+		status.Busy = status.Busy || w.isBehind(now, false)
 		status.Watching = append(status.Watching, w.Object.GroupKind())
 	}
 	slices.SortFunc(status.Watching, func(a, b schema.GroupKind) int {
@@ -95,6 +97,9 @@ func (e *exchange) begin() error {
 	}
 	t.activity.requests++
 	t.requested[e.Object.GroupKind()] = true
+	if isLease(e.Object) {
+		t.activity.leases++
+	}
 	if e.IsWrite() {
 		t.writes.Add(1)
 	}
@@ -131,6 +136,9 @@ func (e *exchange) end() {
 		t.activity.busy--
 	} else {
 		t.activity.routine--
+	}
+	if isLease(e.Object) {
+		t.activity.leases--
 	}
 	if e.Object.IsBookkeeping() {
 		return

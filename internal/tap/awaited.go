@@ -17,7 +17,7 @@ type awaited struct {
 
 func (t *Tap) await(r *request, fault *inject.Armed) {
 	if !r.Object.IsBookkeeping() {
-		t.awaited = append(t.awaited, &awaited{r.scope(), fault, time.Now()})
+		t.awaited = append(t.awaited, &awaited{r.scope(), fault, t.now()})
 	}
 }
 
@@ -50,7 +50,8 @@ func (t *Tap) indexAwaited(s scope) int {
 	return slices.IndexFunc(t.awaited, func(a *awaited) bool { return a.scope == s })
 }
 
-func (t *Tap) awaitsWatch(now time.Time) (awaits bool) {
+func (t *Tap) awaitsWatch() (awaits bool) {
+	now := t.now()
 	t.awaited = slices.DeleteFunc(t.awaited, func(a *awaited) bool {
 		if a.fault != nil {
 			if a.fault.InForce() {

@@ -59,13 +59,13 @@ func (t *Tap) tokenOf(client string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.tokens[client] == "" {
-		t.tokens[client] = newToken(t.options.Impersonate)
+		t.tokens[client] = newToken(t.options.Impersonate, t.now())
 	}
 	return t.tokens[client]
 }
 
 // newToken has the form of a service account's if the user is one, since some programs read their own name from it.
-func newToken(user string) string {
+func newToken(user string, now time.Time) string {
 	account, isAccount := strings.CutPrefix(user, "system:serviceaccount:")
 	if !isAccount {
 		return rand.Text()
@@ -73,7 +73,7 @@ func newToken(user string) string {
 	namespace, name, _ := strings.Cut(account, ":")
 	const issuer = "https://kubernetes.default.svc"
 	claims, _ := json.Marshal(map[string]any{
-		"iss": issuer, "aud": []string{issuer}, "sub": user, "iat": time.Now().Unix(), "exp": time.Now().AddDate(1, 0, 0).Unix(),
+		"iss": issuer, "aud": []string{issuer}, "sub": user, "iat": now.Unix(), "exp": now.AddDate(100, 0, 0).Unix(),
 		"kubernetes.io": map[string]any{"namespace": namespace, "serviceaccount": map[string]string{"name": name}},
 	})
 	encode := base64.RawURLEncoding.EncodeToString

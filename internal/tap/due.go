@@ -78,7 +78,7 @@ func (w *watch) findDue(revision uint64) (int, bool) {
 }
 
 // isBehind reports whether something is on its way to the client.
-func (w *watch) isBehind(now time.Time) bool {
+func (w *watch) isBehind(now time.Time, routineToo bool) bool {
 	if w.Object.IsBookkeeping() {
 		return false
 	}
@@ -89,7 +89,7 @@ func (w *watch) isBehind(now time.Time) bool {
 		if w.isHeld(d.revision) {
 			return false
 		}
-		if !d.routine && (now.Sub(d.since) < deliveryPatience || now.Sub(w.released) < deliveryPatience) {
+		if (routineToo || !d.routine) && (now.Sub(d.since) < deliveryPatience || now.Sub(w.released) < deliveryPatience) {
 			return true
 		}
 	}

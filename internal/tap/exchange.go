@@ -46,6 +46,9 @@ func (e *exchange) run() (*http.Response, error) {
 		return nil, err
 	}
 	defer e.end()
+	if e.Verb == "watch" || e.isOpenEnded() {
+		defer servedIn(e.http)()
+	}
 	if err := e.awaitRelease(); err != nil {
 		return nil, err
 	}
@@ -127,6 +130,9 @@ func (e *exchange) pass(after *inject.Armed) (*http.Response, error) {
 	}
 	if e.stores() && (status < http.StatusBadRequest || status >= http.StatusInternalServerError) {
 		e.tap.options.Wrote(e.Object, e.answer.revision)
+		if clock := e.tap.options.Clock; clock != nil && !isLease(e.Object) {
+			clock.Wrote()
+		}
 	}
 	if after == nil && outage == nil {
 		return reply, err
@@ -167,8 +173,16 @@ func (e *exchange) delay(length time.Duration) error {
 	if sleep := callerOf(e.http).Sleep; sleep != nil {
 		return sleep(length)
 	}
+	var virtually <-chan struct{}
+	really := time.After(length)
+	if clock := e.tap.options.Clock; clock != nil {
+		virtually, really = clock.After(length), nil
+		defer e.tap.count(&e.tap.activity.delayed)()
+	}
 	select {
-	case <-time.After(length):
+	case <-really:
+		return nil
+	case <-virtually:
 		return nil
 	case <-e.http.Context().Done():
 		return e.http.Context().Err()

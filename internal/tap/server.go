@@ -87,7 +87,7 @@ func (t *Tap) serve(external string, config *tls.Config, handler http.Handler) (
 		s.listener = tls.NewListener(s.listener, config)
 	}
 	s.http = &http.Server{
-		Handler: handler, ConnState: t.noteHandshake,
+		Handler: t.serving(handler), ConnState: t.noteHandshake,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connectionKey{}, conn)
 		},

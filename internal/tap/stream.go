@@ -104,5 +104,5 @@ func (w *watch) awaitsServer() bool {
 func (t *Tap) AwaitsWatch() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.awaitsWatch(time.Now())
+	return t.awaitsWatch()
 }

@@ -57,6 +57,24 @@ type Options struct {
 	Impersonate string
 	// Repeats is how often a thing counts as activity before it is routine. Default: 3.
 	Repeats int
+	// Clock is the controller's, if that is virtual.
+	Clock Clock
+}
+
+// Clock is a virtual clock, as far as the tap deals with it.
+type Clock interface {
+	Now() time.Time
+	// After gives a channel that is closed once that much time has passed.
+	After(time.Duration) <-chan struct{}
+	// Wrote is told of each write that was stored.
+	Wrote()
+}
+
+func (t *Tap) now() time.Time {
+	if t.options.Clock != nil {
+		return t.options.Clock.Now()
+	}
+	return time.Now()
 }
 
 // Tap serves one run. It is safe for concurrent use.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 
+	"github.com/reconverge/reconverge/internal/clock"
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/cluster/mirror"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -30,6 +32,16 @@ type Client struct {
 	Dynamic   dynamic.Interface
 	Metadata  metadata.Interface
 	Discovery *discovery.DiscoveryClient
+	// Clock is the virtual one that the server follows, if it does.
+	Clock atomic.Pointer[clock.Clock]
+}
+
+// Now reads the server's clock.
+func (c *Client) Now() time.Time {
+	if virtual := c.Clock.Load(); virtual != nil {
+		return (*virtual).Now()
+	}
+	return time.Now()
 }
 
 // Create creates an object as the run's.

@@ -131,14 +131,15 @@ func (w *Writer) awaitCRD(ctx context.Context, name string) error {
 // backdate makes a CRD look long established. For its first five seconds the
 // server holds each create for two, so that other servers can catch up.
 func (w *Writer) backdate(ctx context.Context, crd catalog.Definition) (done bool, err error) {
-	const age = time.Minute
+	// A virtual clock starts each run when the first began.
+	const age = 30 * 24 * time.Hour
 	since, _ := time.Parse(time.RFC3339, object.Field[string](crd.Condition("Established"), "lastTransitionTime"))
 	if time.Since(since) >= age {
 		return true, nil
 	}
 	status := object.Field[map[string]any](crd.Object, "status")
 	edited := catalog.DefinitionOf((&unstructured.Unstructured{Object: map[string]any{"status": status}}).DeepCopy())
-	edited.Condition("Established")["lastTransitionTime"] = since.Add(-age).Format(time.RFC3339)
+	edited.Condition("Established")["lastTransitionTime"] = time.Now().Add(-age).UTC().Format(time.RFC3339)
 	err = w.Amend(ctx, crd.Unstructured, edited.Object, "status")
 	if apierrors.IsConflict(err) {
 		w.Mirror.Wrote(catalog.CRDKey(crd.GetName()), 0)

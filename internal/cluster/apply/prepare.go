@@ -58,7 +58,7 @@ func (w *Writer) stampStatus(ctx context.Context, r catalog.Resource, obj *unstr
 	if crd := w.Mirror.CRDOf(r.GroupKind()); crd != nil {
 		schema = object.Field[map[string]any](crd.Version(r.Version), "schema", "openAPIV3Schema", "properties", "status")
 	}
-	stampConditions(obj.Object["status"], current, schema, time.Now().UTC().Format(time.RFC3339))
+	stampConditions(obj.Object["status"], current, schema, w.Now().UTC().Format(time.RFC3339))
 	return nil
 }
 

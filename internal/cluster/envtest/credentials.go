@@ -54,7 +54,7 @@ func servingCertificate() (certPEM, keyPEM []byte, err error) {
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: apiServerName},
 		NotBefore:   time.Unix(0, 0),
-		NotAfter:    time.Now().AddDate(10, 0, 0),
+		NotAfter:    time.Now().AddDate(100, 0, 0),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		DNSNames:    []string{"localhost"},
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/reconverge/reconverge/internal/clock"
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
@@ -39,7 +40,9 @@ type Provider struct {
 	mu      sync.Mutex // Orders servers.Add before Close.
 	// embedded counts the etcds in this process.
 	embedded atomic.Int64
-	manager  struct {
+	// dials has the *clock.Dial of each server, by its address.
+	dials   sync.Map
+	manager struct {
 		sync.Mutex
 		path string
 		err  error
@@ -107,12 +110,22 @@ func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, err
 	}
 	undo.add(stopEtcd)
 
-	cfg, server, err := startAPIServer(assets, dir, etcdURL)
+	dial := &clock.Dial{}
+	cfg, server, err := startAPIServer(assets, dir, etcdURL, dial.Host())
 	if err != nil {
 		return nil, err
 	}
-	undo.add(func() { server.Stop(0) })
+	p.dials.Store(cfg.Host, dial)
+	undo.add(func() { server.Stop(0); p.dials.CompareAndDelete(cfg.Host, dial) })
 	return cfg, awaitAPIServer(ctx, cfg, server)
+}
+
+// DialOf returns what sets the time of day of a server. That of one which has stopped sets nothing.
+func (p *Provider) DialOf(server *rest.Config) *clock.Dial {
+	if dial, runs := p.dials.Load(server.Host); runs {
+		return dial.(*clock.Dial)
+	}
+	return &clock.Dial{}
 }
 
 // Close stops every server.

@@ -54,7 +54,7 @@ func (c *Collector) Collect(ctx context.Context) (changed bool, err error) {
 			return changed, err
 		}
 		count := c.Mirror.ChangeCount()
-		if count == c.settledAt && (c.retryAt.IsZero() || time.Now().Before(c.retryAt)) {
+		if count == c.settledAt && (c.retryAt.IsZero() || c.Now().Before(c.retryAt)) {
 			break
 		}
 		wrote, refused, err := c.collectOnce(ctx)
@@ -64,7 +64,7 @@ func (c *Collector) Collect(ctx context.Context) (changed bool, err error) {
 		}
 		c.settledAt, c.retryAt = count, time.Time{}
 		if refused {
-			c.retryAt = time.Now().Add(refusalRetry)
+			c.retryAt = c.Now().Add(refusalRetry)
 		}
 	}
 	return changed, nil

@@ -13,6 +13,7 @@ const (
 
 // life is what the node knows of a Pod that is bound to it.
 type life struct {
+	now     func() metav1.Time
 	boundAt metav1.Time
 	// lacks is why it cannot start.
 	lacks      *corev1.ContainerStateWaiting
@@ -32,15 +33,12 @@ type container struct {
 	last      *corev1.ContainerStateTerminated
 }
 
-// now is as exact as the server stores it.
-func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
-
 func (l *life) isStarted() bool { return l.containers != nil }
 
 func (l *life) start(pod *corev1.Pod) {
 	l.containers = map[string]*container{}
 	for _, c := range containersOf(pod) {
-		l.containers[c.Name] = &container{image: c.Image, startedAt: now()}
+		l.containers[c.Name] = &container{image: c.Image, startedAt: l.now()}
 	}
 }
 
@@ -55,14 +53,14 @@ func (l *life) followImages(pod *corev1.Pod) {
 }
 
 func (l *life) restart(c *container, exitStatus int32) {
-	c.last = termination(c.startedAt, exitStatus)
-	c.startedAt, c.restarts, l.ready = now(), c.restarts+1, false
+	c.last = l.termination(c.startedAt, exitStatus)
+	c.startedAt, c.restarts, l.ready = l.now(), c.restarts+1, false
 }
 
-func (l *life) end(exitStatus int32) { l.ended, l.ready = termination(l.boundAt, exitStatus), false }
+func (l *life) end(exitStatus int32) { l.ended, l.ready = l.termination(l.boundAt, exitStatus), false }
 
-func termination(startedAt metav1.Time, exitStatus int32) *corev1.ContainerStateTerminated {
-	state := &corev1.ContainerStateTerminated{ExitCode: exitStatus, Reason: "Completed", StartedAt: startedAt, FinishedAt: now()}
+func (l *life) termination(startedAt metav1.Time, exitStatus int32) *corev1.ContainerStateTerminated {
+	state := &corev1.ContainerStateTerminated{ExitCode: exitStatus, Reason: "Completed", StartedAt: startedAt, FinishedAt: l.now()}
 	if exitStatus != 0 {
 		state.Reason = "Error"
 	}

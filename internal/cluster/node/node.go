@@ -32,6 +32,7 @@ type Node struct {
 	client   corev1client.CoreV1Interface
 	recorder *trace.Recorder
 	kubelet  *kubelet
+	clock    func() time.Time
 
 	lives     map[types.UID]*life
 	addresses addresses
@@ -53,7 +54,7 @@ func Start(ctx context.Context, on *cluster.Cluster, recorder *trace.Recorder, a
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{mirror: on.Mirror, client: client, recorder: recorder.For(trace.ByNode), lives: map[types.UID]*life{}, addresses: newAddresses()}
+	n := &Node{mirror: on.Mirror, clock: on.Now, client: client, recorder: recorder.For(trace.ByNode), lives: map[types.UID]*life{}, addresses: newAddresses()}
 	if n.kubelet, err = startKubelet(config.CAData, answers); err != nil {
 		return nil, fmt.Errorf("start the simulated kubelet: %w", err)
 	}
@@ -64,6 +65,9 @@ func Start(ctx context.Context, on *cluster.Cluster, recorder *trace.Recorder, a
 	return n, nil
 }
 
+// now is as exact as the server stores it.
+func (n *Node) now() metav1.Time { return metav1.NewTime(n.clock()).Rfc3339Copy() }
+
 // Close ends the commands that are running in Pods.
 func (n *Node) Close() { n.kubelet.close() }
 
@@ -73,7 +77,7 @@ func (n *Node) Work(ctx context.Context) (busy bool, err error) {
 		return false, err
 	}
 	count := n.mirror.ChangeCount()
-	if count == n.settledAt && (n.retryAt.IsZero() || time.Now().Before(n.retryAt)) {
+	if count == n.settledAt && (n.retryAt.IsZero() || n.clock().Before(n.retryAt)) {
 		return n.kubelet.isBusy(), nil
 	}
 	n.settledAt, n.retryAt, n.wrote = count, time.Time{}, false
@@ -136,7 +140,7 @@ func (n *Node) note(w write, result metav1.Object, err error) (done bool, _ erro
 	switch {
 	case refused:
 		event.Code, event.Message = int(refusal.ErrStatus.Code), refusal.ErrStatus.Message
-		n.retryAt = time.Now().Add(refusalRetry)
+		n.retryAt = n.clock().Add(refusalRetry)
 	case err != nil:
 		return false, fmt.Errorf("the simulated node cannot %s %s: %w", w.verb, w.key, err)
 	case result != nil:

@@ -43,7 +43,7 @@ func (n *Node) schedule(ctx context.Context, obj *unstructured.Unstructured) err
 	}
 	if obstacle != "" {
 		status := pod.Status.DeepCopy()
-		setCondition(status, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: obstacle})
+		setCondition(status, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: obstacle}, n.now())
 		return n.report(ctx, pod, status)
 	}
 	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID}, Target: corev1.ObjectReference{Kind: "Node", Name: nodeFor(pod)}}
@@ -90,7 +90,7 @@ func (n *Node) runPod(ctx context.Context, obj *unstructured.Unstructured) error
 
 func (n *Node) lifeOf(pod *corev1.Pod) *life {
 	if n.lives[pod.UID] == nil {
-		n.lives[pod.UID] = &life{boundAt: now()}
+		n.lives[pod.UID] = &life{now: n.now, boundAt: n.now()}
 	}
 	return n.lives[pod.UID]
 }

@@ -37,13 +37,13 @@ func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
 	if l.ready && !passesGates(pod) {
 		ready = condition(corev1.PodReady, false, "ReadinessGatesNotReady")
 	} else if l.ready {
-		ready.LastTransitionTime = metav1.NewTime(now().Add(-time.Duration(l.readyFor+min(l.readyFor, 1)) * time.Second))
+		ready.LastTransitionTime = metav1.NewTime(l.now().Add(-time.Duration(l.readyFor+min(l.readyFor, 1)) * time.Second))
 	}
 	for _, c := range []corev1.PodCondition{
 		condition(corev1.PodReadyToStartContainers, l.ip != "" && l.ended == nil, ""),
 		initialized, ready, condition(corev1.ContainersReady, l.ready, unready), condition(corev1.PodScheduled, true, ""),
 	} {
-		setCondition(s, c)
+		setCondition(s, c, l.now())
 	}
 	return s
 }
@@ -86,9 +86,9 @@ func condition(kind corev1.PodConditionType, holds bool, whyNot string) corev1.P
 }
 
 // setCondition keeps the time of one whose status stays.
-func setCondition(status *corev1.PodStatus, c corev1.PodCondition) {
+func setCondition(status *corev1.PodStatus, c corev1.PodCondition, now metav1.Time) {
 	if c.LastTransitionTime.IsZero() {
-		c.LastTransitionTime = now()
+		c.LastTransitionTime = now
 	}
 	i := slices.IndexFunc(status.Conditions, func(old corev1.PodCondition) bool { return old.Type == c.Type })
 	if i < 0 {

@@ -20,12 +20,13 @@ func Is(key object.Key) bool {
 }
 
 // ReadyStatus returns the status to merge into obj, or nil if obj is no workload, or needs none.
-func ReadyStatus(obj *unstructured.Unstructured) map[string]any {
+func ReadyStatus(obj *unstructured.Unstructured, at time.Time) map[string]any {
+	now := at.UTC().Format(time.RFC3339)
 	if !Is(object.KeyOf(obj)) || obj.GetDeletionTimestamp() != nil {
 		return nil
 	}
 	if obj.GetKind() == "Job" {
-		return completedJob(obj)
+		return completedJob(obj, now)
 	}
 	if observed, _, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration"); observed == obj.GetGeneration() {
 		return nil
@@ -40,7 +41,7 @@ func ReadyStatus(obj *unstructured.Unstructured) map[string]any {
 	switch obj.GetKind() {
 	case "Deployment":
 		set(replicas, "replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
-		set(conditions("Available", "MinimumReplicasAvailable", "Progressing", "NewReplicaSetAvailable"), "conditions")
+		set(conditions(now, "Available", "MinimumReplicasAvailable", "Progressing", "NewReplicaSetAvailable"), "conditions")
 	case "StatefulSet":
 		set(replicas, "replicas", "currentReplicas", "updatedReplicas", "readyReplicas", "availableReplicas")
 		set(obj.GetName()+"-ready", "currentRevision", "updateRevision")
@@ -50,14 +51,17 @@ func ReadyStatus(obj *unstructured.Unstructured) map[string]any {
 	return status
 }
 
-func completedJob(job *unstructured.Unstructured) map[string]any {
+// IsUnready reports whether obj is a workload that lacks that status.
+func IsUnready(obj *unstructured.Unstructured) bool { return ReadyStatus(obj, time.Time{}) != nil }
+
+func completedJob(job *unstructured.Unstructured, now string) map[string]any {
 	suspended, _, _ := unstructured.NestedBool(job.Object, "spec", "suspend")
 	if suspended || len(object.Conditions(job)) > 0 {
 		return nil
 	}
 	return map[string]any{
-		"startTime": now(), "completionTime": now(), "succeeded": count(job, "completions"),
-		"conditions": conditions("SuccessCriteriaMet", "CompletionsReached", "Complete", "CompletionsReached"),
+		"startTime": now, "completionTime": now, "succeeded": count(job, "completions"),
+		"conditions": conditions(now, "SuccessCriteriaMet", "CompletionsReached", "Complete", "CompletionsReached"),
 	}
 }
 
@@ -69,14 +73,12 @@ func count(obj *unstructured.Unstructured, field string) int64 {
 	return 1
 }
 
-func conditions(typesAndReasons ...string) []any {
+func conditions(now string, typesAndReasons ...string) []any {
 	var all []any
 	for i := 0; i < len(typesAndReasons); i += 2 {
 		all = append(all, map[string]any{
-			"type": typesAndReasons[i], "status": "True", "reason": typesAndReasons[i+1], "lastTransitionTime": now(),
+			"type": typesAndReasons[i], "status": "True", "reason": typesAndReasons[i+1], "lastTransitionTime": now,
 		})
 	}
 	return all
 }
-
-func now() string { return time.Now().UTC().Format(time.RFC3339) }

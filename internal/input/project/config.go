@@ -45,6 +45,8 @@ type Config struct {
 	Surroundings scenario.Spec
 	// Within is the deadline to converge. Zero leaves it to the caller.
 	Within metav1.Duration
+	// Clock is virtual or real. Default: the first wherever it works.
+	Clock string
 	// KubernetesVersion chooses the API server, as 1.33 or 1.33.4.
 	KubernetesVersion string
 	// SelfContained puts the CRDs and the install into replay files, and KeepLogs keeps the files of passing runs.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/input/yamltree"
+	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -78,6 +79,7 @@ func load(path string) (*Config, error) {
 		"edits":              each(c.readEdit),
 		"workloads":          oneOf(&c.Workloads, string(scenario.WorkloadsReal), string(scenario.WorkloadsReady), string(scenario.WorkloadsManual)),
 		"within":             duration(&c.Within.Duration),
+		"clock":              oneOf(&c.Clock, string(result.VirtualClock), string(result.RealClock)),
 		"kubernetesVersion":  kubernetesVersion(&c.KubernetesVersion),
 		"selfContained":      truth(&c.SelfContained),
 		"keepLogs":           truth(&c.KeepLogs),

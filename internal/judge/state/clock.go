@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -82,4 +83,39 @@ func (o Origin) NextTime(obj *unstructured.Unstructured) (ahead time.Duration, f
 		}
 	}
 	return ahead, found
+}
+
+// Times returns the latest time in each field, or part of a value, that holds one. The places have the objects' own keys.
+// Those of conditions only tell when something else has changed, and the user's own are no reading of the clock.
+func (s State) Times() map[Place]time.Time {
+	times := map[Place]time.Time{}
+	for key, obj := range s.Objects {
+		e := entry{obj, flatten(obj, verbatim), verbatim}
+		all := maps.Clone(e.fields)
+		for path := range e.fields {
+			if holdsData(key, path) {
+				if parts, format := e.partsOf(path); format != "" {
+					delete(all, path)
+					maps.Copy(all, parts)
+				}
+			}
+		}
+		for path, v := range all {
+			for _, text := range object.MayBeTime.FindAllString(v.raw, -1) {
+				place := Place{key, path}
+				if at, _ := instant(text); at.After(times[place]) && !place.InConditions() && !slices.Contains(s.Origin.InputTimes, text) {
+					times[place] = at
+				}
+			}
+		}
+	}
+	return times
+}
+
+// HasPassedInputTime reports whether a time that the user wrote has come since the run began.
+func (o Origin) HasPassedInputTime() bool {
+	return slices.ContainsFunc(o.InputTimes, func(text string) bool {
+		at, _ := instant(text)
+		return at.After(o.Began) && !at.After(o.Now)
+	})
 }

@@ -61,12 +61,6 @@ func (n Noise) changesByItself(place Place) bool {
 	return known
 }
 
-// WithoutSamples forgets the values that [Noise.Learn] saw to vary.
-func (n Noise) WithoutSamples() Noise {
-	n.varied = nil
-	return n
-}
-
 // Ticking adds places that keep changing within a run, such as a heartbeat.
 func (n Noise) Ticking(places ...Place) Noise {
 	n.ticking = cloneOrNew(n.ticking)

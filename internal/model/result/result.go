@@ -23,6 +23,9 @@ type Report struct {
 	Shard     Shard     `json:"shard,omitzero"`
 	StartedAt time.Time `json:"startedAt"`
 	Seconds   float64   `json:"seconds"`
+	// Clock is the controller's. WhyRealClock says why there was no virtual one, unless the real one was asked for.
+	Clock        Clock  `json:"clock,omitempty" redact:"keep"`
+	WhyRealClock string `json:"whyRealClock,omitempty"`
 	// Plan is equal in the shards of one plan. It is empty for a whole.
 	Plan string `json:"plan,omitempty" redact:"keep"`
 	// ReplayFlags are the arguments that lead a replay to the same cluster and deployment, and name its variables.

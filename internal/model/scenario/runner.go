@@ -19,6 +19,7 @@ type Runner struct {
 	Pods       Pods
 	Outside    Outside
 	Checks     Checks
+	Calendar   Calendar
 }
 
 // Cluster makes a step's writes, and notes them as inputs. What the server refuses is an [*Error] at the source.
@@ -89,4 +90,9 @@ type Checks interface {
 	Expect(context.Context, []Expectation) error
 	// Assert tries the step's command until it succeeds.
 	Assert(context.Context, Step) error
+}
+
+// Calendar lets days pass, and ends the run at a stop at which something is wrong.
+type Calendar interface {
+	PassTime(context.Context, PassTime) error
 }

@@ -16,6 +16,7 @@ type Step struct {
 	Call            *Call            `json:"call,omitempty"`
 	Exec            *Exec            `json:"exec,omitempty"`
 	Wait            *metav1.Duration `json:"wait,omitempty"`
+	PassTime        *PassTime        `json:"passTime,omitempty"`
 	Expect          []Expectation    `json:"expect,omitempty"`
 	Stop            *Stop            `json:"stop,omitempty"`
 	Start           *Empty           `json:"start,omitempty"`
@@ -52,6 +53,7 @@ func init() {
 		callAction,
 		execAction,
 		waitAction,
+		passTimeAction,
 		expectAction,
 		stopAction,
 		startAction,

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // Limits on what one run keeps, so that a hot loop or a flood of output cannot fill memory.
@@ -29,6 +31,8 @@ type Recorder struct {
 	output []Event
 	// outputBytes is the length of the texts in output.
 	outputBytes int
+	// jumped is what the clock has skipped since the last event, and landedAt when it last did.
+	jumped, landedAt time.Duration
 }
 
 // NewRecorder returns a recorder that stamps events with clock.
@@ -62,6 +66,7 @@ func (r *Recorder) Listen(listen func(Event)) {
 func (r *Recorder) SetStep(step int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.recordJumps()
 	r.step = step
 }
 
@@ -80,7 +85,28 @@ func (r *Recorder) Record(event Event) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.recordJumps()
 	event.At, event.Step = r.clock(), r.step
+	r.add(event)
+}
+
+// Jumped notes that the clock has skipped some time. Jumps with no event between them become one.
+func (r *Recorder) Jumped(span time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.jumped, r.landedAt = r.jumped+span, r.clock()
+}
+
+func (r *Recorder) recordJumps() {
+	// Shorter ones follow every step.
+	const worthTelling = 3 * time.Second
+	if r.jumped >= worthTelling {
+		r.add(Event{Type: Jump, At: r.landedAt, Step: r.step, Text: "the clock jumps " + spelling.Span(r.jumped)})
+	}
+	r.jumped = 0
+}
+
+func (r *Recorder) add(event Event) {
 	if r.listen != nil {
 		r.listen(event)
 	}

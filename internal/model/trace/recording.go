@@ -15,7 +15,9 @@ import (
 type Recording struct {
 	Events []Event
 	// End is when the controller had converged. Later events belong to the checks.
-	End    time.Duration
+	End time.Duration
+	// Rested says that timers had their time between the last step and End.
+	Rested bool
 	Inputs []Input
 	// Children are the objects that the controller made and left, in key order.
 	Children []*unstructured.Unstructured

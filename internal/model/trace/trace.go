@@ -30,6 +30,8 @@ const (
 	Change Type = "change"
 	// Lifecycle is a start, stop or exit of the controller, or a phase of judging. Text says which.
 	Lifecycle Type = "lifecycle"
+	// Jump is time that a virtual clock has skipped, up to At. Text says how much.
+	Jump Type = "jump"
 	// Output is a line that the controller printed.
 	Output Type = "output"
 )
@@ -76,8 +78,13 @@ type Event struct {
 	ClientRetries bool `json:"clientRetries,omitempty"`
 }
 
-// Reconcile is the Verb of a Lifecycle event that marks the start of a reconcile.
-const Reconcile = "reconcile"
+// The Verbs of Lifecycle events.
+const (
+	// Reconcile marks the start of a reconcile.
+	Reconcile = "reconcile"
+	// Restart marks a restart that is only a check.
+	Restart = "restart"
+)
 
 // IsWrite reports whether the event is a request of the controller that asks for a change.
 func (e Event) IsWrite() bool { return e.Type == Request && e.asksForChange() }

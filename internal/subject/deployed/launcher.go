@@ -45,8 +45,7 @@ func (l *launcher) Traits() subject.Traits {
 	return subject.Traits{
 		Description: l.subject.String(),
 		// Longer than for a process, because nothing shows that the controller is still at work.
-		Within:   20 * time.Second,
-		Horizon:  33 * time.Second,
+		Prompt:   20 * time.Second,
 		Untapped: true,
 	}
 }

@@ -37,7 +37,7 @@ type System struct {
 }
 
 // Start starts a stand-in, and returns once it accepts connections.
-func Start(ctx context.Context, spec scenario.External) (*System, error) {
+func Start(ctx context.Context, spec scenario.External, keeper *subject.Timekeeper) (*System, error) {
 	port, err := proc.FreePort()
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func Start(ctx context.Context, spec scenario.External) (*System, error) {
 	for _, arg := range spec.Command {
 		command = append(command, strings.ReplaceAll(arg, "{port}", strconv.Itoa(port)))
 	}
-	child, err := proc.Start(proc.Spec{Command: command, Env: subject.Environment(os.DevNull)})
+	child, err := proc.Start(proc.Spec{Command: command, Env: subject.Environment(os.DevNull), Host: keeper.Host()})
 	if err != nil {
 		return nil, spec.Source.Errorf("cannot start the external system %s: %w", spec.Name, err)
 	}

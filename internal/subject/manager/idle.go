@@ -29,7 +29,15 @@ func (m *Manager) Work(context.Context) (busy bool, err error) {
 		if time.Since(m.began) > startLimit {
 			return false, fmt.Errorf("%s did not get to work in %s. Its last output:\n%s", trace.ByManager, startLimit, m.child.Tail())
 		}
-		return true, nil
+		m.keeper.Postpone()
+		return m.keeper == nil, nil
+	}
+	if m.keeper != nil {
+		// The clock knows when it is at work, but not that it has put work off.
+		if m.hasBacklog(patience) {
+			m.keeper.Postpone()
+		}
+		return false, nil
 	}
 	status := m.tap.Status()
 	active := status.Busy || status.LastActivity.After(m.lastActivity)
@@ -37,6 +45,9 @@ func (m *Manager) Work(context.Context) (busy bool, err error) {
 	allowed := patience + 20*status.Latency
 	return m.hasBacklog(allowed) || active || time.Since(status.LastActivity) < allowed && m.child.Load().Runnable, nil
 }
+
+// HasStarted reports whether it has got to work.
+func (m *Manager) HasStarted() bool { return m.started }
 
 // Stir says that there is new work, however like the old it is.
 func (m *Manager) Stir() {
@@ -60,13 +71,13 @@ func (m *Manager) hasBacklog(allowed time.Duration) bool {
 				continue
 			}
 			if due[obj.GetUID()] = m.backlog[obj.GetUID()]; due[obj.GetUID()].IsZero() {
-				due[obj.GetUID()] = time.Now()
+				due[obj.GetUID()] = m.keeper.Now()
 			}
 		}
 		m.backlog, m.changes = due, count
 	}
 	for _, since := range m.backlog {
-		if time.Since(since) < allowed {
+		if m.keeper.Now().Sub(since) < allowed {
 			return true
 		}
 	}

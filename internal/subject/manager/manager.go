@@ -14,6 +14,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/tap"
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
@@ -36,6 +37,7 @@ var flags = []string{
 // Manager is a running kube-controller-manager.
 type Manager struct {
 	cluster *cluster.Cluster
+	keeper  *subject.Timekeeper
 	tap     *tap.Tap
 	child   *proc.Process
 	// wantsSlices reports whether anyone depends on EndpointSlices.
@@ -52,10 +54,10 @@ type Manager struct {
 }
 
 // Start starts the program, and does not wait for it.
-func Start(program string, on *cluster.Cluster, recorder *trace.Recorder, wantsSlices func() bool) (_ *Manager, err error) {
+func Start(program string, on *cluster.Cluster, recorder *trace.Recorder, keeper *subject.Timekeeper, wantsSlices func() bool) (_ *Manager, err error) {
 	recorder = recorder.For(trace.ByManager)
-	m := &Manager{cluster: on, wantsSlices: wantsSlices, began: time.Now()}
-	m.tap, err = tap.New(tap.Options{
+	m := &Manager{cluster: on, keeper: keeper, wantsSlices: wantsSlices, began: time.Now()}
+	m.tap, err = keeper.NewTap(tap.Options{
 		Upstream: on.Config(), Recorder: recorder, Faults: inject.New(recorder), KindOf: on.Kinds.KindOf, Wrote: on.Mirror.Wrote, Repeats: repeats,
 	})
 	if err != nil {
@@ -92,6 +94,6 @@ func (m *Manager) launch(program, dir string) error {
 	}
 	// It would make the folder for volume plug-ins under /usr/libexec.
 	command := append([]string{program, "--kubeconfig=" + path, "--flex-volume-plugin-dir=" + dir}, flags...)
-	m.child, err = proc.Start(proc.Spec{Command: command, Dir: dir, Env: []string{"GOGC=400"}})
+	m.child, err = proc.Start(proc.Spec{Command: command, Dir: dir, Env: []string{"GOGC=400"}, Host: m.keeper.Host()})
 	return err
 }

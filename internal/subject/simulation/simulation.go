@@ -5,7 +5,6 @@ package simulation
 import (
 	"errors"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -28,12 +27,11 @@ type Launcher struct {
 
 // Traits implements [subject.Launcher].
 func (l *Launcher) Traits() subject.Traits {
+	traits := subject.Traits{Description: "a manager in a Go test, in virtual time", Prompt: subject.Command{}.Traits().Prompt, Simulated: !l.RealTime}
 	if l.RealTime {
-		traits := subject.Command{}.Traits()
-		return subject.Traits{Description: "a manager in a Go test, in real time", Within: traits.Within, Horizon: traits.Horizon}
+		traits.Description = "a manager in a Go test, in real time"
 	}
-	// The first tick of the 10-hour resync may be skipped, so only a day is sure to show it.
-	return subject.Traits{Description: "a manager in a Go test, in virtual time", Within: 10 * time.Second, Horizon: 24 * time.Hour, Virtual: true}
+	return traits
 }
 
 // NeedsRealTime reports whether a spec makes the controller use sockets, or has it work beside other programs.

@@ -1,0 +1,50 @@
+package campaign
+
+import (
+	"context"
+
+	"github.com/reconverge/reconverge/internal/plan"
+)
+
+// timePlace puts the runs in which days pass before the edits in the report.
+const timePlace = editsPlace - 1
+
+// planTime plans the runs in which days pass from the reference state.
+func (d *deriver) planTime(ctx context.Context) {
+	if d.c.isVirtual() {
+		undisturbed, restarted := d.c.exploration.TimePasses()
+		d.planWithTimerFaults(ctx, undisturbed)
+		d.plan(ctx, timePlace, restarted)
+	}
+}
+
+// planTimeAfter does so after a change that has passed, so that no bug of the change shows again as one of time.
+func (d *deriver) planTimeAfter(ctx context.Context, change plan.Run) {
+	if run, planned := d.c.exploration.TimePassesAfter(change); planned && d.c.isVirtual() {
+		undisturbed, _ := d.c.exploration.TimePasses()
+		d.planWithTimerFaults(ctx, run, undisturbed)
+	}
+}
+
+// planWithTimerFaults plans a run and, once that has passed, faults on the requests that it makes and the known runs do not.
+func (d *deriver) planWithTimerFaults(ctx context.Context, run plan.Run, known ...plan.Run) {
+	own := d.c.admit(d.unknown([]plan.Run{run}))
+	d.add(run, func() {
+		for _, e := range own {
+			e.place = timePlace
+			d.c.work(ctx, e)
+		}
+		var recorded []plan.Base
+		for _, r := range append([]plan.Run{run}, known...) {
+			if !d.c.isBase(run) || d.c.hasEnded(ctx) {
+				return
+			}
+			if b := d.c.baseOf(ctx, r); b.seen != nil {
+				recorded = append(recorded, d.c.recorded(b))
+			} else {
+				return
+			}
+		}
+		d.plan(ctx, timePlace, plan.TimerFaults(recorded[0], recorded[1:]...))
+	})
+}

@@ -1,0 +1,130 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
+	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/spelling"
+)
+
+// Lapse is something that a controller has not seen to while time passed. Its place has the object's own key.
+type Lapse struct {
+	Sort LapseSort
+	state.Place
+	// Due is how long after the beginning it was due, if that is known.
+	Due time.Duration
+	// InBaseline says that the baseline has renewed it, and IsFinal that no more time is to pass.
+	InBaseline, IsFinal bool
+}
+
+// LapseSort is the evidence for a lapse.
+type LapseSort int
+
+// The sorts.
+const (
+	// Overdue: a time to come that it has recorded has passed.
+	Overdue LapseSort = iota + 1
+	// Unrenewed: a time that the baseline or a restart moves on has stayed.
+	Unrenewed
+	// Unhealthy: an object was healthy before.
+	Unhealthy
+)
+
+// Passage is what a run with a passTime step has shown of it.
+type Passage struct {
+	// Step is the number of the last such step, and Began when that was taken.
+	Step  int
+	Began time.Duration
+	// Timed are the places that timers have changed at more than one stop, with only the kind of each object.
+	Timed []state.Place
+	// Growth is nil unless the controller has kept making objects of a kind, and has deleted none.
+	Growth *Growth
+}
+
+// Growth is the objects of a kind that pile up.
+type Growth struct {
+	Last  object.Key
+	Count int
+}
+
+var timePasses = Trigger{Text: "Time passes", rank: rankChild, family: byTime}
+
+const (
+	hintForTimer       = "Work out on every reconcile, from what is in the cluster, when the next thing is due, and requeue for then."
+	hintForFailedTimer = "What a timer does can fail too. Let it only queue a reconcile, which is retried, and which a restart brings as well."
+)
+
+func (l Lapse) gap(s state.State) gap {
+	g := gap{rank: rankField, missed: true, compared: l.InBaseline, direction: fieldWrong}
+	g.Alias, g.Object, g.Field, g.brief = l.Alias, l.Alias, l.Field, "is not renewed"
+	switch {
+	case l.Sort == Unhealthy:
+		g.Field, g.Want, g.Got = "status", "healthy", progressOf(s.Objects[l.Alias])
+		g.tellProgress(s.Objects[l.Alias], rankInputCondition, true)
+	case l.Sort == Overdue:
+		g.Want, g.Got = "a time to come", "a time that has passed"
+		g.symptom = fmt.Sprintf("The time in %s of %s, which was %s ahead, has passed.", l.Field, l.Alias, spelling.Span(l.Due))
+	case l.InBaseline:
+		g.Want, g.Got = "a later time", "its first time"
+		g.symptom = fmt.Sprintf("%s keeps its first %s, which the baseline has renewed after %s.", l.Alias, l.Field, spelling.Span(l.Due))
+	default:
+		g.Want, g.Got = "a later time", "its first time"
+		g.symptom = fmt.Sprintf("%s keeps its first %s.", l.Alias, l.Field)
+	}
+	return g
+}
+
+// triggerOfTime names what has gone wrong at a step, if time had been passing by then.
+func (t *judged) triggerOfTime(step int) (Trigger, bool) {
+	if t.Passage == nil || step < t.Passage.Step {
+		return Trigger{}, false
+	}
+	trigger := timePasses
+	if disturbance, found := t.triggerOfDisturbance(); found && disturbance.Text == onRestart.Text {
+		trigger.Text, trigger.rank = trigger.Text+" after a restart", rankDown
+	}
+	return trigger, true
+}
+
+// endedInTime is triggerOfTime for the end of the run.
+func (t *judged) endedInTime() (Trigger, bool) {
+	return t.triggerOfTime(cmp.Or(t.AtStep, len(t.spec.Steps)))
+}
+
+// timeStory says how much time had passed by a moment.
+func (t *judged) timeStory(at time.Duration) string {
+	if t.Passage == nil || at < t.Passage.Began {
+		return ""
+	}
+	clock := t.SetUp.State.Origin.Began.Add(at).UTC()
+	return fmt.Sprintf("That is after %s on the controller's clock, at %s UTC.", spelling.Span(at-t.Passage.Began), clock.Format("15:04"))
+}
+
+func (t *judged) grew() []*Failure {
+	if t.Passage == nil || t.Passage.Growth == nil || !t.goal.covers(t.Passage.Growth.Last) {
+		return nil
+	}
+	last, count := t.Passage.Growth.Last, t.Passage.Growth.Count
+	return []*Failure{{
+		Class: result.Violation, Trigger: timePasses, Effect: last.Kind + " objects pile up", Object: last,
+		cause: cause{names: []string{"growth " + last.Kind}, broad: true},
+		Story: sentences(fmt.Sprintf("The controller has made %d objects of the kind %s, such as %s, and deleted none.", count, last.Kind, last), t.timeStory(t.End.At)),
+		Hint:  "Delete what a newer object has replaced, or keep only the last few.",
+	}}
+}
+
+func (c comparison) isTimed(d state.Difference) bool {
+	return c.Passage != nil && slices.Contains(c.Passage.Timed, state.Place{Alias: object.Key{Kind: d.Object.Kind}, Field: d.Whole()})
+}
+
+// struckTimer reports whether a fault was armed once all was idle after the last change, so that only a timer could run into it.
+func (t *judged) struckTimer(fault chaos.Fault) bool {
+	last := t.spec.Steps[len(t.spec.Steps)-1].Fault
+	return last != nil && *last == fault && fault.Type.OnRequest()
+}
