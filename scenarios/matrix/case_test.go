@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -52,7 +51,7 @@ func newCase(seed, number int) testCase {
 
 // bothShow reports whether one exploration can show both defects. Faults are added only to steps that pass without them.
 func bothShow(a, b operator.Defect) bool {
-	hides := a.Run.Order == b.Run.Order && (a.Run.Fault == "") != (b.Run.Fault == "")
+	hides := a.Run.Order == b.Run.Order && (a.Run.Fault == "") != (b.Run.Fault == "") || a.SpoilsTime && b.SpoilsTime
 	return a.Name != b.Name && !hides && !a.Pervasive && !b.Pervasive && operator.Conflict(a.Row, b.Row) == ""
 }
 
@@ -78,11 +77,16 @@ func (c testCase) invocation() (i invocation) {
 		only, bases := options.Only, options.Bases
 		options.Only = func(run plan.Run) bool { return only(run) || c.samples(run) || c.strikes(run) }
 		options.Bases = func(run plan.Run) bool { return bases(run) || c.samples(run) }
-		if slices.ContainsFunc(c.defects, func(d operator.Defect) bool { return result.Class(d.Class) == result.Slow }) {
-			options.Horizon = 15 * time.Second
-		}
+		setDeadline(options, c.defects...)
 	}
 	return i
+}
+
+// setDeadline leaves it to the harness, unless a defect is only slow.
+func setDeadline(options *campaign.Options, defects ...operator.Defect) {
+	if options.Horizon = 0; !slices.ContainsFunc(defects, func(d operator.Defect) bool { return result.Class(d.Class) == result.Slow }) {
+		options.Within = 0
+	}
 }
 
 // strikes reports whether a run has the fault that shows a defect. Each point is struck in only one order, which may be a sampled one.
@@ -95,6 +99,10 @@ func (c testCase) samples(run plan.Run) bool {
 	oneIn := uint64(40)
 	if len(c.defects) == 0 {
 		oneIn = 20
+	}
+	// Every habit has to outlast the days.
+	if len(c.defects) == 0 && run.CoverageFamily() == plan.FamilyTime && run.Fault == "" && strings.HasPrefix(run.ID, "time passes") {
+		return true
 	}
 	if run.Fault != "" {
 		oneIn /= 2
@@ -110,7 +118,7 @@ func (c testCase) samples(run plan.Run) bool {
 var _ = Describe("The cases", Label("sample"), func() {
 	It("are mixes that the operator takes, and have every habit and every defect", func() {
 		used := map[string]bool{}
-		for number := 1; number <= 60; number++ {
+		for number := 1; number <= 68; number++ {
 			i := newCase(1, number).invocation()
 			habits, defects := strings.FieldsFunc(i.habits, isComma), strings.FieldsFunc(i.defects, isComma)
 			Expect(operator.New(habits, defects)).Error().NotTo(HaveOccurred())
