@@ -39,8 +39,6 @@ type command struct {
 	dir       string
 	// status is the one that it must exit with.
 	status int
-	// mayFind also allows the status of a finding.
-	mayFind bool
 }
 
 // row is a contender's result.

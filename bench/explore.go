@@ -32,8 +32,7 @@ const (
 	today = "bin/reconverge"
 
 	referenceInputs = "--crds controller/config/crd --crds fixtures/crds --manifests fixtures/apikey"
-	// The baseline has no Pods, so neither gets any.
-	statefulInputs = "--crds fixtures/operator/config/crds.yaml --manifests fixtures/operator/config/stateful/samples.yaml " +
+	statefulInputs  = "--crds fixtures/operator/config/crds.yaml --manifests fixtures/operator/config/stateful/samples.yaml " +
 		"--updates fixtures/operator/config/stateful/updates.yaml --workloads ready"
 )
 
@@ -44,7 +43,7 @@ var explorations = []exploration{
 	{"stateful, no Secret watch", statefulInputs, "bin/operator --stateful --defects=no-secret-watch", true},
 }
 
-// baselineFamilies are those that the baseline has. Races decide a few of their runs, so IDs cannot choose them.
+// baselineFamilies are those that both programs plan alike. Races decide a few of their runs, so IDs cannot choose them.
 var baselineFamilies = []string{"orders", "changes", "down", "relist", "error", "kill", "hold"}
 
 // explored is what one program took over an exploration.
@@ -57,7 +56,7 @@ type explored struct {
 
 func (e explored) perRun() float64 { return e.wall.Seconds() / float64(len(e.runs)) }
 
-// compareExplorations has a baseline explore in whole, and then today's program make the same families of runs.
+// compareExplorations has a baseline, and then today's program, make the same families of runs.
 func compareExplorations(ctx context.Context, w io.Writer, baseline string, only *regexp.Regexp) error {
 	fmt.Fprintln(w, "| Exploration | Program | Runs | Of those, in both | Time | × baseline, a run | First finding | CPU seconds | Of those, kube-apiserver | Harness |")
 	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|---|---|")
@@ -65,7 +64,7 @@ func compareExplorations(ctx context.Context, w io.Writer, baseline string, only
 		if !only.MatchString(e.name) {
 			continue
 		}
-		before, err := e.measure(ctx, baseline)
+		before, err := e.measure(ctx, baseline, baselineFamilies...)
 		if err != nil {
 			return err
 		}
@@ -89,8 +88,6 @@ func (e exploration) measure(ctx context.Context, program string, only ...string
 		args = append(args, "--only="+family)
 	}
 	c, began := command{args: slices.Concat(args, []string{"--"}, strings.Fields(e.arguments))}, time.Now()
-	// The baseline raises a false alarm over a field that cannot change.
-	c.mayFind = program != today
 	if e.faulty {
 		c.status = result.ExitFindings
 	}

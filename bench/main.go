@@ -27,15 +27,19 @@ func main() {
 	orders := flag.Int("orders", 500, "how many orders Reconverge runs; kuttl runs the first of them")
 	all := flag.Bool("all", false, "also simulate all 5,040 orders")
 	baseline := flag.String("explore", "", "in place of orders, compare explorations with those of this `program`")
+	findings := flag.String("findings", "", "in place of orders, compare the time to a finding and its replay with this `program`")
 	cases := regexp.MustCompile("")
 	flag.TextVar(cases, "cases", cases, "the explorations to compare, as a regular `expression`")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
-	if *baseline != "" {
+	switch {
+	case *findings != "":
+		err = compareFindings(ctx, os.Stdout, *findings)
+	case *baseline != "":
 		err = compareExplorations(ctx, os.Stdout, *baseline, cases)
-	} else {
+	default:
 		err = run(ctx, max(*orders, kuttlCasesMax), *all)
 	}
 	stop()

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
@@ -61,7 +60,7 @@ func (c command) run(ctx context.Context, overhear func(string)) error {
 		return context.Cause(ctx)
 	case <-child.Done():
 	}
-	if status := child.ExitCode(); status != c.status && (!c.mayFind || status != result.ExitFindings) {
+	if child.ExitCode() != c.status {
 		return fmt.Errorf("%v ended with %s:\n%s", c.args, child.State(), child.Tail())
 	}
 	return nil

@@ -174,7 +174,9 @@ var _ = Describe("virtual time", func() {
 
 	It("waits out a delay fault on the virtual clock", func() {
 		delay := inject(chaos.Fault{Type: chaos.Delay, Match: writes, Delay: metav1.Duration{Duration: 10 * time.Minute}})
-		report := controlling(setsReady).Run(observe(), endsReady(delay, apply(app)))
+		suite := controlling(setsReady)
+		suite.Within = 10 * time.Second
+		report := suite.Run(observe(), endsReady(delay, apply(app)))
 		Expect(report.Findings).To(finding("slow", "recovers by itself after 9m"))
 	})
 

@@ -53,7 +53,7 @@ var _ = Describe("A plan that is cut short", func() {
 			}
 		})
 		report := explore(ctx, oneByOne, value, source)
-		Expect(familiesOf(report)).To(HaveLen(8))
+		Expect(familiesOf(report)).To(HaveLen(9))
 		done := 0
 		for _, family := range report.Coverage {
 			Expect(family.Done).To(BeNumerically(">", 0), family.Family)

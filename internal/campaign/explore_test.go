@@ -58,10 +58,11 @@ var _ = Describe("Exploring", func() {
 		}
 	})
 
-	It("waits out a failure only until its cause is known", func(ctx context.Context) {
+	It("on the real clock, waits out a failure only until its cause is known", func(ctx context.Context) {
 		exploration, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(value, source), nil, 1)
 		Expect(err).NotTo(HaveOccurred())
 		errorsOnly := options("swallows")
+		errorsOnly.Clock = result.RealClock
 		errorsOnly.Jobs, errorsOnly.Only = 2, func(run plan.Run) bool { return run.Family == "error" }
 		report, err := campaign.Explore(ctx, exploration, errorsOnly)
 		Expect(err).NotTo(HaveOccurred())

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/run"
 )
@@ -22,7 +23,8 @@ func (c *campaign) measure(ctx context.Context, q *followUp) {
 	w := q.best
 	isQuick := q.slow == nil && w.failure.Class != result.HotLoop && !c.Launcher.Traits().Untapped
 	c.mu.Unlock()
-	if !isQuick || c.Accept[w.failure.ID()] != "" || c.hasEnded(ctx) {
+	// A replay file has its tries.
+	if !isQuick || judge.IsID(w.run.Scenario) || c.Accept[w.failure.ID()] != "" || c.hasEnded(ctx) {
 		return
 	}
 	var running sync.WaitGroup

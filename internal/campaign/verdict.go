@@ -161,7 +161,7 @@ func (c *campaign) depthBehind(v verdict) depth {
 	for _, f := range v.Failures {
 		switch {
 		case !needsBaseline(f):
-		case f.Note, f.IsStuck() && !movesLate:
+		case f.Note, f.IsStuck() && !movesLate, v.seen.Virtual:
 			needed = twice
 		default:
 			return patiently

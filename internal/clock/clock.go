@@ -36,6 +36,8 @@ type Sight struct {
 	// NextTimer is how long it is until the first wait ends by itself.
 	NextTimer time.Duration
 	Sockets   []Socket
+	// Stopped says that a signal has stopped some thread, which counts as blocked.
+	Stopped bool
 	// Unfit is why some process cannot be kept on the clock, or nil.
 	Unfit error
 }

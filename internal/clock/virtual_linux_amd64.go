@@ -117,6 +117,7 @@ func (v *virtual) Look() Sight {
 		return sight
 	}
 	for t, blocked := range threads {
+		sight.Stopped = sight.Stopped || slices.ContainsFunc(blocked, func(thread proc.Thread) bool { return thread.State == 'T' })
 		for _, pid := range processesOf(blocked) {
 			sockets, err := socketsOf(pid)
 			if !errors.Is(err, errGone) {

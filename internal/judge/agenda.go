@@ -19,7 +19,7 @@ const (
 	// pastTheHour keeps a stop, and the restart at it, clear of the minutes at which schedules act.
 	pastTheHour = 17*time.Minute + 10*time.Second
 	// maxNearStops bounds the stops near recorded times. By then a short-lived token has been renewed often enough.
-	maxNearStops = 150
+	maxNearStops = 50
 )
 
 // Agenda follows the times that a controller records while days pass. It says when to stop, and what is overdue there.

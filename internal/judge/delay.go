@@ -26,7 +26,7 @@ func (t *judged) delayed() []*Failure {
 	return apart(gaps, asOne, func(gaps []gap) *Failure {
 		f := &Failure{Class: result.Slow}
 		blame := waiting.blameLoss(f, gaps)
-		f.follows, f.Effect = nil, gaps[0].Object.Kind+" waits for a timer"
+		f.follows, f.Effect = nil, gaps[0].Object.Kind+" waits about "+spelling.Span(t.Delay.Took)+" for a timer"
 		f.Story = sentences(symptoms(gaps), blame, t.faultStory(), fmt.Sprintf("It recovers by itself after about %s.", spelling.Span(t.Delay.Took)))
 		f.Hint = "Watch what the controller waits for, if that is too long. With --within, such a wait is a finding."
 		return f

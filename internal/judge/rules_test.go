@@ -57,6 +57,19 @@ func (h hearing) varying(a, b string) hearing {
 
 // sides has, for each rule, a run that it covers and a like one that it does not.
 var sides = map[string]func() (covered, not hearing){
+	"timed": func() (covered, not hearing) {
+		timing := func(field string) hearing {
+			return differing(config("shift: night"), config("shift: day")).with(func(h *hearing) {
+				h.seen.Passage = &judge.Passage{Timed: []state.Place{{Alias: object.Key{Kind: "ConfigMap"}, Field: field}}}
+			})
+		}
+		return timing("data.shift"), timing("data.other")
+	},
+	"timer": func() (covered, not hearing) {
+		return against(ended(ready, token), ready, token).with(func(h *hearing) {
+			h.seen.Delay = &judge.Delay{Stuck: moment(waiting, token), Took: time.Minute}
+		}), against(ran(moment(waiting, token), moment(ready, token)), ready, token)
+	},
 	"clock": func() (covered, not hearing) {
 		return differing(config(`at: "1767261630"`), config(`at: "1767261605"`)), differing(config(`bytes: "2147483648"`), config(`bytes: "1610612736"`))
 	},

@@ -77,7 +77,7 @@ func (c *calendar) leap(ctx context.Context, to time.Time) error {
 	if err != nil || c.history.length() == known {
 		return err
 	}
-	if c.changesMoreThanHeartbeats(known) {
+	if c.time.Spins() || slices.ContainsFunc(c.history.since(0)[known:], func(rec record) bool { return !c.isHeartbeat(rec) }) {
 		if err := c.observer.restBriefly(ctx); err != nil {
 			return err
 		}
@@ -88,10 +88,6 @@ func (c *calendar) leap(ctx context.Context, to time.Time) error {
 	c.noteTimed(known)
 	c.agenda.Read(c.moment().State, true)
 	return nil
-}
-
-func (c *calendar) changesMoreThanHeartbeats(since int) bool {
-	return c.time.Spins() || slices.ContainsFunc(c.history.since(0)[since:], func(rec record) bool { return len(c.loops.placesOf(rec)) > 0 })
 }
 
 func (c *calendar) noteTimed(since int) {

@@ -117,13 +117,7 @@ func (l *loopFinder) explainRewrites(ctx context.Context, since, from time.Durat
 			return l.breakDown()
 		}
 	}
-	if err := l.findHeartbeats(ctx, from, (from+now)/2); err != nil {
-		return err
-	}
-	if l.seen.Settled.State.Objects == nil {
-		l.seen.MovedAt = max(l.seen.MovedAt, l.lastMeaningfulChange(from))
-	}
-	return nil
+	return l.findHeartbeats(ctx, from, (from+now)/2)
 }
 
 // findLoop returns the rewrites that are a hot loop. One that goes on while a virtual clock stands needs no experiment.

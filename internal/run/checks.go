@@ -99,6 +99,9 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 			return err
 		}
 	}
+	if c.now()-from >= hurriedLook {
+		c.seen.MovedAt = c.loops.lastMeaningfulChange(from)
+	}
 	return c.diagnoser.diagnose(ctx, want, met, from)
 }
 

@@ -3,9 +3,11 @@ package run
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // sureBeats is how many changes make a heartbeat without waiting for another.
@@ -49,4 +51,13 @@ func (l *loopFinder) changesByPlace(from time.Duration) map[state.Place][]time.D
 		}
 	}
 	return times
+}
+
+// isHeartbeat reports whether a change is only in places that a timer is known to keep changing.
+func (w *world) isHeartbeat(rec record) bool {
+	alias := w.Goal.Noise.Alias(rec.Latest())
+	return rec.Old != nil && rec.New != nil && !slices.ContainsFunc(state.Edits(rec.Change), func(edit object.Edit) bool {
+		place := state.Place{Alias: alias, Field: edit.Field}
+		return !w.Goal.Noise.Ticks(place) && !slices.Contains(w.seen.Heartbeats, place)
+	})
 }

@@ -137,7 +137,13 @@ func (o *observer) nextIdle(ctx context.Context, want target, deadline time.Dura
 	if want.check != nil {
 		span = min(span, o.pollAfter(assertPoll))
 	}
-	if err := o.wait.sleep(ctx, span, func() bool { return o.history.length() != known }); err != nil {
+	hasChanged := func() bool {
+		news := o.history.since(0)[known:]
+		known += len(news)
+		return slices.ContainsFunc(news, func(rec record) bool { return len(want.expectations) > 0 || !o.isHeartbeat(rec) })
+	}
+	woken := false
+	if err := o.wait.sleep(ctx, span, func() bool { woken = woken || hasChanged(); return woken }); err != nil {
 		return false, err
 	}
 	overdue = o.now() >= deadline

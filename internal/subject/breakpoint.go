@@ -51,16 +51,11 @@ func (p *process) isAtBreakpoint(load proc.Load) bool {
 
 // sitOutBreakpoints returns once no replica is at a breakpoint. Meanwhile the cluster works and the controller's clock stands.
 func (p *process) sitOutBreakpoints(ctx context.Context) error {
-	p.lookedForBreakpoint = time.Now()
+	if p.lookedForBreakpoint = time.Now(); p.Time != nil {
+		return nil // Its timekeeper gives way to the real clock.
+	}
 	for _, r := range p.running() {
 		if !p.isAtBreakpoint(r.child.Load()) {
-			continue
-		}
-		if p.Time != nil {
-			// The clock itself traces a process for moments, and tells a debugger from that.
-			if r.child.Load().Stopped {
-				p.Time.giveUp("a debugger has stopped the controller")
-			}
 			continue
 		}
 		p.note(r, "is at a breakpoint, and its time stands still")

@@ -55,7 +55,8 @@ func (p *process) Settle(ctx context.Context, limit time.Duration) (idle bool, e
 // settleVirtually knows: all is still, and a short advance has brought nothing new.
 func (p *process) settleVirtually(ctx context.Context, limit time.Duration) (idle bool, err error) {
 	k := p.Time
-	k.Postpone()
+	// Routine keeps no controller from being idle, but what it has just begun gets its time.
+	k.update(func() { k.activeAt = later(k.activeAt, k.workedAt) })
 	var spins bool
 	left := func() (span time.Duration) {
 		quiet := max(p.Options.Quiet.Duration, p.ShortAdvance)

@@ -137,7 +137,7 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 			panicked = exit
 		}
 	}
-	p.paused = false
+	p.setPaused(false)
 	for _, r := range stopped {
 		if err := p.releaseLeases(ctx, r); err != nil {
 			return err
@@ -171,7 +171,7 @@ func (p *process) Pause() error {
 	for _, r := range p.running() {
 		r.child.Pause()
 	}
-	p.paused = true
+	p.setPaused(true)
 	return nil
 }
 
@@ -179,8 +179,15 @@ func (p *process) Resume() error {
 	for _, r := range p.running() {
 		r.child.Resume()
 	}
-	p.paused = false
+	p.setPaused(false)
 	return nil
+}
+
+func (p *process) setPaused(paused bool) {
+	if p.paused != paused {
+		p.paused = paused
+		p.Time.update(func() { p.Time.isPaused = paused })
+	}
 }
 
 func (p *process) Elapsed() time.Duration { return p.now().Sub(p.began) }

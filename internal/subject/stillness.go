@@ -21,6 +21,9 @@ type stillness struct {
 	activeAt, freshAt time.Time
 	fresh             int
 	lastActivity      time.Time
+	// workedAt is when there was last a step or a request, even one of routine, and work counts those requests.
+	workedAt time.Time
+	work     int
 	// requests counts all so far. The others are its value when the clock last could jump, and when one was new.
 	requests, requestsWhenStill, requestsWhenNew int
 	// stillAt is the real time at which the clock last could jump, and heldUntil the one before which it may not.
@@ -42,11 +45,7 @@ var serverLag = map[string]time.Duration{
 // Changed tells the timekeeper of a change in the cluster.
 func (k *Timekeeper) Changed(change object.Change) {
 	if lag := serverLag[change.Key().Group]; lag > 0 {
-		k.update(func() {
-			if until := time.Now().Add(lag); until.After(k.heldUntil) {
-				k.heldUntil = until
-			}
-		})
+		k.update(func() { k.heldUntil = later(k.heldUntil, time.Now().Add(lag)) })
 	}
 }
 
@@ -55,11 +54,9 @@ func (k *Timekeeper) wire() (all tap.Wire) {
 	for _, t := range k.taps {
 		w := t.Wire()
 		all.InFlight, all.RenewsLease, all.Waits = all.InFlight || w.InFlight, all.RenewsLease || w.RenewsLease, all.Waits || w.Waits
-		all.Requests, all.Delivered = all.Requests+w.Requests, all.Delivered+w.Delivered
+		all.Requests, all.Work, all.Delivered = all.Requests+w.Requests, all.Work+w.Work, all.Delivered+w.Delivered
 		all.Ports, all.Ends = append(all.Ports, w.Ports...), append(all.Ends, w.Ends...)
-		if w.LastActivity.After(all.LastActivity) {
-			all.LastActivity = w.LastActivity
-		}
+		all.LastActivity = later(all.LastActivity, w.LastActivity)
 	}
 	return all
 }
@@ -98,6 +95,9 @@ func (k *Timekeeper) noteActivity(wire tap.Wire, actorIsBusy bool) {
 	if k.lastActivity, k.requests = wire.LastActivity, wire.Requests; isNew || wire.Waits {
 		k.activeAt = k.Now()
 	}
+	if wire.Work != k.work {
+		k.work, k.workedAt = wire.Work, k.Now()
+	}
 	if isNew {
 		k.requestsWhenNew = k.requests
 	}
@@ -120,8 +120,10 @@ func (k *Timekeeper) whyUnfit(sight clock.Sight, stranger string) error {
 		k.unfit = sight.Unfit.Error()
 	// What comes before the first request may be a build.
 	case k.awaitsContact || k.flows > 0:
-		k.stillAt = slices.MaxFunc([]time.Time{k.stillAt, time.Now().Add(-2 * stallLimit)}, time.Time.Compare)
+		k.stillAt = later(k.stillAt, time.Now().Add(-2*stallLimit))
 		return nil
+	case sight.Stopped && !k.isPaused:
+		k.unfit = "a debugger has stopped the controller"
 	case stranger != "":
 		k.unfit = callsStranger(stranger)
 	case time.Since(k.stillAt) > restlessLimit:
@@ -169,4 +171,11 @@ func (k *Timekeeper) pairUp(isStill bool, sockets []clock.Socket, wire tap.Wire)
 		}
 	}
 	return paired, ""
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

@@ -21,7 +21,7 @@ const (
 	// Exact keeps the pace of whatever repeats.
 	Exact Stride = 0
 	// Even is the usual one.
-	Even Stride = 1. / 8
+	Even Stride = 1. / 4
 	// Long lets each chain of timers run, and none on time.
 	Long Stride = 1
 	// Leap goes to the end of a wait at once.
@@ -74,6 +74,8 @@ type Timekeeper struct {
 	alarms []alarm
 	flows  int
 	unfit  string
+	// isPaused says that a step has stopped the controller.
+	isPaused bool
 }
 
 type alarm struct {
@@ -159,7 +161,9 @@ func (k *Timekeeper) Spins() (spins bool) {
 }
 
 // Stir says that a step is taken.
-func (k *Timekeeper) Stir() { k.update(func() { k.fresh, k.freshAt = 0, k.Now() }) }
+func (k *Timekeeper) Stir() {
+	k.update(func() { k.fresh, k.freshAt, k.workedAt = 0, k.Now(), k.Now() })
+}
 
 // Postpone says that nobody is idle yet, since work is due that waits for a timer.
 func (k *Timekeeper) Postpone() { k.update(func() { k.activeAt = k.Now() }) }

@@ -43,9 +43,11 @@ type activity struct {
 	serving, delayed, leases     int
 	last, lastWatch, lastFailure time.Time
 	requests, delivered          int
-	leader                       string
-	latency                      time.Duration
-	latencyAt                    time.Time
+	// work counts the requests that are not about Leases or Events.
+	work      int
+	leader    string
+	latency   time.Duration
+	latencyAt time.Time
 }
 
 // Status is cheap enough to poll.
@@ -99,6 +101,8 @@ func (e *exchange) begin() error {
 	t.requested[e.Object.GroupKind()] = true
 	if isLease(e.Object) {
 		t.activity.leases++
+	} else if !e.Object.IsBookkeeping() {
+		t.activity.work++
 	}
 	if e.IsWrite() {
 		t.writes.Add(1)

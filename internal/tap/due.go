@@ -77,19 +77,23 @@ func (w *watch) findDue(revision uint64) (int, bool) {
 	return slices.BinarySearchFunc(w.dues, revision, func(d due, revision uint64) int { return cmp.Compare(d.revision, revision) })
 }
 
-// isBehind reports whether something is on its way to the client.
-func (w *watch) isBehind(now time.Time, routineToo bool) bool {
+// isBehind reports whether something is on its way to the client. Routine counts only if it is asked exactly.
+func (w *watch) isBehind(now time.Time, exactly bool) bool {
 	if w.Object.IsBookkeeping() {
 		return false
 	}
 	if w.unflushedInitial > 0 || w.listing {
 		return now.Sub(w.opened) < reopenPatience
 	}
+	// An event that a fault is to hold has to get here first.
+	if exactly && w.awaitsServer() && now.Sub(w.dues[len(w.dues)-1].since) < deliveryPatience {
+		return true
+	}
 	for _, d := range w.dues {
 		if w.isHeld(d.revision) {
 			return false
 		}
-		if (routineToo || !d.routine) && (now.Sub(d.since) < deliveryPatience || now.Sub(w.released) < deliveryPatience) {
+		if (exactly || !d.routine) && (now.Sub(d.since) < deliveryPatience || now.Sub(w.released) < deliveryPatience) {
 			return true
 		}
 	}

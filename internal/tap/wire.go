@@ -22,6 +22,8 @@ type Wire struct {
 	// Requests and Delivered are as in [Status], and so is LastActivity.
 	Requests, Delivered int
 	LastActivity        time.Time
+	// Work counts the requests that are not about Leases or Events.
+	Work int
 	// Ports are those that the tap listens on.
 	Ports []uint16
 	// Ends are the tap's ends of its connections.
@@ -39,7 +41,7 @@ func (t *Tap) Wire() Wire {
 	wire := Wire{
 		InFlight:    max(a.serving, a.busy+a.routine) > a.delayed || slices.ContainsFunc(t.watches, func(w *watch) bool { return w.isBehind(now, true) }),
 		RenewsLease: a.leases > 0, Waits: a.delayed > 0 || t.awaitsWatch(),
-		Requests: a.requests, Delivered: a.delivered, LastActivity: a.last,
+		Requests: a.requests, Work: a.work, Delivered: a.delivered, LastActivity: a.last,
 	}
 	for _, s := range t.servers {
 		wire.Ports = append(wire.Ports, s.listener.Addr().(*net.TCPAddr).AddrPort().Port())

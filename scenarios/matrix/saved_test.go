@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -38,10 +37,10 @@ type saving struct {
 	runs map[string]savedRun
 }
 
-func (s *saving) of(i invocation) invocation {
+func (s *saving) of(i invocation, defects ...operator.Defect) invocation {
 	s.runs = map[string]savedRun{}
 	i.adjust = func(options *campaign.Options) {
-		options.Horizon = 15 * time.Second
+		setDeadline(options, defects...)
 		options.Judged = func(id string, judged judge.Case) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -119,7 +118,7 @@ var _ = Describe("Real runs, saved:", Label("soak", "saved"), func() {
 			if slices.ContainsFunc(operator.DayTwoDefects, func(d operator.Defect) bool { return d.Name == defect.Name }) {
 				alone = t.dayTwo(defect)
 			}
-			report := t.explore(s.of(alone))
+			report := t.explore(s.of(alone, defect))
 			t.Expect(report.Findings).To(HaveLen(1))
 			found := report.Findings[0]
 			t.Expect(found.ID).To(Equal(cmp.Or(releasedIDs[defect.Name], found.ID)))

@@ -14,7 +14,7 @@ func Span(d time.Duration) string {
 	switch {
 	case d < 10*time.Second:
 		return cmp.Or(d.Round(100*time.Millisecond), d).String()
-	case d < 10*time.Minute:
+	case d < time.Hour:
 		d = d.Round(time.Second)
 	case d < 3*day:
 		d = d.Round(time.Minute)
