@@ -17,11 +17,11 @@ const (
 	maxTries = 20
 )
 
-// measure makes a failure's best run a few times more. A loop or a slow recovery does not show in a quick run.
+// measure makes a failure's best run a few times more. A loop or a slow recovery does not show in a quick run, and days are never quick.
 func (c *campaign) measure(ctx context.Context, q *followUp) {
 	c.mu.Lock()
 	w := q.best
-	isQuick := q.slow == nil && w.failure.Class != result.HotLoop && !c.Launcher.Traits().Untapped
+	isQuick := q.slow == nil && w.failure.Class != result.HotLoop && w.seen.Passage == nil && !c.Launcher.Traits().Untapped
 	c.mu.Unlock()
 	// A replay file has its tries.
 	if !isQuick || judge.IsID(w.run.Scenario) || c.Accept[w.failure.ID()] != "" || c.hasEnded(ctx) {

@@ -166,24 +166,29 @@ func (a *Agenda) fallenIll(s state.State) (lapses []Lapse) {
 	return lapses
 }
 
-// Restarts is the states around two restarts in a row. What the second changes too, every restart does.
-type Restarts struct{ Before, After, Again state.State }
+// Restarts is the moments around two restarts in a row. What the second changes too, every restart does.
+type Restarts struct{ Before, After, Again Moment }
 
-// Review returns the lapses that stand after the restarts, and those of them that the first has not put right.
-// fails also goes by what else it has changed.
-func (a *Agenda) Review(lapses []Lapse, r Restarts, isLast bool) (standing, left []Lapse, fails bool) {
-	before, after, again := r.Before.Times(), r.After.Times(), r.Again.Times()
+// Review says whether a stop ends the run, and if so with which moments. They have the lapses that stand.
+func (a *Agenda) Review(lapses []Lapse, r Restarts, isLast bool) (end, settled Moment, fails bool) {
+	end, settled = r.Before, r.After
+	if ill := a.fallenIll(r.After.State); len(lapses) > 0 && len(ill) > len(a.fallenIll(r.Before.State)) {
+		// The restart has only made it notice what has expired.
+		settled.Lapses = slices.Concat(ill, slices.DeleteFunc(lapses, func(l Lapse) bool { return l.Sort != Overdue }))
+		return settled, settled, true
+	}
+	before, after, again := r.Before.State.Times(), r.After.State.Times(), r.Again.State.Times()
 	isRenewed := func(place state.Place) bool { return !after[place].Equal(before[place]) }
 	isStamp := func(place state.Place) bool { return !again[place].Equal(after[place]) }
 	for _, l := range lapses {
-		isLeft := l.Sort == Unhealthy && a.seen.Health.isUnhealthy(r.After.Objects[l.Alias]) || l.Sort != Unhealthy && !isRenewed(l.Place)
+		isLeft := l.Sort == Unhealthy && a.seen.Health.isUnhealthy(r.After.State.Objects[l.Alias]) || l.Sort != Unhealthy && !isRenewed(l.Place)
 		isLost := l.Sort == Unhealthy || !isLeft || l.InBaseline && (l.Sort == Overdue || isLast)
 		if !isLost || l.Sort == Unrenewed && isStamp(l.Place) {
 			a.dismissed[l] = true
 			continue
 		}
-		if standing = append(standing, l); isLeft {
-			left = append(left, l)
+		if end.Lapses = append(end.Lapses, l); isLeft {
+			settled.Lapses = append(settled.Lapses, l)
 		}
 	}
 	renewsEarly := false
@@ -191,15 +196,15 @@ func (a *Agenda) Review(lapses []Lapse, r Restarts, isLast bool) (standing, left
 		if !isRenewed(place) || isStamp(place) || after[place].Before(at) {
 			continue
 		}
-		renewsEarly = renewsEarly || at.After(r.Before.Origin.Now)
+		renewsEarly = renewsEarly || at.After(r.Before.State.Origin.Now)
 		// In a Secret that is a rotation, and elsewhere it may be a note of when it last looked.
 		isRotated := place.Alias.IsCore("Secret") && !at.After(a.began) && a.recorded[place].since.Equal(a.began)
-		if isLast && isRotated && len(standing) == 0 && r.Before.Origin.Now.Sub(a.began) >= usualPassage {
-			standing = []Lapse{{Sort: Unrenewed, Place: place, IsFinal: true}}
+		if isLast && isRotated && len(end.Lapses) == 0 && r.Before.State.Origin.Now.Sub(a.began) >= usualPassage {
+			end.Lapses = []Lapse{{Sort: Unrenewed, Place: place, IsFinal: true}}
 		}
 	}
 	// A controller that looks once a day is in time for what expires in a month, although a restart is sooner.
-	return standing, left, len(standing) > 0 || !renewsEarly && len(a.changedByOneRestart(r)) > 0
+	return end, settled, len(end.Lapses) > 0 || !renewsEarly && len(a.changedByOneRestart(r)) > 0
 }
 
 // Suspects reports whether a restart has changed anything that a second has to tell more about.
@@ -213,6 +218,6 @@ func (a *Agenda) failing(before, after state.State) []state.Difference {
 }
 
 func (a *Agenda) changedByOneRestart(r Restarts) []state.Difference {
-	always := a.goal.Noise.CompareMoments(r.Again, r.After)
-	return slices.DeleteFunc(a.failing(r.Before, r.After), func(d state.Difference) bool { return hasPlace(always, d.Place) })
+	always := a.goal.Noise.CompareMoments(r.Again.State, r.After.State)
+	return slices.DeleteFunc(a.failing(r.Before.State, r.After.State), func(d state.Difference) bool { return hasPlace(always, d.Place) })
 }

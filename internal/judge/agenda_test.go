@@ -37,6 +37,10 @@ func stopsOf(a *judge.Agenda, from time.Time) (stops []time.Duration) {
 	return stops
 }
 
+func around(before, after, again state.State) judge.Restarts {
+	return judge.Restarts{Before: judge.Moment{State: before}, After: judge.Moment{State: after}, Again: judge.Moment{State: again}}
+}
+
 func lapsesAfter(a *judge.Agenda, passed time.Duration, texts ...string) []judge.Lapse {
 	s := stateAfter(passed, texts...)
 	a.Read(s, true)
@@ -76,7 +80,7 @@ var _ = Describe("An agenda", func() {
 	DescribeTable("lets a restart decide on a time that is overdue", func(after time.Duration, wanted bool) {
 		a, old, now := agendaOf(judge.Goal{}, holding("until", day)), holding("until", day), day+time.Hour
 		restarted := stateAfter(now, holding("until", after))
-		_, _, fails := a.Review(lapsesAfter(a, now, old), judge.Restarts{Before: stateAfter(now, old), After: restarted, Again: restarted}, false)
+		_, _, fails := a.Review(lapsesAfter(a, now, old), around(stateAfter(now, old), restarted, restarted), false)
 		Expect(fails).To(Equal(wanted))
 		Expect(lapsesAfter(a, now+day, old)).To(HaveLen(map[bool]int{true: 1}[wanted]))
 	}, Entry("which it renews", 2*day, true), Entry("which nothing ever renews", day, false))
@@ -86,18 +90,28 @@ var _ = Describe("An agenda", func() {
 		baseline.Renewals = []judge.Renewal{{Kind: "ConfigMap", Field: "data.since", At: began.Add(16 * time.Hour)}}
 		a, old, now := agendaOf(judge.Goal{Baseline: baseline}, holding("since", 0)), holding("since", 0), 17*time.Hour
 		Expect(lapsesAfter(a, 16*time.Hour, old)).To(BeEmpty())
-		restarts := judge.Restarts{Before: stateAfter(now, old), After: stateAfter(now, holding("since", now)), Again: stateAfter(now+again, holding("since", now+again))}
+		restarts := around(stateAfter(now, old), stateAfter(now, holding("since", now)), stateAfter(now+again, holding("since", now+again)))
 		_, _, fails := a.Review(lapsesAfter(a, now, old), restarts, false)
 		Expect(fails).To(Equal(wanted))
 	}, Entry("that one restart makes up for", time.Duration(0), true), Entry("but not to a stamp that each restart renews", time.Minute, false))
 
 	DescribeTable("blames timers for what a restart changes", func(before, after string, wanted bool) {
 		a := agendaOf(judge.Goal{}, before)
-		_, _, fails := a.Review(nil, judge.Restarts{Before: stateAfter(day, before), After: stateAfter(day, after), Again: stateAfter(day, after)}, false)
+		_, _, fails := a.Review(nil, around(stateAfter(day, before), stateAfter(day, after), stateAfter(day, after)), false)
 		Expect(fails).To(Equal(wanted))
 	},
 		Entry("such as a window", config("state: shut"), config("state: open"), true),
 		Entry("but for what has yet to expire", holding("state: old, until", 2*day), holding("state: new, until", 3*day), false))
+
+	It("blames time, and not the restart that makes an object notice that it has expired", func() {
+		old, now := holding("until", day), day+time.Hour
+		a, noticed := agendaOf(judge.Goal{}, ready, old), stateAfter(now, waiting, old)
+		end, settled, fails := a.Review(lapsesAfter(a, now, ready, old), around(stateAfter(now, ready, old), noticed, noticed), false)
+		Expect(fails).To(BeTrue())
+		seen := ran(end, settled)
+		seen.AtStep, seen.Passage = 1, &judge.Passage{Step: 1}
+		Expect(titles(judge.Judge(scenario.Spec{}, seen, judge.Goal{}))).To(ConsistOf(ContainSubstring("Time passes: App stays Ready=False")))
+	})
 
 	It("expects health, until a time that the user wrote has passed", func() {
 		Expect(lapsesAfter(agendaOf(judge.Goal{}, ready), day, waiting)).To(ConsistOf(HaveField("Sort", judge.Unhealthy)))

@@ -61,7 +61,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 		}
 	}
 	for _, f := range v.Failures {
-		if f.Note && len(f.gaps) == 0 {
+		if f.Note && (len(f.gaps) == 0 || f.Rule == ruleTimer) {
 			v.SetAside[f.Rule]++
 		}
 	}

@@ -52,7 +52,7 @@ func (t *judged) brokenByRestart(gaps []gap) []*Failure {
 	return apart(gaps, asOne, func(gaps []gap) *Failure {
 		return &Failure{
 			Class: result.Wedged, Trigger: onRestart, cause: t.causeOf(onRestart, gaps),
-			Story: sentences(symptoms(gaps), t.keepsFailing(), "It was right until the controller was restarted."), Hint: hintForMemory,
+			Story: sentences(symptoms(gaps), t.keepsFailing(), t.timeStory(t.End.At), "It was right until the controller was restarted."), Hint: hintForMemory,
 		}
 	})
 }

@@ -131,12 +131,12 @@ func (c *calendar) check(ctx context.Context, restarts, isLast bool) error {
 	if err != nil {
 		return err
 	}
-	var fails bool
-	if before.Lapses, after.Lapses, fails = c.agenda.Review(lapses, judge.Restarts{Before: before.State, After: after.State, Again: again.State}, isLast); !fails {
+	end, settled, fails := c.agenda.Review(lapses, judge.Restarts{Before: before, After: after, Again: again}, isLast)
+	if !fails {
 		c.agenda.Read(again.State, false)
 		return nil
 	}
-	c.seen.End, c.seen.Settled, c.seen.AtStep, c.seen.Waited = before, after, c.step, true
+	c.seen.End, c.seen.Settled, c.seen.AtStep, c.seen.Waited = end, settled, c.step, true
 	c.seen.EveryRestart = c.Goal.Changes(c.spec, c.seen, after.State, again.State)
 	return cmp.Or(c.diagnoser.holder.offer(ctx, nil), errEnded)
 }

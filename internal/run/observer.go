@@ -142,8 +142,9 @@ func (o *observer) nextIdle(ctx context.Context, want target, deadline time.Dura
 		known += len(news)
 		return slices.ContainsFunc(news, func(rec record) bool { return len(want.expectations) > 0 || !o.isHeartbeat(rec) })
 	}
+	// A loop would wake it before any time had passed.
 	woken := false
-	if err := o.wait.sleep(ctx, span, func() bool { woken = woken || hasChanged(); return woken }); err != nil {
+	if err := o.wait.sleep(ctx, span, func() bool { woken = woken || hasChanged(); return woken && !o.time.Spins() }); err != nil {
 		return false, err
 	}
 	overdue = o.now() >= deadline

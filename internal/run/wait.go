@@ -101,10 +101,10 @@ func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() boo
 			span = min(span, w.pollAfter(revivalDelay))
 		}
 		wakes := wake
-		if w.pods.isSimulated() && known != nodeSaw {
+		if w.pods.isSimulated() && known != nodeSaw && !w.time.Spins() {
 			span = min(span, nodePace)
 		} else if w.pods.isSimulated() {
-			wakes = func() bool { return wake() || w.history.length() != known }
+			wakes = func() bool { return wake() || w.history.length() != known && !w.time.Spins() }
 		}
 		if err := w.controller.account(w.controller.subject.Sleep(ctx, span, wakes)); err != nil {
 			return err

@@ -16,7 +16,7 @@ type stillness struct {
 	isStill   bool
 	nextTimer time.Duration
 	// isSpinning says that requests go on and on while the clock stands, and hasSpun that all has not been still since they did.
-	isSpinning, hasSpun, renewsLease bool
+	isSpinning, hasSpun bool
 	// activeAt is when something last kept the run from being idle, and freshAt when the jumps last began short, for the fresh-th time.
 	activeAt, freshAt time.Time
 	fresh             int
@@ -53,7 +53,7 @@ func (k *Timekeeper) Changed(change object.Change) {
 func (k *Timekeeper) wire() (all tap.Wire) {
 	for _, t := range k.taps {
 		w := t.Wire()
-		all.InFlight, all.RenewsLease, all.Waits = all.InFlight || w.InFlight, all.RenewsLease || w.RenewsLease, all.Waits || w.Waits
+		all.InFlight, all.Waits = all.InFlight || w.InFlight, all.Waits || w.Waits
 		all.Requests, all.Work, all.Delivered = all.Requests+w.Requests, all.Work+w.Work, all.Delivered+w.Delivered
 		all.Ports, all.Ends = append(all.Ports, w.Ports...), append(all.Ends, w.Ends...)
 		all.LastActivity = later(all.LastActivity, w.LastActivity)
@@ -84,9 +84,9 @@ func (k *Timekeeper) survey(ctx context.Context, work Actor) (busy bool, err err
 	k.isStill, k.nextTimer = isStill && time.Now().After(k.heldUntil) && !k.clock.CatchUp(), sight.NextTimer
 	if k.isStill {
 		k.rested()
-		k.hasSpun = false
+		k.hasSpun = k.thaws != nil
 	}
-	k.noteSpin(wire)
+	k.noteSpin()
 	return !k.isStill && k.flows == 0 || busy, k.whyUnfit(sight, stranger)
 }
 
@@ -107,10 +107,10 @@ func (k *Timekeeper) noteActivity(wire tap.Wire, actorIsBusy bool) {
 	}
 }
 
-func (k *Timekeeper) noteSpin(wire tap.Wire) {
+func (k *Timekeeper) noteSpin() {
 	repeats := k.requests-k.requestsWhenNew >= spin
 	k.isSpinning = k.requests-k.requestsWhenStill >= spin && (repeats || k.hasSpun || time.Since(k.stillAt) > spinLimit)
-	k.hasSpun, k.renewsLease = k.hasSpun || k.isSpinning, wire.RenewsLease
+	k.hasSpun = k.hasSpun || k.isSpinning
 }
 
 func (k *Timekeeper) whyUnfit(sight clock.Sight, stranger string) error {

@@ -67,6 +67,8 @@ type Timekeeper struct {
 	isSandboxed, awaitsContact bool
 	stride                     Stride
 	taps                       []*tap.Tap
+	// thaws let the events of a loop go on, after a jump.
+	thaws []func()
 
 	// mu guards the rest.
 	mu sync.Mutex
@@ -189,27 +191,44 @@ func (k *Timekeeper) pass(ctx context.Context, tick, limit time.Duration) error 
 		late = k.standbys()
 	}
 	k.mu.Lock()
-	pause, mayJump := min(max(time.Since(k.stillAt)/4, firstPoll), lastPoll), k.isStill || k.isSpinning && !k.renewsLease
+	pause, jumps, spins := min(max(time.Since(k.stillAt)/4, firstPoll), lastPoll), k.isStill && k.flows == 0, k.isSpinning && k.flows == 0
 	switch {
 	case k.flows > 0:
 		pause = tick
-	case mayJump:
+	case jumps:
 		span := min(k.nextJump(), limit)
 		k.advance(span, late...)
 		k.recorder.Jumped(span)
-		k.rested()
 		pause = 0
 	}
 	k.mu.Unlock()
+	switch {
+	case jumps:
+		k.thaw()
+	case spins && k.thaws == nil:
+		// A jump in the middle of a request would time it out. Without its events a loop stands still.
+		for _, t := range k.taps {
+			k.thaws = append(k.thaws, t.Freeze())
+		}
+	}
 	if pause == 0 {
 		return context.Cause(ctx)
 	}
 	return proc.Sleep(ctx, pause)
 }
 
+func (k *Timekeeper) thaw() {
+	if k != nil {
+		for _, thaw := range k.thaws {
+			thaw()
+		}
+		k.thaws = nil
+	}
+}
+
 func (k *Timekeeper) nextJump() time.Duration {
 	now, stride := k.Now(), k.stride
-	if k.isSpinning {
+	if k.hasSpun {
 		// Each look at a loop costs real time.
 		stride = max(stride, 4*Long)
 	}

@@ -23,6 +23,7 @@ func (s Setting) Work(ctx context.Context) (busy bool, err error) {
 // Wait is the loop in which time passes. At each tick, or between jumps, it tends the controller, gives the other actors a turn,
 // and asks done, which it tells whether anyone was busy. It reports whether done was true within the limit.
 func (s Setting) Wait(ctx context.Context, tick, limit time.Duration, tend func(context.Context) error, done func(busy bool) bool) (bool, error) {
+	defer s.Time.thaw()
 	for first, until := true, s.now().Add(limit); s.now().Before(until); first = false {
 		// The caller may have set anything going since the last survey.
 		if !first || s.Time == nil {

@@ -39,8 +39,8 @@ type Status struct {
 type activity struct {
 	// busy and routine count the exchanges in flight.
 	busy, routine int
-	// serving counts the requests on sockets until their replies are written, and delayed those that wait for a virtual clock.
-	serving, delayed, leases     int
+	// delayed counts those of them that wait for a virtual clock.
+	delayed                      int
 	last, lastWatch, lastFailure time.Time
 	requests, delivered          int
 	// work counts the requests that are not about Leases or Events.
@@ -99,9 +99,7 @@ func (e *exchange) begin() error {
 	}
 	t.activity.requests++
 	t.requested[e.Object.GroupKind()] = true
-	if isLease(e.Object) {
-		t.activity.leases++
-	} else if !e.Object.IsBookkeeping() {
+	if !e.Object.IsBookkeeping() {
 		t.activity.work++
 	}
 	if e.IsWrite() {
@@ -140,9 +138,6 @@ func (e *exchange) end() {
 		t.activity.busy--
 	} else {
 		t.activity.routine--
-	}
-	if isLease(e.Object) {
-		t.activity.leases--
 	}
 	if e.Object.IsBookkeeping() {
 		return

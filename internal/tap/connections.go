@@ -1,11 +1,9 @@
 package tap
 
 import (
-	"encoding/binary"
 	"net"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // connections are those that a listener accepted and that are still open, upgraded ones too.
@@ -34,42 +32,33 @@ func (l trackingListener) Accept() (net.Conn, error) {
 
 type trackedConn struct {
 	net.Conn
-	open          *connections
-	read, written atomic.Uint64
-	// owedSince is when the client began to wait for an answer that no handler is at work on, or nil.
-	owedSince atomic.Pointer[time.Time]
+	open *connections
+	// handled counts the bytes that its reader has come back from, and got those that it is still at.
+	handled, written atomic.Uint64
+	got              uint64
+	// unanswered counts the requests and pings whose last byte is yet to be written, and resting those that wait for something else.
+	unanswered, resting atomic.Int32
 }
 
 func (c *trackedConn) Read(p []byte) (int, error) {
+	c.handled.Add(c.got)
 	n, err := c.Conn.Read(p)
-	if !isFlowControl(p[:n]) {
-		c.owe()
-	}
-	c.read.Add(uint64(n))
+	c.got = uint64(n)
 	return n, err
 }
 
 // Write counts first, so that the client is never seen to have all while more is on its way.
 func (c *trackedConn) Write(p []byte) (int, error) {
 	c.written.Add(uint64(len(p)))
-	c.owedSince.Store(nil)
 	return c.Conn.Write(p)
 }
 
-func (c *trackedConn) owe() { c.owedSince.Store(new(time.Now())) }
-
-// isFlowControl goes by the sizes of TLS records to tell the frames of HTTP/2 that get no answer:
-// the acknowledgement of settings, and updates of windows.
-func isFlowControl(data []byte) bool {
-	const header, overhead, acknowledgement, update = 5, 17, 9, 13
-	for len(data) >= header {
-		size := int(binary.BigEndian.Uint16(data[3:]))
-		if frames := size - overhead; frames != acknowledgement && frames != update && frames != 2*update || len(data) < header+size {
-			return false
-		}
-		data = data[header+size:]
+// trackedIn finds what lies below a connection that a server has been given.
+func trackedIn(conn net.Conn) *trackedConn {
+	if secure, ok := conn.(interface{ NetConn() net.Conn }); ok {
+		conn = secure.NetConn()
 	}
-	return len(data) == 0
+	return conn.(*trackedConn)
 }
 
 func (c *trackedConn) Close() error {

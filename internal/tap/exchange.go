@@ -46,9 +46,11 @@ func (e *exchange) run() (*http.Response, error) {
 		return nil, err
 	}
 	defer e.end()
-	if e.Verb == "watch" || e.isOpenEnded() {
-		defer servedIn(e.http)()
-	}
+	defer func() {
+		if (e.Verb == "watch" || e.isOpenEnded()) && e.code != 0 && e.code < http.StatusBadRequest {
+			e.rest()
+		}
+	}()
 	if err := e.awaitRelease(); err != nil {
 		return nil, err
 	}
@@ -175,9 +177,10 @@ func (e *exchange) delay(length time.Duration) error {
 	}
 	var virtually <-chan struct{}
 	really := time.After(length)
-	if clock := e.tap.options.Clock; clock != nil {
-		virtually, really = clock.After(length), nil
-		defer e.tap.count(&e.tap.activity.delayed)()
+	if e.tap.options.Clock != nil {
+		over, resume := e.awaitClock(length)
+		defer resume()
+		virtually, really = over, nil
 	}
 	select {
 	case <-really:

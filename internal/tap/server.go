@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/net/http2"
+
 	"github.com/gorilla/websocket"
 )
 
@@ -87,7 +89,9 @@ func (t *Tap) serve(external string, config *tls.Config, handler http.Handler) (
 		s.listener = tls.NewListener(s.listener, config)
 	}
 	s.http = &http.Server{
-		Handler: t.serving(handler), ConnState: t.noteHandshake,
+		Handler:      handler,
+		ConnState:    func(conn net.Conn, state http.ConnState) { noteState(conn, state); t.noteHandshake(conn, state) },
+		TLSNextProto: map[string]func(*http.Server, *tls.Conn, http.Handler){http2.NextProtoTLS: serveHTTP2},
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connectionKey{}, conn)
 		},

@@ -2,7 +2,6 @@ package tap
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
 	"net/http"
 	"slices"
@@ -10,13 +9,10 @@ import (
 	"time"
 )
 
-// answerPatience is how long bytes that reach no handler are expected to get an answer.
-const answerPatience = 250 * time.Millisecond
-
 // Wire is what a virtual clock has to know before it jumps. Unlike in [Status], Leases, Events and routine count.
 type Wire struct {
-	// InFlight says that something is on its way, and needs no time to pass. RenewsLease says that it is about a Lease.
-	InFlight, RenewsLease bool
+	// InFlight says that something is on its way, and needs no time to pass.
+	InFlight bool
 	// Waits says that something is to come once time has passed: a delayed request, or a watch that a fault has ended.
 	Waits bool
 	// Requests and Delivered are as in [Status], and so is LastActivity.
@@ -39,64 +35,55 @@ func (t *Tap) Wire() Wire {
 	defer t.mu.Unlock()
 	now, a := time.Now(), &t.activity
 	wire := Wire{
-		InFlight:    max(a.serving, a.busy+a.routine) > a.delayed || slices.ContainsFunc(t.watches, func(w *watch) bool { return w.isBehind(now, true) }),
-		RenewsLease: a.leases > 0, Waits: a.delayed > 0 || t.awaitsWatch(),
+		InFlight: a.busy+a.routine > a.delayed || slices.ContainsFunc(t.watches, func(w *watch) bool { return w.isBehind(now, true) }),
+		Waits:    a.delayed > 0 || t.awaitsWatch(),
 		Requests: a.requests, Work: a.work, Delivered: a.delivered, LastActivity: a.last,
 	}
 	for _, s := range t.servers {
 		wire.Ports = append(wire.Ports, s.listener.Addr().(*net.TCPAddr).AddrPort().Port())
 		for key := range s.open.set.Range {
 			conn := key.(*trackedConn)
-			wire.Ends = append(wire.Ends, End{conn.written.Load(), conn.read.Load()})
-			if since := conn.owedSince.Load(); since != nil && now.Sub(*since) < answerPatience {
-				wire.InFlight = true
-			}
+			wire.Ends = append(wire.Ends, End{conn.written.Load(), conn.handled.Load()})
+			wire.InFlight = wire.InFlight || conn.unanswered.Load() > conn.resting.Load()
 		}
 	}
 	return wire
 }
 
-// count raises a counter of the activity until done.
-func (t *Tap) count(counter *int) (done func()) {
-	add := func(n int) {
+// noteState counts a request over HTTP/1 from its first byte to its reply's last.
+func noteState(conn net.Conn, state http.ConnState) {
+	if _, hasStreams := conn.(*streamCounter); hasStreams {
+		return
+	}
+	if state == http.StateActive {
+		trackedIn(conn).unanswered.Store(1)
+	} else {
+		trackedIn(conn).unanswered.Store(0)
+	}
+}
+
+// rest keeps a request from being in flight although it has no whole reply, until resume or its own end.
+func (e *exchange) rest() (resume func()) {
+	conn, isOnSocket := e.http.Context().Value(connectionKey{}).(net.Conn)
+	if !isOnSocket {
+		return func() {}
+	}
+	resting := &trackedIn(conn).resting
+	resting.Add(1)
+	resume = sync.OnceFunc(func() { resting.Add(-1) })
+	context.AfterFunc(e.http.Context(), resume)
+	return resume
+}
+
+// awaitClock waits out a delay on a virtual clock, which has to be free to jump meanwhile.
+func (e *exchange) awaitClock(length time.Duration) (over <-chan struct{}, resume func()) {
+	t := e.tap
+	count := func(n int) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		*counter += n
+		t.activity.delayed += n
 	}
-	add(1)
-	return sync.OnceFunc(func() { add(-1) })
-}
-
-type servedKey struct{}
-
-// serving keeps a request in flight from its first byte to its reply's last.
-func (t *Tap) serving(handler http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		served := t.count(&t.activity.serving)
-		defer served()
-		conn := request.Context().Value(connectionKey{}).(net.Conn)
-		if secure, ok := conn.(*tls.Conn); ok {
-			conn = secure.NetConn()
-		}
-		tracked := conn.(*trackedConn)
-		tracked.owedSince.Store(nil)
-		defer func() {
-			// The end of a stream is written after this.
-			if request.ProtoMajor > 1 && request.Context().Err() == nil {
-				tracked.owe()
-			}
-		}()
-		handler.ServeHTTP(w, request.WithContext(context.WithValue(request.Context(), servedKey{}, served)))
-		if request.ProtoMajor == 1 && request.Header.Get("Upgrade") == "" {
-			_ = http.NewResponseController(w).Flush() // The client may have gone.
-		}
-	})
-}
-
-// servedIn returns what ends a request's time in flight early, as a reply that stays open has to.
-func servedIn(request *http.Request) func() {
-	if served, onSocket := request.Context().Value(servedKey{}).(func()); onSocket {
-		return served
-	}
-	return func() {}
+	over, resumeOnSocket := t.options.Clock.After(length), e.rest()
+	count(1)
+	return over, func() { count(-1); resumeOnSocket() }
 }

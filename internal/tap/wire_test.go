@@ -32,7 +32,7 @@ var _ = Describe("The wire", func() {
 			Eventually(r.Wire).Should(HaveField("InFlight", false))
 
 			stop, release := r.StallWrites()
-			r.arm(`{type: delay, delay: 10m, match: {verb: create}}`)
+			r.arm(`type: delay, delay: 10m, match: {verb: create}`)
 			go func() { done <- errOf(client.Create(ctx, configMap("a"), metav1.CreateOptions{})) }()
 			Eventually(r.Wire).Should(HaveField("Work", 2))
 			Consistently(r.Wire).Should(HaveField("InFlight", true))

@@ -64,7 +64,7 @@ func (i invocation) options() campaign.Options {
 		Launcher: subject.Command{Args: append([]string{program, "--habits=" + i.habits, "--defects=" + i.defects}, i.args...), Previous: i.previous},
 		Pool:     pool, Jobs: 3, Seed: 1, Within: 3 * time.Second, Horizon: 3 * time.Second,
 		Only: func(run plan.Run) bool {
-			return slices.ContainsFunc(i.runs, func(r operator.Run) bool { return matches(r.Order, run.Order) && matches(r.Fault, run.Fault) })
+			return slices.ContainsFunc(i.runs, func(r operator.Run) bool { return matches(r.Order, run.Order) && isFault(r.Fault, run.Fault) })
 		},
 		Bases: func(run plan.Run) bool {
 			return slices.ContainsFunc(i.runs, func(r operator.Run) bool { return r.Fault != "" && matches(r.Order, run.Order) })
@@ -75,6 +75,9 @@ func (i invocation) options() campaign.Options {
 	}
 	return options
 }
+
+// isFault allows for a habit that puts the request off.
+func isFault(pattern, fault string) bool { return matches(pattern+"( by a timer)?", fault) }
 
 func matches(pattern, text string) bool {
 	return regexp.MustCompile("^(?:" + pattern + ")$").MatchString(text)
@@ -169,5 +172,5 @@ func showing(defects string) invocation { return invocation{defects: defects, ru
 
 // made reports whether a report has a verdict on such a run.
 func made(report *result.Report, wanted operator.Run) bool {
-	return slices.ContainsFunc(report.Runs, func(run result.Run) bool { return matches(wanted.Order, run.Order) && matches(wanted.Fault, run.Fault) })
+	return slices.ContainsFunc(report.Runs, func(run result.Run) bool { return matches(wanted.Order, run.Order) && isFault(wanted.Fault, run.Fault) })
 }
