@@ -33,7 +33,7 @@ const (
 
 	referenceInputs = "--crds controller/config/crd --crds fixtures/crds --manifests fixtures/apikey"
 	statefulInputs  = "--crds fixtures/operator/config/crds.yaml --manifests fixtures/operator/config/stateful/samples.yaml " +
-		"--updates fixtures/operator/config/stateful/updates.yaml --workloads ready"
+		"--updates fixtures/operator/config/stateful/updates.yaml"
 )
 
 var explorations = []exploration{

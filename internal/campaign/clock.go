@@ -41,6 +41,7 @@ func (c *campaign) chooseClock() {
 	case clock.Check() != nil:
 		c.useRealClock(clock.Check().Error())
 	}
+	c.gate.setVirtual(c.isVirtual())
 }
 
 // useRealClock reports whether the campaign can go on so.
@@ -50,6 +51,7 @@ func (c *campaign) useRealClock(reason string) bool {
 		return false
 	}
 	c.whyReal.CompareAndSwap(nil, &reason)
+	c.gate.setVirtual(false)
 	return true
 }
 

@@ -3,10 +3,14 @@ package campaign
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // runsPerServer is about how many runs cost as much as the start of a server.
 const runsPerServer = 12
+
+// timePerServer is that for runs on a virtual clock, by the time that they have taken.
+const timePerServer = 1500 * time.Millisecond
 
 // priority orders the runs that wait at the gate.
 type priority int
@@ -28,6 +32,9 @@ type gate struct {
 	running, busy  int
 	ended          int
 	urgentsWaiting int
+	// isVirtual says that no run waits, and took is the time that all have taken.
+	isVirtual bool
+	took      time.Duration
 }
 
 func newGate(jobs, maxBusy int) *gate {
@@ -46,7 +53,7 @@ func (g *gate) enter(ctx context.Context, p priority) (wait, leave func(), err e
 		g.urgentsWaiting++
 		defer func() { g.urgentsWaiting-- }()
 	}
-	for ctx.Err() == nil && (g.running >= g.jobs || p < immediate && g.busy >= g.maxBusy+g.ended/runsPerServer || p == ordinary && g.urgentsWaiting > 0) {
+	for ctx.Err() == nil && (g.running >= g.jobs || g.isBusy(p) || p == ordinary && g.urgentsWaiting > 0) {
 		g.changed.Wait()
 	}
 	if ctx.Err() != nil {
@@ -55,8 +62,21 @@ func (g *gate) enter(ctx context.Context, p priority) (wait, leave func(), err e
 	g.running++
 	g.busy++
 	wait = sync.OnceFunc(func() { g.update(func() { g.busy-- }) })
-	return wait, func() { wait(); g.update(func() { g.running, g.ended = g.running-1, g.ended+1 }) }, nil
+	began := time.Now()
+	return wait, func() {
+		wait()
+		g.update(func() { g.running, g.ended, g.took = g.running-1, g.ended+1, g.took+time.Since(began) })
+	}, nil
 }
+
+func (g *gate) isBusy(p priority) bool {
+	if g.isVirtual {
+		return g.busy >= min(1+int(g.took/timePerServer), g.maxBusy)
+	}
+	return p < immediate && g.busy >= g.maxBusy+g.ended/runsPerServer
+}
+
+func (g *gate) setVirtual(isVirtual bool) { g.update(func() { g.isVirtual = isVirtual }) }
 
 // narrow admits one run at a time from now on, and reports whether that is new.
 func (g *gate) narrow() (narrowed bool) {
