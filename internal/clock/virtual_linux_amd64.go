@@ -108,9 +108,9 @@ func (v *virtual) Look() Sight {
 	v.trees = slices.DeleteFunc(v.trees, func(t *tree) bool {
 		hasEnded := t.root.Finished()
 		blocked, next, unfit := t.look()
-		if sight.Unfit = cmp.Or(sight.Unfit, unfit); !hasEnded {
-			threads[t], sight.Blocked, sight.NextTimer = blocked, sight.Blocked && blocked != nil, min(sight.NextTimer, next)
-		}
+		// One that has just ended is not blocked either, so that its owner gets to see that first.
+		sight.Unfit, sight.Blocked, sight.NextTimer = cmp.Or(sight.Unfit, unfit), sight.Blocked && blocked != nil && !hasEnded, min(sight.NextTimer, next)
+		threads[t] = blocked
 		return hasEnded
 	})
 	if !sight.Blocked {

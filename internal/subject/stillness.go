@@ -28,10 +28,13 @@ type stillness struct {
 	requests, requestsWhenStill, requestsWhenNew int
 	// stillAt is the real time at which the clock last could jump, and heldUntil the one before which it may not.
 	stillAt, heldUntil time.Time
+	// restless is the real time that surveys have spent since then. The last was at surveyedAt.
+	restless   time.Duration
+	surveyedAt time.Time
 }
 
 func (s *stillness) rested() {
-	s.stillAt, s.requestsWhenStill, s.isSpinning = time.Now(), s.requests, false
+	s.stillAt, s.restless, s.requestsWhenStill, s.isSpinning = time.Now(), 0, s.requests, false
 }
 
 // serverLag gives, by group, the real time that the API server needs to act on a change. It shows no sign of being at that.
@@ -80,6 +83,10 @@ func (k *Timekeeper) survey(ctx context.Context, work Actor) (busy bool, err err
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.surveyedAt.IsZero() {
+		k.rested()
+	}
+	k.restless, k.surveyedAt = k.restless+min(time.Since(k.surveyedAt), longestSurvey), time.Now()
 	k.noteActivity(wire, busy)
 	k.isStill, k.nextTimer = isStill && time.Now().After(k.heldUntil) && !k.clock.CatchUp(), sight.NextTimer
 	if k.isStill {
@@ -109,7 +116,7 @@ func (k *Timekeeper) noteActivity(wire tap.Wire, actorIsBusy bool) {
 
 func (k *Timekeeper) noteSpin() {
 	repeats := k.requests-k.requestsWhenNew >= spin
-	k.isSpinning = k.requests-k.requestsWhenStill >= spin && (repeats || k.hasSpun || time.Since(k.stillAt) > spinLimit)
+	k.isSpinning = k.requests-k.requestsWhenStill >= spin && (repeats || k.hasSpun || k.restless > spinLimit)
 	k.hasSpun = k.hasSpun || k.isSpinning
 }
 
@@ -120,13 +127,13 @@ func (k *Timekeeper) whyUnfit(sight clock.Sight, stranger string) error {
 		k.unfit = sight.Unfit.Error()
 	// What comes before the first request may be a build.
 	case k.awaitsContact || k.flows > 0:
-		k.stillAt = later(k.stillAt, time.Now().Add(-2*stallLimit))
+		k.restless = 0
 		return nil
 	case sight.Stopped && !k.isPaused:
 		k.unfit = "a debugger has stopped the controller"
 	case stranger != "":
 		k.unfit = callsStranger(stranger)
-	case time.Since(k.stillAt) > restlessLimit:
+	case k.restless > restlessLimit:
 		k.unfit = "the controller is never at rest, or is no descendant of COMMAND"
 	default:
 		return nil

@@ -46,6 +46,8 @@ const (
 	spinLimit = 10 * time.Second
 	// restlessLimit is how long it may follow real time before the run is better off on the real clock.
 	restlessLimit = 20 * time.Second
+	// longestSurvey is how much of the time between two surveys counts for those. The run may have done other things.
+	longestSurvey = 50 * time.Millisecond
 	followPace    = 20 * time.Millisecond
 )
 
@@ -88,7 +90,7 @@ type alarm struct {
 // NewTimekeeper takes over a clock.
 func NewTimekeeper(virtual clock.Clock, recorder *trace.Recorder) *Timekeeper {
 	k := &Timekeeper{clock: virtual, recorder: recorder, stride: Even}
-	k.stillAt, k.activeAt, k.freshAt = time.Now(), virtual.Now(), virtual.Now()
+	k.activeAt, k.freshAt = virtual.Now(), virtual.Now()
 	ctx, stop := context.WithCancel(context.Background())
 	var following sync.WaitGroup
 	following.Go(func() { k.followRealTime(ctx) })
@@ -257,7 +259,7 @@ func (k *Timekeeper) advance(span time.Duration, late ...*proc.Process) {
 func (k *Timekeeper) followRealTime(ctx context.Context) {
 	for last := time.Now(); proc.Sleep(ctx, followPace) == nil; last = time.Now() {
 		k.update(func() {
-			if k.flows > 0 || time.Since(k.stillAt) > stallLimit {
+			if k.flows > 0 || !k.surveyedAt.IsZero() && time.Since(k.stillAt) > stallLimit {
 				k.advance(time.Since(last))
 				k.clock.CatchUp()
 				k.clock.Look()
