@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/reports/internal/timeline"
@@ -13,7 +14,7 @@ import (
 // logLines describes an event for a run's log, or returns nothing for what would only crowd it.
 func logLines(event trace.Event) (lines []string) {
 	add := func(sort, text string) {
-		lines = append(lines, strings.TrimRight(fmt.Sprintf("%8.3fs  %-7s %s", event.At.Seconds(), sort, Printable(text)), " "))
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%9s  %-7s %s", logTime(event.At), sort, Printable(text)), " "))
 	}
 	switch e := timeline.Describe(event); {
 	case event.Type == trace.Output && event.Actor != "":
@@ -32,6 +33,13 @@ func logLines(event trace.Event) (lines []string) {
 		}
 	}
 	return lines
+}
+
+func logTime(at time.Duration) string {
+	if at >= time.Hour {
+		return at.Round(time.Second).String()
+	}
+	return fmt.Sprintf("%.3fs", at.Seconds())
 }
 
 func renderLog(events []trace.Event) []byte {

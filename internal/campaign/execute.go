@@ -188,11 +188,10 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	if spec.Subject.Quiet.Duration > longQuiet {
 		options.Waiting("")
 	}
-	began := time.Now()
 	seen, err = run.Run(ctx, server, spec, options)
 	if err == nil && (!seen.Waited || seen.Virtual) {
 		c.mu.Lock()
-		c.pace.runs, c.pace.took = c.pace.runs+1, c.pace.took+time.Since(began)
+		c.pace.runs, c.pace.took = c.pace.runs+1, c.pace.took+seen.Took
 		c.mu.Unlock()
 	}
 	if ctx.Err() != nil {

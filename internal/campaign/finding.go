@@ -57,6 +57,8 @@ func (c *campaign) findingOf(cause *cause) result.Finding {
 	finding.Failing, finding.Passing = best.seen.Events, c.scenarios[finding.Scenario].passing
 	if isClean(best.goal.Baseline, best.goal.Noise) {
 		finding.Passing = best.goal.Baseline.Events
+	} else if best.seen.Passage != nil {
+		finding.Passing = nil // No days pass in it.
 	}
 	finding.Failing, finding.Passing = fromFirstStart(finding.Failing), fromFirstStart(finding.Passing)
 	finding.Log, finding.State = "findings/"+finding.ID+"/log.txt", "findings/"+finding.ID+"/state.yaml"

@@ -37,7 +37,11 @@ func (c *campaign) repeatAndHold(ctx context.Context, q *followUp) {
 			c.abort(errHeld)
 			return func(scene run.Scene) <-chan struct{} { return c.show(q, w, scene) }
 		}
-		repeated, _ := c.makeOnce(own, w.run, request{shownAs: "again, to hold it", Options: run.Options{Pace: run.Patient, Hold: hold}})
+		options := run.Options{Pace: run.Patient, Hold: hold}
+		if w.seen.Passage != nil && w.failure.IsAboutState() {
+			options.FailsAt = w.seen.End.At
+		}
+		repeated, _ := c.makeOnce(own, w.run, request{shownAs: "again, to hold it", Options: options})
 		outlive()
 		cancel()
 		if ctx.Err() == nil {

@@ -36,7 +36,7 @@ func (c *campaign) makeByHand(ctx context.Context, e *entry) {
 		return
 	}
 	c.keep(e, seen)
-	e.outcome.Fired, e.outcome.Seconds = seen.Fired, seen.End.At.Seconds()
+	e.outcome.Fired, e.outcome.Seconds = seen.Fired, seen.Took.Seconds()
 	failures := slices.DeleteFunc(judge.Judge(planned.Spec, seen, goal).Failures, func(f *judge.Failure) bool { return f.Note })
 	state := "was right"
 	if len(failures) > 0 {

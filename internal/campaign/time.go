@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/plan"
 )
@@ -35,15 +36,19 @@ func (d *deriver) planWithTimerFaults(ctx context.Context, run plan.Run, known .
 			d.c.work(ctx, e)
 		}
 		var recorded []plan.Base
+		var renewsAfter time.Duration
 		for _, r := range append([]plan.Run{run}, known...) {
 			if !d.c.isBase(run) || d.c.hasEnded(ctx) {
 				return
 			}
 			if b := d.c.baseOf(ctx, r); b.seen != nil {
-				recorded = append(recorded, d.c.recorded(b))
+				recorded, renewsAfter = append(recorded, d.c.recorded(b)), b.seen.LastRenewal()
 			} else {
 				return
 			}
+		}
+		if len(known) == 0 && renewsAfter > 0 {
+			d.plan(ctx, timePlace, []plan.Run{d.c.exploration.RestartBeforeRenewal(renewsAfter)})
 		}
 		d.plan(ctx, timePlace, plan.TimerFaults(recorded[0], recorded[1:]...))
 	})

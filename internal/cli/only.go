@@ -72,6 +72,9 @@ func (s *selection) review(report *result.Report) (err error) {
 			continue
 		}
 		report.Unmatched = append(report.Unmatched, pattern)
+		if pattern == plan.FamilyTime && report.Clock == result.RealClock {
+			return scenario.Source{}.Errorf("--only %s needs the virtual clock, and there is none: %s", pattern, cmp.Or(report.WhyRealClock, "the real one is asked for"))
+		}
 		if _, possible := s.elsewhere.Load(pattern); !possible {
 			err = cmp.Or(err, matchesNoRun(pattern))
 		}

@@ -92,6 +92,14 @@ func (o *Observation) renewalOf(place state.Place) *Renewal {
 	return nil
 }
 
+// LastRenewal returns how long the days had been passing at the last of the renewals, or 0.
+func (o *Observation) LastRenewal() time.Duration {
+	if len(o.Renewals) == 0 {
+		return 0
+	}
+	return o.Renewals[len(o.Renewals)-1].At.Sub(o.SetUp.State.Origin.Began.Add(o.Passage.Began))
+}
+
 // Next returns the stop after now. Those before a recorded time keep a timer that renews it from being so late that it has expired.
 func (a *Agenda) Next(now time.Time) (stop time.Time, isLast bool) {
 	switch passed := now.Sub(a.began); {
@@ -129,7 +137,7 @@ func (a *Agenda) Lapses(s state.State, isLast bool) (lapses []Lapse) {
 		return cmp.Or(a.Alias.Compare(b.Alias), cmp.Compare(a.Field, b.Field))
 	}) {
 		r, usual := a.recorded[place], a.goal.Baseline.renewalOf(place)
-		isBehind := usual != nil && a.seen.renewalOf(place) == nil && r.since.Equal(a.began)
+		isBehind := usual != nil && usual.At.Sub(now) < Leeway && a.seen.renewalOf(place) == nil && r.since.Equal(a.began)
 		lapse := Lapse{Place: place, InBaseline: isBehind}
 		switch {
 		case a.goal.Noise.Ignores(s.Objects[place.Alias], place.Field):
@@ -184,7 +192,9 @@ func (a *Agenda) Review(lapses []Lapse, r Restarts, isLast bool) (end, settled M
 		isLeft := l.Sort == Unhealthy && a.seen.Health.isUnhealthy(r.After.State.Objects[l.Alias]) || l.Sort != Unhealthy && !isRenewed(l.Place)
 		isLost := l.Sort == Unhealthy || !isLeft || l.InBaseline && (l.Sort == Overdue || isLast)
 		if !isLost || l.Sort == Unrenewed && isStamp(l.Place) {
-			a.dismissed[l] = true
+			if a.dismissed[l] = true; l.Sort == Overdue && a.seen.Passage.Overdue == nil {
+				a.seen.Passage.Overdue = &l
+			}
 			continue
 		}
 		if end.Lapses = append(end.Lapses, l); isLeft {

@@ -26,7 +26,9 @@ func holding(field string, at time.Duration) string {
 }
 
 func agendaOf(goal judge.Goal, texts ...string) *judge.Agenda {
-	return goal.NewAgenda(scenario.Spec{}, ended(), stateAfter(0, texts...), 0)
+	seen := ended()
+	seen.Passage = &judge.Passage{}
+	return goal.NewAgenda(scenario.Spec{}, seen, stateAfter(0, texts...), 0)
 }
 
 func stopsOf(a *judge.Agenda, from time.Time) (stops []time.Duration) {
@@ -94,6 +96,15 @@ var _ = Describe("An agenda", func() {
 		_, _, fails := a.Review(lapsesAfter(a, now, old), restarts, false)
 		Expect(fails).To(Equal(wanted))
 	}, Entry("that one restart makes up for", time.Duration(0), true), Entry("but not to a stamp that each restart renews", time.Minute, false))
+
+	DescribeTable("blames a run for an overdue time only if its baseline has renewed that by then", func(renewal time.Duration, wanted bool) {
+		baseline := ended()
+		baseline.Renewals = []judge.Renewal{{Kind: "ConfigMap", Field: "data.until", At: began.Add(renewal)}}
+		old, now := holding("until", 30*day), 30*day+time.Hour
+		a, stays := agendaOf(judge.Goal{Baseline: baseline}, old), stateAfter(now, old)
+		_, _, fails := a.Review(lapsesAfter(a, now, old), around(stays, stays, stays), false)
+		Expect(fails).To(Equal(wanted))
+	}, Entry("in time", 20*day, true), Entry("or late itself", 40*day, false))
 
 	DescribeTable("blames timers for what a restart changes", func(before, after string, wanted bool) {
 		a := agendaOf(judge.Goal{}, before)

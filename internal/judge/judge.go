@@ -55,7 +55,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 		v.Failures = slices.Concat(v.Failures, t.endedWrong(v.SetAside), t.disrupted(v.SetAside))
 	}
 	// Each of these looks for what a right end state hides.
-	for _, check := range []func() []*Failure{t.grew, t.didHarm, t.restartedOtherwise, t.wasRefused, t.delayed} {
+	for _, check := range []func() []*Failure{t.grew, t.didHarm, t.restartedOtherwise, t.wasRefused, t.delayed, t.leftOverdue} {
 		if !v.Fails() && seen.Completed() {
 			v.Failures = append(v.Failures, check()...)
 		}
@@ -111,6 +111,9 @@ func (t *judged) endedWrong(setAside map[string]int) []*Failure {
 	fixedMisses, _ := partition(gapsOfMisses(t.End), func(g gap) bool { return !isAmong(gapsOfMisses(t.Settled))(g) })
 	harm, _ := partition(restart.reversed().gaps(nil), isAmong(spoilt))
 
+	if len(t.End.Lapses) > len(t.Settled.Lapses) {
+		changes = nil // They are the renewal, which makes new values.
+	}
 	return slices.Concat(
 		t.wasStuck(merged(fixedMisses, changes)),
 		t.stillWrong(t.Settled, setAside, slices.Concat(spoilt, rewrites)...),

@@ -43,6 +43,8 @@ type Passage struct {
 	Began time.Duration
 	// Timed are the places that timers have changed at more than one stop, with only the kind of each object.
 	Timed []state.Place
+	// Overdue is the first recorded time that has passed, and that neither a restart nor the baseline has moved on.
+	Overdue *Lapse
 	// Growth is nil unless the controller has kept making objects of a kind, and has deleted none.
 	Growth *Growth
 }
@@ -69,7 +71,7 @@ func (l Lapse) gap(s state.State) gap {
 		g.tellProgress(s.Objects[l.Alias], rankInputCondition, true)
 	case l.Sort == Overdue:
 		g.Want, g.Got = "a time to come", "a time that has passed"
-		g.symptom = fmt.Sprintf("The time in %s of %s, which was %s ahead, has passed.", l.Field, l.Alias, spelling.Span(l.Due))
+		g.symptom = fmt.Sprintf("The time that the controller wrote in %s of %s has passed.", l.Field, l.Alias)
 	case l.InBaseline:
 		g.Want, g.Got = "a later time", "its first time"
 		g.symptom = fmt.Sprintf("%s keeps its first %s, which the baseline has renewed after %s.", l.Alias, l.Field, spelling.Span(l.Due))
@@ -117,6 +119,22 @@ func (t *judged) grew() []*Failure {
 		Story: sentences(fmt.Sprintf("The controller has made %d objects of the kind %s, such as %s, and deleted none.", count, last.Kind, last), t.timeStory(t.End.At)),
 		Hint:  "Delete what a newer object has replaced, or keep only the last few.",
 	}}
+}
+
+// leftOverdue notes a time that the controller lets pass whatever happens, and so perhaps by design.
+func (t *judged) leftOverdue() []*Failure {
+	if t.Passage == nil || t.Passage.Overdue == nil || !t.goal.covers(t.Passage.Overdue.Alias) {
+		return nil
+	}
+	l := t.Passage.Overdue
+	f := &Failure{
+		Class: result.Wedged, Trigger: timePasses, Effect: l.Alias.Kind + " keeps a time that has passed", Object: l.Alias, Proven: true,
+		cause: cause{names: []string{"overdue " + l.Alias.Kind}, broad: true},
+		Story: sentences(l.gap(t.End.State).symptom, "A restart does not move it on."),
+		Hint:  "If that is an expiry, renew it sooner. If it is meant to pass, ignore the field.",
+	}
+	f.rule(t.rule(ruleOverdue))
+	return []*Failure{f}
 }
 
 func (c comparison) isTimed(d state.Difference) bool {

@@ -96,6 +96,8 @@ type Observation struct {
 	Delay *Delay
 	// Virtual says that its processes were on a virtual clock.
 	Virtual bool
+	// Took is the real time that it took.
+	Took time.Duration
 	// Passage is nil unless a step has let days pass. Renewals are those of that time.
 	Passage  *Passage
 	Renewals []Renewal

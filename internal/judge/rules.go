@@ -42,6 +42,7 @@ const (
 	ruleExactLabels     = "exact-labels"
 	ruleNoEffect        = "no-effect"
 	ruleTimer           = "timer"
+	ruleOverdue         = "overdue"
 )
 
 // rules is every exemption that the judge makes. The first that covers a difference decides.
@@ -77,8 +78,9 @@ var rules = []Rule{
 	{"unset-replicas", "A number of replicas that the spec no longer gives may be left to an autoscaler.", noted, byEdit(comparison.isUnsetReplicas)},
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
 	{ruleTimer, "The controller gets there by a timer of its own, and no deadline was given.", noted, nil},
+	{ruleOverdue, "A time that the controller has recorded, and that nothing moves on, may be meant to pass.", noted, nil},
 	{ruleExactLabels, "Labels decide what selects an object, so the controller may mean to allow none but its own.", noted, nil},
-	{ruleNoEffect, "A field may matter only beside others, with other values, or outside the cluster.", noted, nil},
+	{ruleNoEffect, "A field may matter only beside others, with other values, after more time, or outside the cluster.", noted, nil},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},
 	{ruleRefusedWrite, "The end state is right, so the write may be needless.", noted, nil},
 	{ruleShruggedOff, "The controller goes on without the right and is healthy, so what it would do with it may be optional.", noted, nil},

@@ -65,6 +65,13 @@ var sides = map[string]func() (covered, not hearing){
 		}
 		return timing("data.shift"), timing("data.other")
 	},
+	"overdue": func() (covered, not hearing) {
+		lapse := judge.Lapse{Sort: judge.Overdue, Place: state.Place{Alias: object.Key{Kind: "ConfigMap", Name: "child"}, Field: "data.until"}}
+		whatever, unlessRestarted := hearing{seen: ended(ready, token)}, hearing{seen: ended(ready, token)}
+		whatever.seen.Passage, unlessRestarted.seen.Passage = &judge.Passage{Overdue: &lapse}, &judge.Passage{}
+		unlessRestarted.seen.End.Lapses = []judge.Lapse{lapse}
+		return whatever, unlessRestarted
+	},
 	"timer": func() (covered, not hearing) {
 		return against(ended(ready, token), ready, token).with(func(h *hearing) {
 			h.seen.Delay = &judge.Delay{Stuck: moment(waiting, token), Took: time.Minute}

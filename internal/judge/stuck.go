@@ -94,6 +94,8 @@ func (t *judged) explainLoss(input trace.Input) (story, hint string) {
 	case t.Untapped:
 		return fmt.Sprintf("With no tap it cannot be seen whether the controller watches the kind %s; run it as a process to find out.", kind),
 			fmt.Sprintf("Watch %s with a handler that queues the objects that depend on it, or requeue while waiting for it.", kind)
+	case t.Late > 0 && t.watches(input.Object.GroupKind()):
+		return fmt.Sprintf("The kind %s is watched, so either the change queued no reconcile, or that one waited or slept.", kind), ""
 	case !t.watches(input.Object.GroupKind()):
 		return fmt.Sprintf("The controller does not watch the kind %s.", kind),
 			fmt.Sprintf("Watch %s and map its events to the objects that depend on it, or requeue while waiting for it.", kind)

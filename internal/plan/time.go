@@ -20,7 +20,10 @@ const (
 	week          = 7 * 24 * time.Hour
 )
 
-var passTime = scenario.Step{PassTime: &scenario.PassTime{}}
+var (
+	passTime = scenario.Step{PassTime: &scenario.PassTime{}}
+	restart  = scenario.Step{Restart: &scenario.Stop{}}
+)
 
 func (e *Exploration) inTime(order string, rank int, given scenario.Objects, steps ...scenario.Step) Run {
 	run := e.run(order, given, steps...)
@@ -33,8 +36,20 @@ func (e *Exploration) TimePasses() (undisturbed Run, restarted []Run) {
 	everyStop := scenario.Step{PassTime: &scenario.PassTime{For: metav1.Duration{Duration: week}, Restart: true}}
 	return e.inTime(timePasses, 0, e.all(), passTime), []Run{
 		e.inTime(timePasses+", with restarts", 1, e.all(), everyStop),
-		e.inTime(timePasses+" after a restart", 2, e.all(), scenario.Step{Restart: &scenario.Stop{}}, passTime),
+		e.inTime(timePasses+" after a restart", 2, e.all(), restart, passTime),
 	}
+}
+
+// RestartBeforeRenewal returns the run with a restart when most of the time until a renewal has passed. The new process must wait only for the rest.
+func (e *Exploration) RestartBeforeRenewal(renewsAfter time.Duration) Run {
+	wait := renewsAfter / 4 * 3
+	if wait = wait.Truncate(time.Minute); wait > 8*time.Hour {
+		wait = wait.Truncate(time.Hour)
+	}
+	run := e.inTime(timePasses, 2, e.all(), scenario.Step{Wait: &metav1.Duration{Duration: wait}}, restart, passTime)
+	run.Family, run.Fault = FamilyTime, "late restart"
+	run.ID += "/" + run.Fault
+	return run
 }
 
 // TimePassesAfter returns the run in which days pass after a change, if that is among the first of the likeliest sorts to set a timer.

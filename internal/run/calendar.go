@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -122,6 +121,11 @@ func (c *calendar) check(ctx context.Context, restarts, isLast bool) error {
 	if len(lapses) == 0 && !restarts {
 		return nil
 	}
+	if c.FailsAt > 0 && c.now() > c.FailsAt-judge.Leeway/2 {
+		if err := c.diagnoser.holder.offer(ctx, nil); err != nil {
+			return err
+		}
+	}
 	after, err := c.restart(ctx, "to see whether its timers have done all that is due")
 	if err != nil || len(lapses) == 0 && !c.agenda.Suspects(before.State, after.State, isLast) {
 		c.agenda.Read(after.State, false)
@@ -138,7 +142,7 @@ func (c *calendar) check(ctx context.Context, restarts, isLast bool) error {
 	}
 	c.seen.End, c.seen.Settled, c.seen.AtStep, c.seen.Waited = end, settled, c.step, true
 	c.seen.EveryRestart = c.Goal.Changes(c.spec, c.seen, after.State, again.State)
-	return cmp.Or(c.diagnoser.holder.offer(ctx, nil), errEnded)
+	return errEnded
 }
 
 func (c *calendar) restart(ctx context.Context, why string) (judge.Moment, error) {

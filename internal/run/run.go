@@ -70,6 +70,8 @@ type Options struct {
 	Listen func(trace.Event)
 	// Hold, if set, is asked at a missed deadline, with nil, and at the end. If it gives a viewer, the run stands still for that and ends with [ErrHeld].
 	Hold func(seen *judge.Observation) Viewer
+	// FailsAt, if set, is the time of the stop at which to ask Hold, since only the restart there tells that it fails.
+	FailsAt time.Duration
 	// Ask, if set, gives the viewer that the run waits for before each step and before its last look.
 	Ask func(next string) Viewer
 	// DryRuns, if set, takes the place of the steps. It may ask whether the server would take an object as an update.
@@ -133,7 +135,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	if err := Supports(options.Launcher, on.Site(), spec); err != nil {
 		return nil, err
 	}
-	w := newWorld(on, spec, options)
+	w, began := newWorld(on, spec, options), time.Now()
 	stopClock, err := w.startClock()
 	if err != nil {
 		return nil, err
@@ -153,6 +155,7 @@ func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options O
 	if err != nil && !errors.Is(err, errEnded) {
 		return nil, err
 	}
+	r.seen.Took = time.Since(began)
 	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
 	r.seen.Events = trace.Attribute(r.recorder.Events(), r.seen.Inputs, r.seen.Untapped)
 	r.seen.Lives = r.history.lives(r.seen.End.At)

@@ -1,6 +1,7 @@
 package matrix_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/reconverge/reconverge/fixtures/operator"
 	"github.com/reconverge/reconverge/internal/campaign"
@@ -19,7 +23,7 @@ import (
 
 var (
 	secretLate = []operator.Run{{Order: "Secret credentials late"}}
-	timePasses = []operator.Run{{Order: "time passes"}, {Order: "time passes, with restarts"}, {Order: "time passes after a restart"}}
+	timePasses = []operator.Run{{Order: "time passes"}, {Order: "time passes, with restarts"}, {Order: "time passes after a restart"}, {Order: "time passes", Fault: "late restart"}}
 )
 
 // byDefault takes away the deadline that other trials give.
@@ -96,18 +100,39 @@ var _ = Describe("On the virtual clock", Label("conformance", "time"), func() {
 
 	for _, pair := range [][2]string{
 		{"renewal-panics", "renewal"}, {"renewal-loops", "renewal"}, {"renewal-lost-on-restart", "renewal"}, {"renewal-not-retried", "renewal"},
+		{"renewal-waits-in-full", "renewal"},
 		{"never-renewed", "renewal"}, {"window-without-timer", "window"}, {"backups-pile-up", "backups"}, {"resume-not-retried", "paused-rollout"},
 	} {
 		defect, fix := defectNamed(pair[0]), pair[1]
 		itAhead(defect.Name+" is found, and its replay file fails until it is fixed", func(t *trial) {
 			report := t.explore(byDefault(showing(defect.Name)))
 			t.Expect(score([]operator.Defect{defect}, report)).To(BeEmpty())
+			t.Expect(report.Runs).To(HaveEach(HaveField("Seconds", BeNumerically("<", report.Seconds))))
 			found := report.Findings[0]
 			replay := t.replayOf(found)
 			t.Expect(t.runFile(replay, byDefault(invocation{defects: defect.Name})).Findings).To(ConsistOf(HaveField("ID", found.ID)))
 			t.Expect(t.runFile(replay, byDefault(invocation{habits: fix})).ExitStatus()).To(Equal(result.ExitPassed))
 		})
 	}
+
+	itAhead("a failure at a stop is held before the restart that mends it", func(t *trial) {
+		var window corev1.ConfigMap
+		hold := func(o *campaign.Options) {
+			o.Hold = func(held campaign.Held) <-chan struct{} {
+				config, err := clientcmd.BuildConfigFromFlags("", held.Kubeconfig)
+				if err == nil {
+					err = kubernetes.NewForConfigOrDie(config).CoreV1().RESTClient().Get().
+						Namespace(held.Object.Namespace).Resource("configmaps").Name(held.Object.Name).Do(t.ctx).Into(&window)
+				}
+				fmt.Fprintln(&t.log, "held:", held.Object, err)
+				seen := make(chan struct{})
+				close(seen)
+				return seen
+			}
+		}
+		t.Expect(t.explore(byDefault(showing("window-without-timer"), hold)).Findings).To(HaveLen(1))
+		t.Expect(window.Data).To(HaveKeyWithValue("open", "false"))
+	})
 
 	itAhead("timers of every sort outlast the days, under a Lease", func(t *trial) {
 		habits := "leader-election,renewal,daily-check,window,backups,certificate,unix-times,counters"

@@ -157,7 +157,7 @@ func (d *decoder) entries(n *yamltree.Node, v reflect.Value) error {
 
 func decodeDuration(n *yamltree.Node, target *metav1.Duration, name string) (err error) {
 	if target.Duration, err = time.ParseDuration(n.Text); err != nil {
-		return n.Errorf("%s must be a duration with a unit, such as 500ms, 30s or 1h30m", name)
+		return n.Errorf("%s must be a duration with a unit of hours or less, such as 500ms, 30s, 1h30m or 48h", name)
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ func Names() []string {
 		"unset-replicas",
 		"last-good",
 		"timer",
+		"overdue",
 		"exact-labels",
 		"no-effect",
 		"start-up-panic",
