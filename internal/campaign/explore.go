@@ -14,6 +14,7 @@ import (
 // Explore looks for bugs with nothing to go on but manifests. Its errors are those of [Run].
 func Explore(ctx context.Context, exploration *plan.Exploration, options Options) (*result.Report, error) {
 	return carryOut(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
+		c.gate.expectMany()
 		exploration := c.chooseWorkloads(ctx, exploration)
 		c.exploration, c.shrinker = exploration, exploration.Shrink
 		reference := exploration.Reference()

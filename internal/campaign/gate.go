@@ -2,6 +2,8 @@ package campaign
 
 import (
 	"context"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 )
@@ -9,8 +11,8 @@ import (
 // runsPerServer is about how many runs cost as much as the start of a server.
 const runsPerServer = 12
 
-// timePerServer is that for runs on a virtual clock, by the time that they have taken.
-const timePerServer = 1500 * time.Millisecond
+// timePerServer is that for runs on a virtual clock, by the time that they have taken. They seldom leave a CPU idle.
+const timePerServer = 15 * time.Second
 
 // priority orders the runs that wait at the gate.
 type priority int
@@ -26,19 +28,22 @@ const (
 // gate admits runs. It bounds all runs by the jobs, and those that need a CPU by a number that
 // starts lower. So a server is added only to overlap waiting, or once the plan is long enough to pay for it.
 type gate struct {
-	mu             sync.Mutex
-	changed        *sync.Cond
-	jobs, maxBusy  int
-	running, busy  int
-	ended          int
-	urgentsWaiting int
+	mu            sync.Mutex
+	changed       *sync.Cond
+	jobs, maxBusy int
+	running, busy int
+	ended         int
+	// waiting is in the order of admission: by priority, and then by arrival.
+	waiting []*priority
 	// isVirtual says that no run waits, and took is the time that all have taken.
 	isVirtual bool
 	took      time.Duration
+	// atFirst is how many of those go at once from the start.
+	atFirst int
 }
 
 func newGate(jobs, maxBusy int) *gate {
-	g := &gate{jobs: jobs, maxBusy: maxBusy}
+	g := &gate{jobs: jobs, maxBusy: maxBusy, atFirst: 1}
 	g.changed = sync.NewCond(&g.mu)
 	return g
 }
@@ -49,11 +54,9 @@ func (g *gate) enter(ctx context.Context, p priority) (wait, leave func(), err e
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	defer g.changed.Broadcast()
-	if p > ordinary {
-		g.urgentsWaiting++
-		defer func() { g.urgentsWaiting-- }()
-	}
-	for ctx.Err() == nil && (g.running >= g.jobs || g.isBusy(p) || p == ordinary && g.urgentsWaiting > 0) {
+	g.waiting = slices.Insert(g.waiting, sort.Search(len(g.waiting), func(i int) bool { return *g.waiting[i] < p }), &p)
+	defer func() { g.waiting = slices.DeleteFunc(g.waiting, func(other *priority) bool { return other == &p }) }()
+	for ctx.Err() == nil && (g.running >= g.jobs || g.isBusy(p) || g.waiting[0] != &p) {
 		g.changed.Wait()
 	}
 	if ctx.Err() != nil {
@@ -71,12 +74,27 @@ func (g *gate) enter(ctx context.Context, p priority) (wait, leave func(), err e
 
 func (g *gate) isBusy(p priority) bool {
 	if g.isVirtual {
-		return g.busy >= min(1+int(g.took/timePerServer), g.maxBusy)
+		return g.busy >= g.virtualWidth()
 	}
 	return p < immediate && g.busy >= g.maxBusy+g.ended/runsPerServer
 }
 
+func (g *gate) virtualWidth() int { return min(g.atFirst+int(g.took/timePerServer), g.maxBusy) }
+
+// width is how many planned runs are worth taking up at once. More would wait here, and lose the order of their queue.
+func (g *gate) width() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.isVirtual {
+		return g.virtualWidth()
+	}
+	return g.jobs
+}
+
 func (g *gate) setVirtual(isVirtual bool) { g.update(func() { g.isVirtual = isVirtual }) }
+
+// expectMany says that the plan is long enough to give each CPU a server.
+func (g *gate) expectMany() { g.update(func() { g.atFirst = max(g.atFirst, g.maxBusy/2) }) }
 
 // narrow admits one run at a time from now on, and reports whether that is new.
 func (g *gate) narrow() (narrowed bool) {

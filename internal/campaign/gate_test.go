@@ -44,3 +44,22 @@ var _ = It("The gate lets a repeat in while the CPUs are taken, but not beyond t
 	Expect(enter(immediate)).To(Succeed())
 	Expect(enter(immediate)).To(MatchError(context.DeadlineExceeded))
 })
+
+var _ = It("The gate admits by priority, and then in the order of arrival", func(ctx context.Context) {
+	g, admitted := newGate(1, 1), make(chan int, 8)
+	_, leave, err := g.enter(ctx, ordinary)
+	Expect(err).NotTo(HaveOccurred())
+	for i, p := range []priority{ordinary, ordinary, urgent, ordinary, immediate, urgent} {
+		go func() {
+			if _, leave, err := g.enter(ctx, p); err == nil {
+				admitted <- i
+				leave()
+			}
+		}()
+		Eventually(func() (waiting int) { g.update(func() { waiting = len(g.waiting) }); return waiting }).Should(Equal(i + 1))
+	}
+	leave()
+	for _, want := range []int{4, 2, 5, 0, 1, 3} {
+		Expect(<-admitted).To(Equal(want))
+	}
+})

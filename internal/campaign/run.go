@@ -25,6 +25,9 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 			return
 		}
 		runs, sweeps := c.orders(scenarios)
+		if len(runs) > runsPerServer/2 || len(sweeps) > 0 {
+			c.gate.expectMany()
+		}
 		c.runAndSweep(ctx, runs, sweeps)
 	})
 }

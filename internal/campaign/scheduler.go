@@ -17,6 +17,8 @@ type scheduler struct {
 	queue   plan.Queue[func()]
 	// active counts the tasks under way, any of which may add more.
 	active int
+	// taken counts those of them that are from the queue.
+	taken int
 	known  map[string]bool
 }
 
@@ -65,7 +67,7 @@ func (s *scheduler) run() {
 	for range s.c.Jobs {
 		workers.Go(func() {
 			for task := s.next(); task != nil; task = s.next() {
-				s.do(task)
+				s.do(func() { task(); s.update(func() { s.taken-- }) })
 			}
 		})
 	}
@@ -79,9 +81,11 @@ func (s *scheduler) next() func() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for {
-		if task, found := s.queue.Next(); found {
-			s.active++
-			return task
+		if s.taken < s.c.gate.width() {
+			if task, found := s.queue.Next(); found {
+				s.active, s.taken = s.active+1, s.taken+1
+				return task
+			}
 		}
 		if s.active == 0 {
 			return nil

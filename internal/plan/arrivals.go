@@ -57,7 +57,7 @@ func (e *Exploration) Late(reference *trace.Recording) []Run {
 		}
 	}
 	for i := range runs {
-		runs[i].due = result.Due{Part: result.DueChange, What: runs[i].Order}
+		runs[i].due, runs[i].leads = result.Due{Part: result.DueChange, What: runs[i].Order}, true
 	}
 	return runs
 }

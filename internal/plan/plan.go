@@ -39,6 +39,8 @@ type Run struct {
 	target string
 	// due is what the run does for the first round, if anything. Any one of the runs that do the same will do.
 	due result.Due
+	// leads says that it goes before all runs that do not.
+	leads bool
 	// rank orders the runs of a family by promise, lowest first.
 	rank int
 	// group is the family of a run with no fault, unless that is orders, and change the sort of one among the changes.

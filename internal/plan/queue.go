@@ -9,7 +9,7 @@ import (
 )
 
 // Queue says which run to make next, so that a plan cut short at any point has tried a fair part of everything.
-// Each family gets a first run. Then come the first round and whatever nothing has struck. What has been struck least goes first; among equals the families
+// Late objects go first, since a missing watch is the commonest bug. Each family then gets a first run. Then come the first round and whatever nothing has struck. What has been struck least goes first; among equals the families
 // take turns, and each starts with its most promising run. The zero value is empty.
 type Queue[T any] struct {
 	lanes   []*lane[T]
@@ -27,6 +27,7 @@ type laneName struct {
 	family string
 	target target
 	due    result.Due
+	leads  bool
 }
 
 // lane is the waiting runs of one family that strike one target, the most promising first.
@@ -47,7 +48,7 @@ func (q *Queue[T]) Add(run Run, item T) {
 		// Runs that do nothing for the first round go with those whose part in it is done.
 		q.done = map[result.Due]bool{{}: true}
 	}
-	name := laneName{family: run.CoverageFamily(), due: run.due}
+	name := laneName{family: run.CoverageFamily(), due: run.due, leads: run.leads}
 	if run.target != "" {
 		name.target = target{run.Scenario, run.target}
 	}
@@ -83,7 +84,6 @@ func (q *Queue[T]) Next() (item T, found bool) {
 func (q *Queue[T]) compare(a, b *lane[T]) int {
 	servedA, servedB := q.served[a.family], q.served[b.family]
 	return cmp.Or(
-		cmp.Compare(min(servedA, 1), min(servedB, 1)),
 		cmp.Compare(q.round(a), q.round(b)),
 		cmp.Compare(q.strikes[a.target], q.strikes[b.target]),
 		cmp.Compare(servedA, servedB),
@@ -92,8 +92,13 @@ func (q *Queue[T]) compare(a, b *lane[T]) int {
 }
 
 func (q *Queue[T]) round(l *lane[T]) int {
-	if !q.done[l.due] || l.target != (target{}) && q.strikes[l.target] == 0 {
+	switch {
+	case l.leads:
+		return 0
+	case q.served[l.family] == 0:
 		return 1
+	case !q.done[l.due] || l.target != (target{}) && q.strikes[l.target] == 0:
+		return 2
 	}
-	return 2
+	return 3
 }

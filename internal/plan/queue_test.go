@@ -44,7 +44,7 @@ func faultOf(run plan.Run) *chaos.Fault {
 }
 
 var _ = Describe("The queue", func() {
-	It("starts with a run of each family, and strikes each write and watch once before any twice", func() {
+	It("starts with the late objects and a run of each family, and strikes each write and watch once before any twice", func() {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		for range 50 {
 			e, seen := explore(configMap("a", "x"), configMap("b", "x"), configMap("c", "x")), &trace.Recording{}
@@ -73,7 +73,8 @@ var _ = Describe("The queue", func() {
 					struck = append(struck, fault.Match.Kind+" "+fault.Match.Name)
 				}
 			}
-			Expect(families[:5]).To(ConsistOf("orders", "changes", "error", "kill", "hold"))
+			Expect(ids(order[:3])).To(HaveEach(HaveSuffix(" late")))
+			Expect(families[3:7]).To(ConsistOf("changes", "error", "kill", "hold"))
 			Expect(slices.Compact(slices.Sorted(slices.Values(struck[:writes+watches])))).To(HaveLen(writes + watches))
 		}
 	})
@@ -81,7 +82,8 @@ var _ = Describe("The queue", func() {
 	It("has each family start with its most promising runs", func() {
 		e := explore(configMap("a", "x"), configMap("b", "x"), `{kind: Secret, metadata: {name: s}}`, configMap("b", "z"))
 		seen := &trace.Recording{Events: []trace.Event{{Type: trace.Request, Verb: "get", Object: object.Key{Kind: "Secret"}}}}
-		Expect(ids(queued(e.Orders(), e.Preexisting(), e.Late(seen)))[:2]).To(HaveExactElements("Secret s late", "everything before the start"))
+		Expect(ids(queued(e.Orders(), e.Preexisting(), e.Late(seen)))[:4]).To(HaveExactElements(
+			"Secret s late", "ConfigMap a late", "ConfigMap b late", "everything before the start"))
 		Expect(ids(queued(e.Changes(seen)))[:4]).To(HaveExactElements(
 			"ConfigMap b updated (1)", "values of ConfigMap a changed", "ConfigMap a deleted", "ConfigMap a created again"))
 	})

@@ -72,7 +72,7 @@ func Derive(base Run, family, fault string, steps []scenario.Step) Run {
 	run := base
 	run.ID, run.Family, run.Fault = base.ID+"/"+fault, family, fault
 	run.Derived, run.Patient, run.Leaves, run.SharesExpectations = true, false, nil, true
-	run.Spec.Steps, run.Spec.Baseline, run.target, run.due = steps, nil, "", result.Due{}
+	run.Spec.Steps, run.Spec.Baseline, run.target, run.due, run.leads = steps, nil, "", result.Due{}, false
 	if !base.Spec.Compare.HistoryDependent {
 		run.Spec.Baseline = &scenario.Baseline{Given: base.Spec.Given, Steps: base.Spec.Steps}
 	}
