@@ -100,7 +100,7 @@ FAIL 1 finding; 26 runs in 48.2s: 23 passed, 2 failed, 1 inconclusive; 1 left ou
 })
 
 var _ = Describe("Progress, in a log", func() {
-	It("prints findings and nothing else", func() {
+	It("prints findings at once", func() {
 		var out strings.Builder
 		progress := reports.NewProgress(&out)
 		progress.Planned(3)

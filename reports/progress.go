@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -12,10 +13,16 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-const eraseLine = "\r\x1b[K"
+const (
+	eraseLine = "\r\x1b[K"
+	// logPace is how often the counts are printed where no line can be kept up to date.
+	logPace = 15 * time.Second
+	// leastForEstimate is how many runs have to have ended for their pace to tell anything.
+	leastForEstimate = 10
+)
 
-// Progress shows an invocation under way. It prints each finding at once. On
-// a terminal, unless CI is set, it also keeps one line of counts up to date.
+// Progress shows an invocation under way. It prints each finding at once. On a terminal,
+// unless CI is set, it also keeps one line of counts up to date. Elsewhere it prints that line from time to time.
 type Progress struct {
 	out    printer
 	began  time.Time
@@ -23,10 +30,13 @@ type Progress struct {
 
 	mu       sync.Mutex
 	tick     *time.Timer // It is nil unless the line is live.
+	logTick  *time.Timer // It is nil unless the line is printed in its place.
 	phase    string
 	planned  int
 	finished int
-	outcomes map[result.Outcome]int
+	// firstEnded is when the first run did.
+	firstEnded time.Time
+	outcomes   map[result.Outcome]int
 }
 
 var _ result.Progress = (*Progress)(nil)
@@ -36,8 +46,17 @@ func NewProgress(w io.Writer) *Progress {
 	p := &Progress{out: newPrinter(w), began: time.Now(), outcomes: map[result.Outcome]int{}}
 	if _, terminal := terminalWidth(w); terminal && os.Getenv("CI") == "" {
 		p.update(func() { p.tick = time.AfterFunc(time.Second, func() { p.update(func() {}) }) })
+	} else {
+		p.update(func() { p.logTick = time.AfterFunc(logPace, func() { p.update(p.log) }) })
 	}
 	return p
+}
+
+func (p *Progress) log() {
+	if p.logTick != nil {
+		p.out.line(p.status())
+		p.logTick.Reset(logPace)
+	}
 }
 
 // Planned announces more runs.
@@ -49,7 +68,9 @@ func (p *Progress) Phase(text string) { p.update(func() { p.phase = text }) }
 // Finished counts a run.
 func (p *Progress) Finished(run result.Run) {
 	p.update(func() {
-		p.finished++
+		if p.finished++; p.finished == 1 {
+			p.firstEnded = time.Now()
+		}
 		p.outcomes[run.Outcome]++
 	})
 }
@@ -91,9 +112,9 @@ func (p *Progress) print(lines ...string) {
 func (p *Progress) Close() {
 	p.update(func() {
 		p.erase()
-		if p.tick != nil {
-			p.tick.Stop()
-			p.tick = nil
+		if tick := cmp.Or(p.tick, p.logTick); tick != nil {
+			tick.Stop()
+			p.tick, p.logTick = nil, nil
 		}
 	})
 }
@@ -127,8 +148,20 @@ func (p *Progress) status() string {
 			line += fmt.Sprintf(", %d %s", n, outcome)
 		}
 	}
+	if left := p.timeLeft(); left > 0 {
+		line += ", about " + left.String() + " left"
+	}
 	if p.phase != "" {
 		line += "  " + oneLine(p.phase)
 	}
 	return line
+}
+
+// timeLeft is that for the runs that are planned so far, or 0 if there is no telling.
+func (p *Progress) timeLeft() time.Duration {
+	if p.finished < leastForEstimate || p.outcomes[result.Skipped] > p.finished/2 {
+		return 0
+	}
+	pace := time.Since(p.firstEnded) / time.Duration(p.finished-1)
+	return (pace * time.Duration(p.planned-p.finished)).Round(5 * time.Second)
 }

@@ -36,7 +36,7 @@ func (c *campaign) recorded(b base) plan.Base {
 }
 
 func newDeriver(s *scheduler) *deriver {
-	return &deriver{scheduler: s, sweeper: plan.Sweeper{Samples: true}}
+	return &deriver{scheduler: s, sweeper: plan.Sweeper{Samples: true, KeepsEqualKills: s.c.Alone}}
 }
 
 func (c *campaign) isBase(run plan.Run) bool { return c.Bases == nil || c.Bases(run) }

@@ -28,6 +28,19 @@ var _ = Describe("Apply", func() {
 		Expect(all[path].GetManagedFields()).To(BeEmpty())
 	})
 
+	It("asks in a dry run about labels and annotations too, and stores nothing", func() {
+		Expect(c.Writer.Apply(ctx, widget(`spec: {size: 1}`))).To(Succeed())
+		edited := widget(`spec: {size: 2}`)
+		edited.SetLabels(map[string]string{"tier": "gold"})
+		Expect(c.Writer.DryRun(ctx, edited)).To(Succeed())
+		edited.SetAnnotations(map[string]string{"no key": "a"})
+		Expect(c.Writer.DryRun(ctx, edited)).To(MatchError(apierrors.IsInvalid, "IsInvalid"))
+		edited.SetAnnotations(nil)
+		edited.SetLabels(map[string]string{"tier": "no value"})
+		Expect(c.Writer.DryRun(ctx, edited)).To(MatchError(apierrors.IsInvalid, "IsInvalid"))
+		Expect(synced()[path].GetLabels()).To(BeEmpty())
+	})
+
 	It("removes the fields that it set before, and keeps those of others", func() {
 		Expect(c.Writer.Apply(ctx, widget(`spec: {size: 1, color: red}, status: {phase: a, note: b}`))).To(Succeed())
 		Expect(c.Writer.Patch(ctx, key, types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`), "")).To(Succeed())

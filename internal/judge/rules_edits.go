@@ -51,7 +51,7 @@ func isTooSmall(d state.Difference) bool {
 }
 
 func (c comparison) isZeroValue(d state.Difference) bool {
-	return !d.Object.IsBuiltIn() && strings.HasPrefix(d.Field, "spec.") && (d.Missing() || d.Extra()) && slices.Contains([]string{"false", "0", "0s", `""`}, d.Want+d.Got) && c.isInput(d.Object)
+	return !d.Object.IsBuiltIn() && object.IsInSpec(d.Field) && (d.Missing() || d.Extra()) && slices.Contains([]string{"false", "0", "0s", `""`}, d.Want+d.Got) && c.isInput(d.Object)
 }
 
 // isUnsetReplicas covers the size of a workload that keeps the number which a spec has ceased to give.

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -81,4 +82,32 @@ func (t traceIndex) mayBeInHandler(lookup trace.Event) bool {
 		first, found = t.firstOther[lookup.Step]
 	}
 	return !found || first >= lookup.At
+}
+
+// directlyAfter gives, by the index of a write, the number of the write before it, if a new process would find the same state after the one as before the other.
+func directlyAfter(events []trace.Event) map[int]int {
+	// Changes are recorded with a lag, so their revisions tell when they were made.
+	var byOthers []uint64
+	for _, e := range events {
+		if e.Type == trace.Change && e.Actor != trace.ByController {
+			byOthers = append(byOthers, e.Revision)
+		}
+	}
+	slices.Sort(byOthers)
+	othersUpTo := func(revision uint64) int {
+		return sort.Search(len(byOthers), func(i int) bool { return byOthers[i] > revision })
+	}
+	follows, last := map[int]int{}, 0
+	for i, e := range events {
+		switch {
+		case e.External != "" || e.Subresource == "exec" || e.Type == trace.Connection || e.Type == trace.Step || e.Type == trace.Jump || e.Type == trace.Lifecycle && e.Verb != trace.Reconcile:
+			last = 0
+		case e.IsWrite() && e.Succeeded():
+			if last > 0 && othersUpTo(events[last-1].Revision) == othersUpTo(e.Revision) {
+				follows[i] = last
+			}
+			last = i + 1
+		}
+	}
+	return follows
 }

@@ -20,7 +20,8 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 	var points []point
 	counts := map[string]int{}
 	seen := indexOf(base.Seen)
-	for _, event := range base.Seen.Events {
+	follows := directlyAfter(base.Seen.Events)
+	for i, event := range base.Seen.Events {
 		byTimer := event.Step > len(base.Spec.Steps)
 		if event.At > base.Seen.End || byTimer && (!base.Seen.Rested || s.onlyInTime) {
 			break
@@ -49,7 +50,7 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 				// A client whose WebSocket is refused falls back on SPDY.
 				fault.Match.Times = 2
 			}
-			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault)), isInTime})
+			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault)), isInTime, i + 1, follows[i]})
 		}
 	}
 	if s.Samples {

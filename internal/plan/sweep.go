@@ -13,8 +13,10 @@ import (
 
 // Sweeper derives faulted runs from unfaulted ones. It tries each distinct point once, whichever run shows it first.
 type Sweeper struct {
-	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many.
+	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many, and to leave out equal kills.
 	Samples bool
+	// KeepsEqualKills says to plan those all the same, for a user who asks for one by its ID.
+	KeepsEqualKills bool
 	// onlyInTime says to strike only while days pass.
 	onlyInTime bool
 	tried      map[string]bool
@@ -48,20 +50,36 @@ func (s *Sweeper) Sweep(base Base, family scenario.Sweep) []Run {
 			}
 		}
 	default:
-		for _, p := range s.points(base, family) {
-			if !s.tried[p.identity] {
-				if s.tried == nil {
-					s.tried = map[string]bool{}
-				}
-				s.tried[p.identity] = true
-				add(p.describe(len(steps)), p.strike(steps))
-				run := &runs[len(runs)-1]
-				run.point, run.target, run.rank = p.identity, p.target(), p.rank()
-				run.due = p.due(base.Scenario)
-			}
+		for _, p := range s.untried(s.points(base, family)) {
+			add(p.describe(len(steps)), p.strike(steps))
+			run := &runs[len(runs)-1]
+			run.point, run.target, run.rank = p.identity, p.target(), p.rank()
+			run.due = p.due(base.Scenario)
 		}
 	}
 	return runs
+}
+
+// untried returns those of a base's points that are new. Only a kill in the same base stands for another, since bases differ in their states.
+func (s *Sweeper) untried(points []point) (fresh []point) {
+	if s.tried == nil {
+		s.tried = map[string]bool{}
+	}
+	struck := map[int]bool{}
+	for _, p := range points {
+		if s.tried[p.identity] {
+			continue
+		}
+		s.tried[p.identity] = true
+		if p.fault.Type == chaos.KillBefore && struck[p.follows] && s.Samples && !s.KeepsEqualKills {
+			continue
+		}
+		if p.fault.Type == chaos.KillAfter {
+			struck[p.event] = true
+		}
+		fresh = append(fresh, p)
+	}
+	return fresh
 }
 
 // SampledKinds lists the kinds of which only some objects' requests were struck.
@@ -93,6 +111,8 @@ type point struct {
 	identity string
 	// isInTime says that its step lets days pass.
 	isInTime bool
+	// event is its number in the trace. follows is that of the write before, if nothing has happened since.
+	event, follows int
 }
 
 // target is equal for the faults on one write, on the reads of one kind, and on one kind's watch.

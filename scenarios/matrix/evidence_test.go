@@ -72,7 +72,7 @@ var _ = Describe("A pass needs evidence:", Label("conformance", "evidence"), fun
 		t.Expect(report.FirstRound.Seconds).To(BeNumerically(">", 0))
 		t.Expect(report.FirstRound.Missing).To(ContainElements(
 			result.Due{Part: result.DueFamily, What: "kill"}, result.Due{Part: result.DueChange, What: "Secret credentials late"},
-			result.Due{Part: result.DueFault, What: "kill before create of Service default/demo-service"},
+			result.Due{Part: result.DueFault, What: "kill after create of Service default/demo-service"},
 			result.Due{Part: result.DueField, What: "spec.replicas of Widget default/demo"}))
 		report.HasMinCoverage = true
 		t.Expect(report.ExitStatus()).To(Equal(result.ExitPassed))

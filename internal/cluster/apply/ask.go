@@ -3,23 +3,36 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
+	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// DryRun returns the error that an update of an existing object to this spec would get. Nothing is stored.
+// DryRun returns the error that an update of an existing object to this spec, and these labels and annotations, would get. Nothing is stored.
 func (w *Writer) DryRun(ctx context.Context, obj *unstructured.Unstructured) error {
 	r, err := w.resourceFor(ctx, obj.GroupVersionKind())
 	if err != nil {
 		return err
 	}
 	operations := []map[string]any{}
-	if spec := obj.Object["spec"]; spec != nil {
-		operations = append(operations, map[string]any{"op": "add", "path": "/spec", "value": spec})
+	set := func(path string, value any) {
+		operations = append(operations, map[string]any{"op": "add", "path": path, "value": value})
+	}
+	for name, value := range obj.Object {
+		if object.IsInSpec(name) {
+			set("/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(name), value)
+		}
+	}
+	if labels := obj.GetLabels(); labels != nil {
+		set("/metadata/labels", labels)
+	}
+	if annotations := obj.GetAnnotations(); annotations != nil {
+		set("/metadata/annotations", annotations)
 	}
 	patch, err := json.Marshal(operations)
 	if err != nil {

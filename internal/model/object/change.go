@@ -37,7 +37,8 @@ type Edit struct {
 
 // SoleEdit describes the change of a spec that differs in one place, as in "spec.tier changed". It returns "" for any other.
 func SoleEdit(old, current *unstructured.Unstructured) string {
-	path, before, after := "spec", old.Object["spec"], current.Object["spec"]
+	var path []string
+	var before, after any = specOf(old), specOf(current)
 	for {
 		was, _ := before.(map[string]any)
 		is, _ := after.(map[string]any)
@@ -54,12 +55,22 @@ func SoleEdit(old, current *unstructured.Unstructured) string {
 		if len(names) != 1 || strings.Contains(names[0], ".") {
 			break
 		}
-		path, before, after = path+"."+names[0], was[names[0]], is[names[0]]
+		path, before, after = append(path, names[0]), was[names[0]], is[names[0]]
 	}
-	if path == "spec" {
-		return ""
+	if field := strings.Join(path, "."); field != "" && field != "spec" {
+		return field + " " + HowChanged(before, after)
 	}
-	return path + " " + HowChanged(before, after)
+	return ""
+}
+
+// specOf returns the spec under its name, or the fields at the top of a custom resource that has none.
+func specOf(obj *unstructured.Unstructured) map[string]any {
+	if spec, has := obj.Object["spec"]; has || KeyOf(obj).IsBuiltIn() {
+		return map[string]any{"spec": spec}
+	}
+	top := maps.Clone(obj.Object)
+	maps.DeleteFunc(top, func(name string, _ any) bool { return !IsInSpec(name) })
+	return top
 }
 
 func isEmptyList(value any) bool { return reflect.DeepEqual(value, []any{}) }
@@ -82,4 +93,10 @@ func HowChanged(before, after any) string {
 		return "shortened"
 	}
 	return "changed"
+}
+
+// IsInSpec reports whether a field of a custom resource says what is wanted. Some have those at the top, and no spec.
+func IsInSpec(field string) bool {
+	top, _, _ := strings.Cut(strings.ReplaceAll(field, "[", "."), ".")
+	return !slices.Contains([]string{"", "apiVersion", "kind", "metadata", "status"}, top)
 }

@@ -26,7 +26,7 @@ type Input struct {
 
 // EditsSpec reports whether the input is a change to the spec of a custom resource.
 func (i Input) EditsSpec() bool {
-	return i.Action == Changed && !i.Object.IsBuiltIn() && slices.ContainsFunc(i.Edits, func(e object.Edit) bool { return strings.HasPrefix(e.Field, "spec.") })
+	return i.Action == Changed && !i.Object.IsBuiltIn() && slices.ContainsFunc(i.Edits, func(e object.Edit) bool { return object.IsInSpec(e.Field) })
 }
 
 // Action is what happened to an input, as a sentence has it.

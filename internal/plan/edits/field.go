@@ -40,6 +40,8 @@ func (p Path) name(back int) string {
 	return ""
 }
 
+func (p Path) isOutermost() bool { return len(p) == 1 || len(p) == 2 && p[0] == "spec" }
+
 // Field is a part of an object that is edited as a whole: a scalar, a list, a map, or one of Kubernetes' own shapes.
 type Field struct {
 	Path Path

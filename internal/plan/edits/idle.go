@@ -14,7 +14,7 @@ func (s *search) idle(set Change) (idle []*Field) {
 	}
 	quiet := without(set.Fields, slices.Concat(s.faulty, s.suspects(set, created.Texts())))
 	// Labels and annotations need have no effect, and neither need a reference to a copy of the same object.
-	quiet = slices.DeleteFunc(quiet, func(f *Field) bool { return f.Path[0] != "spec" || f.dangling != nil })
+	quiet = slices.DeleteFunc(quiet, func(f *Field) bool { return f.Path[0] == "metadata" || f.dangling != nil })
 	tries := 0
 	for level := [][]*Field{quiet}; len(quiet) > 0 && len(level) > 0 && tries+len(level) <= maxIdleTries && !s.lab.HasEnded(); {
 		var next [][]*Field

@@ -41,7 +41,7 @@ func (i *inventor) word(path Path) string {
 	text := path.String()
 	if i.words[text] == "" {
 		names := path.name(0)
-		if parent := path.name(1); parent != "spec" {
+		if parent := path.name(1); parent != "spec" && parent != "" {
 			names = parent + "-" + names
 		}
 		stem := notInWord.ReplaceAllString(strings.ToLower(wordBreak.ReplaceAllString(names, "$1-$2")), "-")

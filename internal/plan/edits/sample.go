@@ -48,8 +48,15 @@ func New(obj *unstructured.Unstructured, openAPI map[string]any, options Options
 	for _, name := range []string{"annotations", "labels"} {
 		w.visit(Path{"metadata", name}, schema{"type": "object", "additionalProperties": map[string]any{"type": "string"}}, true, nil)
 	}
-	if spec := schema(openAPI).property("spec"); spec != nil {
-		w.descend(Path{"spec"}, spec, nil)
+	root := schema(openAPI)
+	if root.has("spec") {
+		w.descend(Path{"spec"}, root.property("spec"), nil)
+		return s
+	}
+	for _, name := range root.properties() {
+		if object.IsInSpec(name) {
+			w.visit(Path{name}, root.property(name), !root.requires(name), nil)
+		}
 	}
 	return s
 }
@@ -152,7 +159,7 @@ func (w walker) visit(path Path, s schema, optional bool, siblings []setting) {
 
 // isIdentity reports whether a field names the item or the template that it is in.
 func isIdentity(path Path) bool {
-	_, inItem := path[len(path)-2].(int)
+	_, inItem := path[max(0, len(path)-2)].(int)
 	return path.name(0) == "name" && (inItem || path.name(1) == "metadata")
 }
 

@@ -178,7 +178,7 @@ func (s *search) editBlocks() {
 	for _, outermost := range []bool{false, true} {
 		target := Version{}
 		for _, f := range without(s.Fields, s.faulty) {
-			if f.own != nil && f.optional && (f.role == block || f.role == toggle) && len(f.Path) == 2 == outermost {
+			if f.own != nil && f.optional && (f.role == block || f.role == toggle) && f.Path.isOutermost() == outermost {
 				target[f] = nil
 			}
 		}

@@ -15,31 +15,33 @@ type shape struct {
 	has, lacks string
 	// names are those of the fields that have the type, for schemas that leave it free-form.
 	names string
+	// size is how many properties the type has, if that is more than a few.
+	size int
 	// value is JSON with placeholders. What a schema does not know is dropped.
 	value string
 }
 
 // shapes are tried in their order. No value keeps a Pod from running.
 var shapes = []shape{
-	{has: "accessModes resources", value: `{"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "{n}Gi"}}}`},
+	{has: "accessModes resources", size: 9, value: `{"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "{n}Gi"}}}`},
 	{has: "limits requests", names: "resources", value: `{"requests": {"cpu": "{n}0m", "memory": "{memory}"}, "limits": {"cpu": "{n}00m", "memory": "{memory}"}}`},
 	{has: "tolerationSeconds", names: "tolerations", value: `{"key": "example.com/{name}", "operator": "Equal", "value": "{token}", "effect": "NoSchedule"}`},
 	{has: "nodeAffinity podAffinity", names: "affinity", value: `{"nodeAffinity": ` + nodeAffinity + `}`},
 	{has: "preferredDuringSchedulingIgnoredDuringExecution"},
 	{has: "maxSkew", names: "topologySpreadConstraints", value: `{"maxSkew": {n}, "topologyKey": "example.com/{name}", "whenUnsatisfiable": "ScheduleAnyway"}`},
-	{has: "image name env ports", names: "containers initContainers sidecars extraContainers", lacks: "replicas", value: `{"name": "{name}", "image": "registry.invalid/{token}:1.0"}`},
+	{has: "image name env ports", size: 25, names: "containers initContainers sidecars extraContainers", lacks: "replicas", value: `{"name": "{name}", "image": "registry.invalid/{token}:1.0"}`},
 	{has: "name value valueFrom", names: "env extraEnv extraEnvs", value: `{"name": "{variable}", "value": "{token}"}`},
 	{has: "configMapRef secretRef prefix", value: `{"configMapRef": {"name": "{ConfigMap}"}}`},
-	{has: "failureThreshold periodSeconds", names: "livenessProbe readinessProbe startupProbe", value: `{"httpGet": {"path": "/{token}", "port": 8080}, "periodSeconds": 1{n}, "failureThreshold": 1{n}}`},
+	{has: "failureThreshold periodSeconds", size: 10, names: "livenessProbe readinessProbe startupProbe", value: `{"httpGet": {"path": "/{token}", "port": 8080}, "periodSeconds": 1{n}, "failureThreshold": 1{n}}`},
 	{has: "postStart preStop", names: "lifecycle", value: `{"preStop": {"exec": {"command": ["/bin/{token}"]}}}`},
-	{has: "fsGroup runAsUser", names: "securityContext podSecurityContext", value: `{"runAsUser": 100{n}, "fsGroup": 200{n}}`},
-	{has: "allowPrivilegeEscalation capabilities", names: "containerSecurityContext", value: `{"runAsUser": 100{n}, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}`},
+	{has: "fsGroup runAsUser", size: 13, names: "securityContext podSecurityContext", value: `{"runAsUser": 100{n}, "fsGroup": 200{n}}`},
+	{has: "allowPrivilegeEscalation capabilities", size: 12, names: "containerSecurityContext", value: `{"runAsUser": 100{n}, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}`},
 	{has: "containerPort", value: `{"name": "{portName}", "containerPort": {port}}`},
 	{has: "port targetPort name", value: `{"name": "{portName}", "port": {port}}`},
 	// Mounts and volumes share their names, wherever in the spec they are.
-	{has: "name emptyDir hostPath", names: "volumes extraVolumes", value: `{"name": "extra-{entry}", "emptyDir": {"sizeLimit": "{memory}"}}`},
-	{has: "emptyDir hostPath", value: `{"emptyDir": {"sizeLimit": "{memory}"}}`},
-	{has: "mountPath name", names: "volumeMounts extraVolumeMounts", value: `{"name": "extra-{entry}", "mountPath": "/{token}"}`},
+	{has: "name emptyDir hostPath", size: 31, names: "volumes extraVolumes", value: `{"name": "extra-{entry}", "emptyDir": {"sizeLimit": "{memory}"}}`},
+	{has: "emptyDir hostPath", size: 30, value: `{"emptyDir": {"sizeLimit": "{memory}"}}`},
+	{has: "mountPath name", size: 7, names: "volumeMounts extraVolumeMounts", value: `{"name": "extra-{entry}", "mountPath": "/{token}"}`},
 	{has: "nameservers searches", value: `{"searches": ["{token}.invalid"]}`},
 	{has: "hostnames ip", value: `{"ip": "192.0.2.1{entry}", "hostnames": ["{token}.invalid"]}`},
 	{has: "matchExpressions matchLabels", value: `{"matchLabels": {"example.com/{name}": "{token}"}}`},
@@ -53,6 +55,12 @@ const (
 	podAffinity  = `{"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1{n}, "podAffinityTerm": {"topologyKey": "example.com/{name}", "labelSelector": {"matchLabels": {"app": "{token}"}}}}]}`
 )
 
+// fits allows for a few properties more, as a later version has. One with many more only embeds the type, and has fields of its own.
+func (known shape) fits(s schema) bool {
+	const few, more = 6, 4
+	return s.has(strings.Fields(known.has)...) && !s.has(known.lacks) && len(s.properties()) <= max(known.size, few)+more
+}
+
 // shapeOf returns nil for a type that it does not know.
 func shapeOf(path Path, s schema) *shape {
 	if s["x-kubernetes-preserve-unknown-fields"] == true && !s.is("array") && len(s.properties()) < 4 {
@@ -63,7 +71,7 @@ func shapeOf(path Path, s schema) *shape {
 	if s["properties"] == nil {
 		return nil
 	}
-	at := slices.IndexFunc(shapes, func(known shape) bool { return s.has(strings.Fields(known.has)...) && !s.has(known.lacks) })
+	at := slices.IndexFunc(shapes, func(known shape) bool { return known.fits(s) })
 	switch kind := referredKind(path.name(0)); {
 	case at >= 0 && shapes[at].value != "":
 		return &shapes[at]

@@ -1,6 +1,7 @@
 package edits_test
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 
@@ -70,6 +71,25 @@ var _ = Describe("Invented values", func() {
 		Entry("a list that keeps the sample's entries", "hosts: {type: array, items: {type: string}}", "hosts: [a]",
 			HaveExactElements("a", HaveSuffix(".invalid")), HaveExactElements("a", HaveSuffix(".invalid"))),
 	)
+
+	It("go to each field of a type that only embeds one of Kubernetes' own", func() {
+		const quantities = "{type: object, additionalProperties: {x-kubernetes-int-or-string: true}}"
+		own := "limits: " + quantities + ", requests: " + quantities
+		Expect(edits.Names(sampleOf("f: {type: object, properties: {"+own+"}}", "", edits.Options{}).Fields)).To(ContainElement("spec.f"))
+		for i := range 40 {
+			own += fmt.Sprintf(", p%d: {type: integer}", i)
+		}
+		Expect(edits.Names(sampleOf("f: {type: object, properties: {"+own+"}}", "", edits.Options{}).Fields)).To(
+			ContainElements("spec.f.limits", "spec.f.requests", "spec.f.p0", "spec.f.p39"))
+	})
+
+	It("go to the fields at the top of a resource that has no spec", func() {
+		s := edits.New(testobj.Parse(`{apiVersion: example.com/v1, kind: App, metadata: {name: a}, size: 3}`), parse(`{properties: {
+			kind: {type: string}, metadata: {type: object}, status: {type: object, properties: {phase: {type: string}}},
+			name: {type: string}, size: {type: integer}, tls: {type: object, properties: {enabled: {type: boolean}}}}}`), edits.Options{Seed: 1})
+		Expect(edits.Names(s.Fields)).To(ConsistOf("metadata.annotations", "metadata.labels", "name", "size", "tls.enabled"))
+		Expect(s.With("size", int64(4)).Object).To(HaveKeyWithValue("size", int64(4)))
+	})
 
 	It("make a whole pod template that Kubernetes' own types take, from a few dozen fields", func() {
 		obj := testobj.Parse(`{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {spec: {containers: [{name: main, image: "a:1"}]}}}`)
