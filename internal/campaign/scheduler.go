@@ -19,7 +19,7 @@ type scheduler struct {
 	active int
 	// taken counts those of them that are from the queue.
 	taken int
-	known  map[string]bool
+	known map[string]bool
 }
 
 func (c *campaign) newScheduler() *scheduler {

@@ -14,6 +14,7 @@ import (
 func serveHTTP2(server *http.Server, conn *tls.Conn, handler http.Handler) {
 	counted := &streamCounter{Conn: conn, tracked: trackedIn(conn), open: map[uint32]bool{}, in: frameScanner{skip: len(http2.ClientPreface)}}
 	ctx := handler.(interface{ BaseContext() context.Context }).BaseContext()
+	//nolint:staticcheck // Its successor does not show the frames.
 	new(http2.Server).ServeConn(counted, &http2.ServeConnOpts{Context: ctx, BaseConfig: server, Handler: handler})
 }
 
