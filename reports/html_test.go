@@ -69,7 +69,7 @@ var _ = Describe("report.html, in Chromium", func() {
 		Expect([]bool{wide.SideBySide, narrow.SideBySide}).To(Equal([]bool{true, false}))
 		for _, window := range []observed{wide, narrow} {
 			Expect(window.Text).To(And(
-				ContainSubstring("2 findings in 26 runs"), MatchRegexp(`(?si)status.conditions\[Ready\].reason.*What was reached`),
+				ContainSubstring("2 findings in 26 runs"), MatchRegexp(`(?si)status.conditions\[Ready\].reason.*Orders and faults`),
 				MatchRegexp(`The runs part here\s+killed after create`), ContainSubstring("×400"),
 				ContainSubstring("watch ConfigMap, Widget"), Not(ContainSubstring("MODIFIED"))))
 			Expect(window.TextWithDetails).To(ContainSubstring("MODIFIED"))

@@ -75,7 +75,10 @@ var _ = Describe("Running a scenario", func() {
 	It("falls back to one job when controllers collide on a port", func(ctx context.Context) {
 		port, err := proc.FreePort()
 		Expect(err).NotTo(HaveOccurred())
-		report := run(ctx, bothOrders+expectCopy, options("plain", fmt.Sprintf("127.0.0.1:%d", port)))
+		// On a virtual clock so few runs go one at a time anyway.
+		overlapping := options("plain", fmt.Sprintf("127.0.0.1:%d", port))
+		overlapping.Clock = result.RealClock
+		report := run(ctx, bothOrders+expectCopy, overlapping)
 		expectPassed(report)
 		Expect(report.Warnings).To(ConsistOf(ContainSubstring("{port}")))
 	})
