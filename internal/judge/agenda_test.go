@@ -133,8 +133,8 @@ var _ = Describe("An agenda", func() {
 	})
 })
 
-var _ = It("A wait for a timer is no note where the baseline waits as long", func() {
+var _ = It("A wait for a timer is no note where the baseline waits as long, but for one jump", func() {
 	covered, _ := sides["timer"]()
-	covered.goal.Baseline.MovedAt = time.Minute
+	covered.seen.Delay.Took, covered.goal.Baseline.MovedAt = 6*time.Minute, 5*time.Minute
 	Expect(covered.under("", "").Failures).To(BeEmpty())
 })

@@ -13,7 +13,8 @@ func (t *judged) delayed() []*Failure {
 	if t.Delay == nil {
 		return nil
 	}
-	if b := t.goal.Baseline; b != nil && b.MovedAt > b.ActedAt && t.Delay.Took <= b.MovedAt-b.ActedAt+t.Deadline {
+	// A jump may make a timer late by a quarter.
+	if b := t.goal.Baseline; b != nil && b.MovedAt > b.ActedAt && t.Delay.Took <= (b.MovedAt-b.ActedAt)*5/4+t.Deadline {
 		return nil
 	}
 	then := *t.Observation
