@@ -55,7 +55,10 @@ type Growth struct {
 	Count int
 }
 
-var timePasses = Trigger{Text: "Time passes", rank: rankChild, family: byTime}
+var (
+	timePasses             = Trigger{Text: "Time passes", rank: rankChild, family: byTime}
+	timePassesAfterRestart = Trigger{Text: "Time passes after a restart", rank: rankDown, family: byTime}
+)
 
 const (
 	hintForTimer       = "Work out on every reconcile, from what is in the cluster, when the next thing is due, and requeue for then."
@@ -87,11 +90,10 @@ func (t *judged) triggerOfTime(step int) (Trigger, bool) {
 	if t.Passage == nil || step < t.Passage.Step {
 		return Trigger{}, false
 	}
-	trigger := timePasses
 	if disturbance, found := t.triggerOfDisturbance(); found && disturbance.Text == onRestart.Text {
-		trigger.Text, trigger.rank = trigger.Text+" after a restart", rankDown
+		return timePassesAfterRestart, true
 	}
-	return trigger, true
+	return timePasses, true
 }
 
 // endedInTime is triggerOfTime for the end of the run.

@@ -49,6 +49,10 @@ func (t *judged) blameLoss(f *Failure, gaps []gap) (story string) {
 			f.Trigger, f.Hint = t.triggerOfFault(fault), hintForFailedTimer
 		}
 		f.cause, story = t.causeOf(f.Trigger, gaps), t.timeStory(t.End.At)
+		if f.Trigger.means == viaKill {
+			// A kill is a restart too, and loses whatever timer that does.
+			f.follows = []Trigger{timePassesAfterRestart}
+		}
 	case struck && t.struckTimer(fault):
 		f.Trigger, f.Hint = t.triggerOfFault(fault), hintForFailedTimer
 		f.cause, f.follows = t.causeOf(f.Trigger, gaps), f.Trigger.impliedBy()

@@ -115,6 +115,12 @@ var _ = Describe("On the virtual clock", Label("conformance", "time"), func() {
 		})
 	}
 
+	itAhead("a timer that a restart loses is one finding, although a kill loses it too", func(t *trial) {
+		i := showing("renewal-waits-in-full")
+		i.habits, i.runs = "server-side-apply", append(i.runs, operator.Run{Order: "time passes", Fault: "kill after patch of Secret .*demo-token, 2nd time"})
+		t.Expect(t.explore(byDefault(i)).Findings).To(ConsistOf(aFinding(result.LostTrigger, "Time passes after a restart", "Seen in 2 runs")))
+	})
+
 	itAhead("a failure at a stop is held before the restart that mends it", func(t *trial) {
 		var window corev1.ConfigMap
 		hold := func(o *campaign.Options) {
