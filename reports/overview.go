@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/spelling"
@@ -123,9 +124,24 @@ func (p printer) coverage(r *result.Report) {
 		counts = append(counts, strings.ToLower(row.Name)+" "+doneOfPlanned(row.Coverage))
 	}
 	p.list("Reached: ", counts)
+	if text := trialsOf(r); text != "" {
+		p.paragraph(bold, "Beside the runs: ", text)
+	}
 	if text := shortfall(r); text != "" {
 		p.paragraph(yellow, "Too few runs: ", text)
 	}
+}
+
+func trialsOf(r *result.Report) string {
+	var trials int
+	var seconds float64
+	for _, sample := range r.Edits {
+		trials, seconds = trials+sample.Trials, seconds+sample.TrialSeconds
+	}
+	if trials == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s of edits, which took %s in all.", spelling.Count(trials, "trial"), brief(time.Duration(seconds*float64(time.Second))))
 }
 
 // showsCoverage is false where all that the user wrote was run, which the summary says well enough.

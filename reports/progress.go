@@ -36,7 +36,9 @@ type Progress struct {
 	finished int
 	// firstEnded is when the first run did.
 	firstEnded time.Time
-	outcomes   map[result.Outcome]int
+	// budget is 0 if there is none.
+	budget   time.Duration
+	outcomes map[result.Outcome]int
 }
 
 var _ result.Progress = (*Progress)(nil)
@@ -77,6 +79,9 @@ func (p *Progress) Finished(run result.Run) {
 
 // SaveTo has the replay file of each finding written as soon as it is found.
 func (p *Progress) SaveTo(drafts *Drafts) { p.drafts = drafts }
+
+// EndWithin keeps the time left from being more than a budget has.
+func (p *Progress) EndWithin(budget time.Duration) { p.update(func() { p.budget = budget }) }
 
 // Found prints a finding.
 func (p *Progress) Found(finding result.Finding) {
@@ -163,5 +168,9 @@ func (p *Progress) timeLeft() time.Duration {
 		return 0
 	}
 	pace := time.Since(p.firstEnded) / time.Duration(p.finished-1)
-	return (pace * time.Duration(p.planned-p.finished)).Round(5 * time.Second)
+	left := pace * time.Duration(p.planned-p.finished)
+	if p.budget > 0 {
+		left = min(left, p.budget-time.Since(p.began))
+	}
+	return left.Round(5 * time.Second)
 }

@@ -36,9 +36,20 @@ type baseline struct {
 	err   error
 }
 
+// baselineKey has the clock, since a run on one says nothing of a run on the other.
+func (c *campaign) baselineKey(name string, spec scenario.Spec) string {
+	return fmt.Sprint(name, " ", plan.Digest(spec), c.isVirtual())
+}
+
+func (c *campaign) forgetBaseline(name string, spec scenario.Spec) {
+	key := c.baselineKey(name, spec)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.baselines, key)
+}
+
 func (c *campaign) baselineFor(name string, spec scenario.Spec) *baseline {
-	// A run on one clock says nothing of one on the other.
-	key := fmt.Sprint(name, " ", plan.Digest(spec), c.isVirtual())
+	key := c.baselineKey(name, spec)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.baselines[key] == nil {

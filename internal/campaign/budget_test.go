@@ -79,6 +79,15 @@ var _ = Describe("A plan that is cut short", func() {
 		}
 	})
 
+	It("ends a run that would outlast the deadline, and leaves it out", func(ctx context.Context) {
+		hasty := options("plain")
+		hasty.Budget, hasty.Clock = 10*time.Second, result.RealClock
+		report := run(ctx, `
+ steps: [{apply: `+value+`}, {apply: `+source+`}, {wait: 1h}]`+expectCopy, hasty)
+		Expect(report.LeftOut).To(ConsistOf(HaveField("Message", "the budget ran out")))
+		Expect(report).To(And(HaveField("Interrupted", false), WithTransform((*result.Report).ExitStatus, Equal(result.ExitInconclusive))))
+	})
+
 	It("counts the sweep of a scenario that it never began", func(ctx context.Context) {
 		hasty := options("plain")
 		hasty.Budget = time.Nanosecond

@@ -40,9 +40,13 @@ type Options struct {
 	Horizon time.Duration
 	// Clock is that of processes. Default: virtual wherever that works.
 	Clock result.Clock
-	// Budget is the time after which no planned run is started. Default: none.
+	// Budget is the deadline of the campaign. Only the reference run and the repeats of a failure outlast it. Default: none.
 	Budget time.Duration
-	Shard  result.Shard
+	// Soak is how long an exploration goes on after its plan, with sequences of changes and faults. The budget does not cover it.
+	Soak time.Duration
+	// Sequences are the numbers of those to make in its place.
+	Sequences []int
+	Shard     result.Shard
 	// Only narrows the planned runs. An exploration makes its reference run all the same, and reports it unless it passes. Default: all.
 	Only func(plan.Run) bool
 	// Bases narrows the runs that an exploration derives faults from. Each is made for its trace, whatever Only says. Default: all.
@@ -83,8 +87,11 @@ func DefaultJobs() int { return min(4*runtime.GOMAXPROCS(0), 16) }
 
 type campaign struct {
 	Options
-	began time.Time
-	gate  *gate
+	began  time.Time
+	gate   *gate
+	budget *budget
+	// hasBegun is done once the first execution has its server.
+	hasBegun sync.Once
 	// secrets masks all that leaves the campaign.
 	secrets *secrets
 	// abort ends the campaign because of bad input or a broken machine.
@@ -182,7 +189,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 		sightings: map[string]*sighting{}, explained: map[string][]*judge.Failure{},
 		dueFields: map[*edits.Field]string{}, uncompared: map[state.Place]string{},
 	}
-	c.secrets = newSecrets(options)
+	c.budget, c.secrets = newBudget(c.began, c.Budget), newSecrets(options)
 	c.Progress = c.secrets.progress(options.Progress)
 	c.checkSettings()
 	c.chooseClock()
@@ -227,7 +234,7 @@ func (c *campaign) wants(run plan.Run) bool { return c.Only == nil || c.Only(run
 func (c *campaign) work(ctx context.Context, e *entry) {
 	switch {
 	case ctx.Err() != nil:
-	case c.overBudget() && !c.isReference(e.Run):
+	case c.budget.isSpent() && !c.isReference(e.Run):
 		c.leaveOut(e, outOfBudget, errOverBudget.Error())
 	case c.Manual != nil && c.wants(e.Run):
 		c.makeByHand(ctx, e)
@@ -247,9 +254,7 @@ func (c *campaign) list(ctx context.Context, e *entry) {
 }
 
 // hasEnded reports whether no more runs are to be started.
-func (c *campaign) hasEnded(ctx context.Context) bool { return ctx.Err() != nil || c.overBudget() }
-
-func (c *campaign) overBudget() bool { return c.Budget > 0 && time.Since(c.began) > c.Budget }
+func (c *campaign) hasEnded(ctx context.Context) bool { return ctx.Err() != nil || c.budget.isSpent() }
 
 func (c *campaign) leaveOut(e *entry, why omission, message string) {
 	e.omission = why

@@ -38,7 +38,7 @@ func (c *campaign) reachedBase(derived []*entry, families ...scenario.Sweep) {
 func (c *campaign) missedBase(base plan.Run, families ...scenario.Sweep) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(families) > 0 && c.overBudget() {
+	if len(families) > 0 && c.budget.isSpent() {
 		c.unswept = append(c.unswept, base.ID)
 	}
 	for _, family := range families {

@@ -27,7 +27,8 @@ type deriver struct {
 // base is a run without a fault, and what it showed if faults are to be planned from it.
 type base struct {
 	plan.Run
-	seen *judge.Observation
+	seen    *judge.Observation
+	hasNote bool
 }
 
 // recorded returns a base as it is to be planned from, by all that is now known to vary.

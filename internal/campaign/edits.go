@@ -61,6 +61,7 @@ func (l *lab) search() {
 	l.c.edited = append(l.c.edited, result.Edited{
 		Object: l.key().Path(), Fields: len(l.editor.Fields) + len(l.editor.Valueless), Edited: len(outcome.Edited),
 		Valueless: l.editor.Valueless, Refused: edits.Names(outcome.Refused), Unfit: edits.Names(outcome.Unfit),
+		Trials: l.cost.runs, TrialSeconds: l.cost.took.Seconds(),
 	})
 }
 

@@ -17,10 +17,7 @@ import (
 // longQuiet is the subject.quiet beyond which a run spends most of its time waiting.
 const longQuiet = 500 * time.Millisecond
 
-var (
-	errServerDied = errors.New("the API server died during the run, and was replaced")
-	errOverBudget = errors.New("the budget ran out")
-)
+var errServerDied = errors.New("the API server died during the run, and was replaced")
 
 // knowledge is what the runs of one scenario have shown of the controller.
 type knowledge struct {
@@ -85,6 +82,11 @@ func (r request) priority() priority {
 	return urgent
 }
 
+// yields reports whether the deadline of the budget ends it, since no verdict and no person waits for it.
+func (r request) yields() bool {
+	return (r.planned || r.Pace == run.Hurried || r.teachesNothing) && r.Hold == nil && r.Ask == nil
+}
+
 // execute executes a spec on a server of its own, and learns from it.
 func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
 	if req.Launcher == nil {
@@ -101,6 +103,11 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 		req.Listen, end = c.follow(req.shownAs)
 		defer end()
 	}
+	if req.yields() {
+		var release func()
+		ctx, release = c.budget.bound(ctx)
+		defer release()
+	}
 	for retried := false; ; {
 		seen, alone, err := c.executeOnce(ctx, name, spec, req)
 		var notStarted *run.NotStarted
@@ -112,7 +119,9 @@ func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec,
 					k.learn(seen)
 				}
 			})
-		case ctx.Err() != nil, errors.Is(err, errOverBudget), errors.Is(err, run.ErrHeld), run.BlamesSteps(err):
+		case ctx.Err() != nil:
+			err = context.Cause(ctx)
+		case errors.Is(err, errOverBudget), errors.Is(err, run.ErrHeld), run.BlamesSteps(err):
 		case c.fallsBack(err):
 			req.planned = false
 			continue
@@ -145,7 +154,7 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	defer leave()
 	alone = c.gate.isNarrow()
 	c.withKnowledge(name, func(k *knowledge) { err = k.notStarted })
-	if req.planned && c.overBudget() {
+	if req.planned && c.budget.isSpent() {
 		err = errOverBudget
 	}
 	if err != nil {
@@ -164,7 +173,7 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 		return nil, alone, err
 	}
 	defer c.Pool.Release(server)
-	c.phase("running")
+	c.hasBegun.Do(func() { c.phase("running") })
 
 	spec = c.effective(spec)
 	options := req.Options
@@ -189,9 +198,12 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 		options.Waiting("")
 	}
 	seen, err = run.Run(ctx, server, spec, options)
+	if err == nil {
+		c.budget.count(seen.Took)
+	}
 	if err == nil && (!seen.Waited || seen.Virtual) {
 		c.mu.Lock()
-		c.pace.runs, c.pace.took = c.pace.runs+1, c.pace.took+seen.Took
+		c.pace.add(seen.Took)
 		c.mu.Unlock()
 	}
 	if ctx.Err() != nil {

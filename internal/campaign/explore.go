@@ -82,6 +82,7 @@ func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-ch
 		faults.open(ctx)
 	})
 	s.run()
+	faults.soak(ctx)
 	if kinds := faults.sweeper.SampledKinds(); len(kinds) > 0 {
 		c.warn("The controller handles many objects of these kinds at once, so the requests for only a sample were struck: " + strings.Join(kinds, ", ") + ".")
 	}

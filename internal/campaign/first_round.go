@@ -10,17 +10,11 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// pace is how long some runs took in all.
-type pace struct {
-	runs int
-	took time.Duration
-}
-
 // timeFor guesses how long so many planned runs would take, with their baselines.
 func (c *campaign) timeFor(runs int) time.Duration {
 	const executionsPerRun = 1.5
 	atOnce := min(c.Jobs, 2*runtime.GOMAXPROCS(0))
-	return time.Duration(float64(c.pace.took) / float64(max(c.pace.runs, 1)) * executionsPerRun * float64(runs) / float64(atOnce))
+	return time.Duration(float64(c.pace.mean()) * executionsPerRun * float64(runs) / float64(atOnce))
 }
 
 func (e *entry) isJudged() bool {
@@ -39,7 +33,7 @@ func (c *campaign) measureFirstRound(report *result.Report) {
 	}
 	for field, name := range c.dueFields {
 		isEdited := func(e *entry) bool { return e.omission != outOfBudget && slices.Contains(e.fields, field) }
-		if c.overBudget() && !slices.ContainsFunc(c.planned, isEdited) {
+		if c.budget.hasRunOut() && !slices.ContainsFunc(c.planned, isEdited) {
 			due = append(due, result.Due{Part: result.DueField, What: name})
 		}
 	}

@@ -231,7 +231,7 @@ func (c *campaign) shrink(ctx context.Context, w example) (simplest, proving *pl
 	}
 	tries, last := 0, w.failure
 	shrunk := c.shrinker(w.run, func(candidate plan.Run) bool {
-		if tries++; tries > maxShrinks || c.hasEnded(ctx) {
+		if tries++; tries > maxShrinks || ctx.Err() != nil || !c.budget.allowsShrinking() {
 			return false
 		}
 		got, _ := c.makeOnce(ctx, candidate, request{Options: run.Options{Pace: run.Hurried}})

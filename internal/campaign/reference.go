@@ -63,7 +63,7 @@ func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
 	if v.seen == nil || v.Fails() || len(v.Failures) > 0 && !isClean(v.seen, v.goal.Noise) {
 		return b
 	}
-	b.seen = v.seen
+	b.seen, b.hasNote = v.seen, len(v.Failures) > 0
 	// The same steps are the baseline of each fault, whatever a fresh create makes of them.
 	for _, place := range v.LeftToHistory(len(run.Spec.Steps) > 1) {
 		b.Spec.Compare.Ignore = append(slices.Clip(b.Spec.Compare.Ignore), scenario.Ignore{Object: plan.RefTo(place.Alias), Field: place.Field})

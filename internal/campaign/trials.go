@@ -36,6 +36,7 @@ type trials struct {
 	noise state.Noise
 	// repeated has the places for whose sake a fresh create has been repeated.
 	repeated map[state.Place]bool
+	cost     pace
 }
 
 // begin reports whether the sample works beside the objects that its edits need.
@@ -65,7 +66,13 @@ func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observa
 	if t.usual != nil {
 		options.Glance = min(options.Glance, max(shortestGlance, 2*t.usual.End.At))
 	}
-	return t.c.execute(t.ctx, plan.ExploreName, spec, request{Options: options})
+	seen, err := t.c.execute(t.ctx, plan.ExploreName, spec, request{Options: options})
+	if err == nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.cost.add(seen.Took)
+	}
+	return seen, err
 }
 
 // fresh makes each create once. It returns nil for one that could not be made.

@@ -91,6 +91,9 @@ func (c *campaign) conclude(e *entry, v verdict, err error) {
 
 func (c *campaign) passIfStruck(e *entry, v verdict) {
 	for _, fault := range v.seen.Unfired {
+		if e.Family == plan.FamilySoak && len(v.seen.Fired) > 0 {
+			break // One fault may spare the request that another waits for.
+		}
 		if e.Derived {
 			c.leaveOut(e, impossible, "the controller did not make the request again, so the fault had nothing to strike")
 			return

@@ -11,7 +11,7 @@ import (
 )
 
 // choosesRuns are the flags that say which runs are made and what is shown of them, and not what a run does.
-var choosesRuns = []string{"only", "list", "hold", "manual", "verbose", "shard", "budget", "min-coverage", "out", "jobs"}
+var choosesRuns = []string{"only", "list", "hold", "manual", "verbose", "shard", "budget", "soak", "min-coverage", "out", "jobs"}
 
 // arguments returns the command line that plans the same runs again, up to COMMAND. It names variables and secret values, and does not give them.
 func (inv invocation) arguments(cmd *cobra.Command) []string {

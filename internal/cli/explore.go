@@ -41,6 +41,7 @@ func newExplore(parts Parts) *cobra.Command {
 	set.StringArrayVar(&given.Webhooks, "webhooks", nil, "point the webhook configurations in `PATH` at the controller; repeatable")
 	set.StringVar(&given.Workloads, "workloads", "", "`MODE` real gives workloads Pods, ready only marks them ready, and manual does neither (default real, if the controller needs it)")
 	f.register(cmd)
+	set.DurationVar(&f.soak, "soak", 0, "after the plan, try seeded sequences of several changes and faults for this long")
 	set.StringArrayVar(&given.UpgradeFromInstall, "upgrade-from-install", nil, "give the previous version the CRDs and roles in `PATH`; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stray, command := splitArgs(cmd, args)
@@ -52,6 +53,9 @@ func newExplore(parts Parts) *cobra.Command {
 		}
 		if len(suites) > 0 && f.upgradeFrom != "" {
 			return errors.New("--upgrade-from is for an exploration of --manifests, and not of a kuttl suite")
+		}
+		if f.soak != 0 && (len(suites) > 0 || f.list || f.manual) {
+			return errors.New("--soak is for an exploration of --manifests, and takes no kuttl suite, --list or --manual")
 		}
 		if err := f.validate(cmd); err != nil {
 			return err
@@ -76,7 +80,7 @@ func newExplore(parts Parts) *cobra.Command {
 			}
 			return invocation{completer: c, carry: cases.explore}.perform(cmd, parts)
 		}
-		if err := f.only.check(config.UpgradeFrom != ""); err != nil {
+		if err := f.only.check(config.UpgradeFrom != "", f.soak > 0); err != nil {
 			return err
 		}
 		exploration, _, err := c.loadExploration()

@@ -31,7 +31,7 @@ type flags struct {
 	config, out, shard, upgradeFrom, clock               string
 	jobs                                                 int
 	seed                                                 int64
-	within, horizon, budget                              time.Duration
+	within, horizon, budget, soak                        time.Duration
 	env                                                  []string
 	minCoverage                                          minCoverage
 	only                                                 patterns
@@ -63,7 +63,7 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.DurationVar(&f.within, "within", 0, "a strict deadline to converge after the last step or fault (default 10m, or 33s on the real clock)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
 	set.StringVar(&f.clock, "clock", "", "give the controller a `virtual` or the real clock (default virtual, wherever that works)")
-	set.DurationVar(&f.budget, "budget", 0, "start no run after this time, and report what was left out")
+	set.DurationVar(&f.budget, "budget", 0, "end within this time, and report what was left out")
 	f.minCoverage.register(cmd)
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")
 	set.StringArrayVar(&f.env, "env", nil, "add `NAME=VALUE` to the controller's environment, or NAME from your own; repeatable")
@@ -74,7 +74,7 @@ func (f *flags) register(cmd *cobra.Command) {
 }
 
 func (f *flags) validate(cmd *cobra.Command) (err error) {
-	for _, name := range []string{"within", "horizon", "budget"} {
+	for _, name := range []string{"within", "horizon", "budget", "soak"} {
 		if value, _ := cmd.Flags().GetDuration(name); cmd.Flags().Changed(name) && value <= 0 {
 			return fmt.Errorf("--%s must be above zero, such as 30s", name)
 		}

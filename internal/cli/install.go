@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/project"
@@ -100,6 +101,7 @@ type completer struct {
 	flags   *flags
 	config  *project.Config
 	command []string
+	began   time.Time
 
 	// objects are the project's install. It is read only if a spec needs it.
 	objects scenario.Objects
@@ -127,7 +129,7 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 		command = config.Command
 	}
 	reader := installReader{helm: parts.Helm, kubeVersion: config.KubernetesVersion}
-	c := &completer{installReader: reader, flags: f, config: config, command: command}
+	c := &completer{installReader: reader, flags: f, config: config, command: command, began: time.Now()}
 	c.library().Set, c.library().SkipsInstall = config.Set, len(f.install.paths) > 0
 	if config.Kind != "" {
 		c.library().NoteFile(cmp.Or(f.config, project.FileName))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -75,6 +76,7 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 
 	progress := reports.NewProgress(cmd.ErrOrStderr())
 	progress.SaveTo(folder)
+	progress.EndWithin(options.Budget)
 	inv.attend(&options, progress, folder, newConsole(progress.Say, cmd.InOrStdin(), assets))
 	selected := f.only.narrow(&options)
 	report, failure := inv.carry(ctx, options)
@@ -141,8 +143,12 @@ func (inv invocation) options() (options campaign.Options, err error) {
 	f := inv.flags
 	options = campaign.Options{
 		Jobs: cmp.Or(f.jobs, inv.config.Jobs, campaign.DefaultJobs()), Seed: f.seed,
-		Within: f.within, Horizon: f.horizon, Budget: f.budget, Accept: map[string]string{}, Lists: f.list,
+		Within: f.within, Horizon: f.horizon, Soak: f.soak, Accept: map[string]string{}, Lists: f.list,
 		Clock: result.Clock(inv.config.Clock),
+	}
+	if f.budget > 0 {
+		// Reading the input counts too, and fetching a server does not.
+		options.Budget = max(f.budget-time.Since(inv.began), time.Nanosecond)
 	}
 	if !inv.config.SelfContained {
 		options.Library, options.Out = inv.library(), f.out

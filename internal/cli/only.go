@@ -19,13 +19,15 @@ import (
 type patterns []string
 
 // check finds what can match nothing. Every ID has a space, so one word is a family.
-func (only patterns) check(hasPrevious bool) error {
+func (only patterns) check(hasPrevious, soaks bool) error {
 	for _, pattern := range only {
 		switch {
 		case !strings.ContainsAny(pattern, " *") && !slices.Contains(plan.Families, pattern):
 			return fmt.Errorf("--only %s is neither the ID of a run nor a family; %s", pattern, spelling.Hint(pattern, plan.Families...))
 		case pattern == plan.FamilyUpgrades && !hasPrevious:
 			return errors.New("--only upgrades needs --upgrade-from")
+		case pattern == plan.FamilySoak && !soaks:
+			return errors.New("--only soak needs --soak, with the time to spend on it")
 		}
 	}
 	return nil
@@ -43,6 +45,15 @@ func (only patterns) narrow(options *campaign.Options) *selection {
 	s, shard := &selection{patterns: only}, options.Shard
 	if len(only) == 0 {
 		return s
+	}
+	for _, pattern := range only {
+		if number := plan.SequenceOf(pattern); number > 0 {
+			options.Sequences = append(options.Sequences, number)
+		}
+	}
+	if options.Soak > 0 && len(options.Sequences) == 0 {
+		// The patterns narrow the plan, and the soak is asked for beside that.
+		only = append(slices.Clip(only), plan.FamilySoak)
 	}
 	options.Alone = !slices.ContainsFunc(only, func(pattern string) bool { return !plan.IsID(pattern) })
 	options.Bases = func(run plan.Run) bool { return slices.ContainsFunc(only, run.MayLeadTo) }

@@ -25,6 +25,17 @@ var _ = Describe("The review of a reference run", func() {
 		}}))
 	})
 
+	It("lists a child of the user's Deployment, and not its Pod", func() {
+		const owned = `metadata: {name: web, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, controller: true}]}`
+		made := []string{`{apiVersion: v1, kind: ConfigMap, ` + owned + `}`, `{apiVersion: v1, kind: Pod, ` + owned + `}`}
+		seen := ended(made...)
+		for _, text := range made {
+			seen.Events = append(seen.Events, trace.Event{Type: trace.Request, Verb: "update", Object: key(text), Code: 200})
+		}
+		seen.Inputs = nil
+		Expect(review(seen).Created).To(ConsistOf("ConfigMap/web"))
+	})
+
 	It("only warns of an object that waits beside one that is healthy", func() {
 		other := app("b", "True", "Done")
 		seen := ran(moment(waiting, other), moment(waiting, other), trace.Input{Object: key(other), Action: trace.Created})

@@ -187,7 +187,7 @@ func (t *judged) triggerOfFault(fault chaos.Fault) Trigger {
 		kind, verb = cmp.Or(kind, t.Events[i].Object.Kind), cmp.Or(verb, t.Events[i].Verb)
 	}
 	trigger := Trigger{rank: rankFault, family: byFault, kind: cmp.Or(fault.Match.External, kind, "any kind")}
-	trigger.means, trigger.verb = meansOf(fault), verb
+	trigger.means, trigger.verb, trigger.guessed = meansOf(fault), verb, t.hasSeveralFaults()
 	if fault.Match.Subresource != "" && fault.Match.Subresource != "none" {
 		trigger.kind += "/" + fault.Match.Subresource
 	}
@@ -197,6 +197,10 @@ func (t *judged) triggerOfFault(fault chaos.Fault) Trigger {
 	}
 	trigger.Text = fault.Type.Definition().Trigger(fault, request, trigger.kind)
 	return trigger
+}
+
+func (t *judged) hasSeveralFaults() bool {
+	return len(slices.DeleteFunc(slices.Clone(t.spec.Steps), func(step scenario.Step) bool { return step.Fault == nil && step.Stop == nil })) > 1
 }
 
 func (t *judged) wasDownAt(step int) bool {

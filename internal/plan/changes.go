@@ -10,7 +10,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-const childrenPerKind = 3
+const (
+	childrenPerKind = 3
+
+	whileDown        = "while down"
+	whileWatchIsDown = "while its watch is down"
+)
 
 // change is a sort of change. The most promising come first.
 type change int
@@ -98,7 +103,7 @@ func (c *changes) tamper(reference *trace.Recording) {
 // Unseen returns a change made while the controller is down, and while its watch of the changed kind is.
 func Unseen(base Base) []Run {
 	steps := base.Spec.Steps
-	down := Derive(base.Run, string(scenario.SweepDown), "while down", WhileDown(steps, 0, len(steps)))
+	down := Derive(base.Run, string(scenario.SweepDown), whileDown, WhileDown(steps, 0, len(steps)))
 	for _, input := range base.Seen.Inputs {
 		if input.Step != 1 {
 			continue
@@ -107,7 +112,7 @@ func Unseen(base Base) []Run {
 		down.target = fmt.Sprint(kind, " ", input.Action, " while down")
 		if base.Seen.Requested(input.Object.GroupKind(), "watch") {
 			p := point{step: 1, fault: chaos.Fault{Type: chaos.Relist, Match: chaos.Match{Kind: kind}}}
-			relist := Derive(base.Run, string(scenario.SweepRelist), "while its watch is down", p.strike(steps))
+			relist := Derive(base.Run, string(scenario.SweepRelist), whileWatchIsDown, p.strike(steps))
 			relist.target = p.target()
 			return []Run{down, relist}
 		}

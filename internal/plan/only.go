@@ -10,8 +10,8 @@ import (
 
 // Families are those of an exploration's runs.
 var Families = []string{
-	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyUpgrades, FamilyPods, FamilyControllers, FamilyTime, string(scenario.SweepDown),
-	string(scenario.SweepRelist), string(scenario.SweepError), string(scenario.SweepKill), string(scenario.SweepHold), string(scenario.SweepRestart),
+	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyUpgrades, FamilyPods, FamilyControllers, FamilyTime, FamilySoak,
+	string(scenario.SweepDown), string(scenario.SweepRelist), string(scenario.SweepError), string(scenario.SweepKill), string(scenario.SweepHold), string(scenario.SweepRestart),
 }
 
 // Matches reports whether a pattern, in which * stands for any characters, is the run's ID or its family.
@@ -30,7 +30,12 @@ func (r Run) StandsFor(pattern string) bool {
 // MayLeadTo reports whether a run that is derived from this one may match a pattern.
 // Each fault goes to the first base that shows it, so only a whole ID, which names that base, can do without the others.
 func (r Run) MayLeadTo(pattern string) bool {
+	if SequenceOf(pattern) > 0 {
+		pattern = FamilySoak
+	}
 	switch pattern {
+	case FamilySoak:
+		return r.group == FamilyChanges
 	case FamilyOrders, FamilyChanges:
 		return false
 	case FamilyEdits:

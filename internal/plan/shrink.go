@@ -66,6 +66,9 @@ func (s *shrinking) shrink() Run {
 		spec.Expect = nil
 		s.trySpec(spec)
 	}
+	if s.run.group == FamilySoak {
+		s.dropFaults()
+	}
 	s.dropSteps()
 	s.giveSteps()
 	s.dropFields()
@@ -105,6 +108,19 @@ func (s *shrinking) isChecked(i int) bool {
 }
 
 func isCheck(step scenario.Step) bool { return step.Expect != nil || step.Exec != nil }
+
+// dropFaults leaves those of a sequence's faults that are needed. A stop goes together with its start.
+func (s *shrinking) dropFaults() {
+	for i, step := range slices.Backward(s.steps()) {
+		if step.Fault != nil {
+			s.try(s.run.Spec.Given, s.stepsWithout(i))
+		} else if step.Stop != nil {
+			steps := s.stepsWithout(i)
+			start := i + slices.IndexFunc(steps[i:], func(later scenario.Step) bool { return later.Start != nil })
+			s.try(s.run.Spec.Given, slices.Delete(steps, start, start+1))
+		}
+	}
+}
 
 func (s *shrinking) dropSteps() {
 	for i, step := range slices.Backward(s.steps()) {

@@ -66,7 +66,12 @@ func (e *Exploration) checkField(edit scenario.Edit) error {
 	return edit.Source.Errorf("no sample has a field %s that is edited on its own; did you mean %s?", edit.Field, closest)
 }
 
-func (e *Exploration) schemaOf(obj scenario.Object) map[string]any { return schemaIn(e.spec.CRDs, obj) }
+func (e *Exploration) schemaOf(obj scenario.Object) map[string]any {
+	if obj.Key().IsWorkload() {
+		return edits.WorkloadSchema(obj.GetKind())
+	}
+	return schemaIn(e.spec.CRDs, obj)
+}
 
 func schemaIn(crds scenario.Objects, obj scenario.Object) map[string]any {
 	for _, crd := range crds {
@@ -79,16 +84,27 @@ func schemaIn(crds scenario.Objects, obj scenario.Object) map[string]any {
 
 // reconciled returns the custom resources that the controller writes to or makes children for, one of each shape and a few of each kind.
 // If there are none, it returns those that it watches.
-func (e *Exploration) reconciled(reference *trace.Recording) (chosen scenario.Objects) {
+func (e *Exploration) reconciled(reference *trace.Recording) scenario.Objects {
 	watched := slices.DeleteFunc(e.sampledInputs(), func(obj scenario.Object) bool {
-		return e.schemaOf(obj) == nil || len(reference.Events) > 0 && !reference.Requested(obj.Key().GroupKind(), "") && !isWorkedOn(obj, reference)
+		return schemaIn(e.spec.CRDs, obj) == nil || len(reference.Events) > 0 && !reference.Requested(obj.Key().GroupKind(), "") && !isWorkedOn(obj, reference)
 	})
 	worked := slices.DeleteFunc(slices.Clone(watched), func(obj scenario.Object) bool { return !isWorkedOn(obj, reference) })
 	if len(worked) == 0 {
 		worked = watched
 	}
+	return fewOfEachKind(worked)
+}
+
+// workloads returns a few of the user's own that the controller writes to or makes children for.
+func (e *Exploration) workloads(reference *trace.Recording) scenario.Objects {
+	return fewOfEachKind(slices.DeleteFunc(e.sampledInputs(), func(obj scenario.Object) bool {
+		return !obj.Key().IsWorkload() || !isWorkedOn(obj, reference)
+	}))
+}
+
+func fewOfEachKind(objects scenario.Objects) (chosen scenario.Objects) {
 	shapes, perKind := map[string]bool{}, map[string]int{}
-	for _, obj := range worked {
+	for _, obj := range objects {
 		if kind := obj.Key().QualifiedKind(); !shapes[kind+shapeOf(obj)] && perKind[kind] < samplePerShape {
 			shapes[kind+shapeOf(obj)], chosen = true, append(chosen, obj)
 			perKind[kind]++
@@ -117,7 +133,7 @@ type Editor struct {
 
 // Editors returns one for each sample whose spec is to be edited.
 func (e *Exploration) Editors(reference *trace.Recording) (editors []*Editor) {
-	for _, obj := range e.reconciled(reference) {
+	for _, obj := range slices.Concat(e.reconciled(reference), e.workloads(reference)) {
 		options := edits.Options{Edits: e.edits, Text: OtherText, Seed: e.seed}
 		for _, other := range without(e.all(), obj) {
 			options.Others = append(options.Others, other.Unstructured)
@@ -178,7 +194,7 @@ func (d *Editor) Run(c edits.Change) Run {
 	}
 	run := d.run(d.Describe(c), replacing(d.given, before), steps...)
 	// The search has tried the fields apart already.
-	run.hasFewestEdits = true
+	run.hasFewestEdits, run.leads = true, c.Leads
 	if len(c.Fields) > 1 {
 		run.rank = 1
 	}

@@ -30,7 +30,8 @@ func (k Key) NeedsNode() bool {
 // WorkloadOf returns the workload that keeps an object. For a Deployment's Pod that is the Deployment.
 func WorkloadOf(obj *unstructured.Unstructured) (workload Key, found bool) {
 	owner := metav1.GetControllerOf(obj)
-	if owner == nil {
+	// Anything else that a workload owns is another controller's work.
+	if owner == nil || !KeyOf(obj).NeedsNode() {
 		return Key{}, false
 	}
 	workload = OwnerKey(obj, owner.APIVersion, owner.Kind, owner.Name)

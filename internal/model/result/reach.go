@@ -38,6 +38,9 @@ type Edited struct {
 	Valueless []string `json:"valueless,omitempty"`
 	Refused   []string `json:"refused,omitempty"`
 	Unfit     []string `json:"unfit,omitempty"`
+	// Trials are the quick runs that chose the values and the edits, and TrialSeconds is their time in all. No report lists them.
+	Trials       int     `json:"trials,omitempty"`
+	TrialSeconds float64 `json:"trialSeconds,omitempty"`
 }
 
 // SetAside is how often a rule kept something from being a finding.

@@ -57,6 +57,8 @@ type Change struct {
 	how string
 	// Back says that the first version is then applied again.
 	Back bool
+	// Leads says that it goes before the rest of the plan.
+	Leads bool
 }
 
 // Before is the version that the change begins with.

@@ -12,6 +12,8 @@ const (
 	maxCulprits = 12
 	// maxRecoveries is how many bad values get a run of their own.
 	maxRecoveries = 8
+	// manyFields is how many are edited as one lot. Sifting more would keep those that matter most waiting.
+	manyFields = 100
 )
 
 // Outcome is what became of a sample's fields.
@@ -29,34 +31,46 @@ type Outcome struct {
 type search struct {
 	*Sample
 	lab Lab
-	// values are those of each field that the server takes.
+	// values are those of each field that the server takes, if it has been asked.
 	values map[*Field][]any
+	vetted map[*Field]bool
 	// faulty are the fields with a run that fails. One such run is enough, so they are not edited again.
-	faulty         []*Field
-	edited, failed map[*Field]bool
+	faulty []*Field
+	edited map[*Field]bool
+	// failed have a value with which a fresh create does not work, and breaks one with which it has a bug.
+	failed, breaks map[*Field]bool
 	// bad are the changes to a value that makes the controller fail.
 	bad []Change
 }
 
 // Search plans changes of all fields, many in one run, and a run of its own for each field that the controller gets wrong.
+// The fields that the sample sets go first, then those beside them, and then the rest.
 // known are fields that have shown a bug already.
 func Search(sample *Sample, lab Lab, known []*Field) (outcome Outcome) {
-	s := &search{Sample: sample, lab: lab, faulty: known, edited: map[*Field]bool{}, failed: map[*Field]bool{}}
-	var groups [][]*Field
-	lab.DryRun(func(accepts func(*unstructured.Unstructured) bool) { groups = s.vet(accepts) })
-	first := Version{}
-	for f, values := range s.values {
-		first[f] = values[0]
+	s := &search{
+		Sample: sample, lab: lab, faulty: known,
+		values: map[*Field][]any{}, vetted: map[*Field]bool{}, edited: map[*Field]bool{}, failed: map[*Field]bool{}, breaks: map[*Field]bool{},
 	}
-	var fit []Change
-	for _, group := range groups {
-		fit = append(fit, s.fitParts(Change{to: first, Fields: group, how: "set"})...)
+	if own := s.where((*Field).IsSet); len(own) < len(s.Fields) {
+		for _, set := range s.fitting(own) {
+			set.how, set.Leads = "of the sample changed", true
+			s.examine(set)
+		}
 	}
+	near, far := s.Fields, []*Field(nil)
+	if len(near) > manyFields {
+		near = s.where(s.isNearOwn)
+		far = without(s.Fields, near)
+	}
+	fit := s.fitting(near)
 	if len(fit) == 0 {
 		fit = []Change{{}}
 	}
 	for i, set := range fit {
 		s.editAround(set, i == 0)
+	}
+	for _, set := range s.fitting(far) {
+		s.editAround(set, false)
 	}
 	s.editBlocks()
 	s.recover()
@@ -67,7 +81,7 @@ func Search(sample *Sample, lab Lab, known []*Field) (outcome Outcome) {
 			outcome.Edited = append(outcome.Edited, f)
 		case s.failed[f]:
 			outcome.Unfit = append(outcome.Unfit, f)
-		case s.values != nil && len(f.Values) > 0 && s.values[f] == nil:
+		case s.vetted[f] && len(f.Values) > 0 && s.values[f] == nil:
 			outcome.Refused = append(outcome.Refused, f)
 		}
 	}
@@ -75,12 +89,36 @@ func Search(sample *Sample, lab Lab, known []*Field) (outcome Outcome) {
 	return outcome
 }
 
+func (s *search) where(keep func(*Field) bool) []*Field {
+	return slices.DeleteFunc(slices.Clone(s.Fields), func(f *Field) bool { return !keep(f) })
+}
+
+// isNearOwn reports whether a field is in a block that the sample has.
+func (s *search) isNearOwn(f *Field) bool { return get(s.Object.Object, f.Path[:len(f.Path)-1]) != nil }
+
+// fitting returns changes that work, and that set as many of the fields as can be to their first values.
+func (s *search) fitting(fields []*Field) (fit []Change) {
+	isSettled := func(f *Field) bool { return s.failed[f] || s.breaks[f] }
+	if fields = slices.DeleteFunc(slices.Clone(fields), isSettled); len(fields) == 0 {
+		return nil
+	}
+	var groups [][]*Field
+	s.lab.DryRun(func(accepts func(*unstructured.Unstructured) bool) { groups = s.vet(fields, accepts) })
+	first := Version{}
+	for _, f := range slices.Concat(groups...) {
+		first[f] = s.values[f][0]
+	}
+	for _, group := range groups {
+		fit = append(fit, s.fitParts(Change{to: first, Fields: group, how: "set"})...)
+	}
+	return fit
+}
+
 // vet keeps the values that the server takes, and returns groups of fields whose first ones it takes together.
-func (s *search) vet(accepts func(*unstructured.Unstructured) bool) [][]*Field {
-	s.values = map[*Field][]any{}
+func (s *search) vet(fields []*Field, accepts func(*unstructured.Unstructured) bool) [][]*Field {
 	taken := func(value func(*Field) any) [][]*Field {
 		version := Version{}
-		for _, f := range s.Fields {
+		for _, f := range fields {
 			if v := value(f); v != nil {
 				version[f] = v
 			}
@@ -88,17 +126,25 @@ func (s *search) vet(accepts func(*unstructured.Unstructured) bool) [][]*Field {
 		groups, _ := sift(s.among(version), func(part []*Field) (bool, []*Field) { return accepts(s.Build(Version{}.with(version, part))), nil })
 		return groups
 	}
+	values := map[*Field][]any{}
 	for nth := range maxValues {
 		for _, f := range slices.Concat(taken(func(f *Field) any { return get(f.Values, Path{nth}) })...) {
-			s.values[f] = append(s.values[f], f.Values[nth])
+			values[f] = append(values[f], f.Values[nth])
 		}
 	}
-	return taken(func(f *Field) any { return get(s.values[f], Path{0}) })
+	groups := taken(func(f *Field) any { return get(values[f], Path{0}) })
+	if s.lab.HasEnded() {
+		return nil // A request that was cut short is no refusal.
+	}
+	for _, f := range fields {
+		s.values[f], s.vetted[f] = values[f], true
+	}
+	return groups
 }
 
 // among returns the fields that a version sets, in the schema's order.
 func (s *search) among(v Version) []*Field {
-	return slices.DeleteFunc(slices.Clone(s.Fields), func(f *Field) bool { _, isSet := v[f]; return !isSet })
+	return s.where(func(f *Field) bool { _, isSet := v[f]; return isSet })
 }
 
 // fitParts returns the parts of a change that lead to a version that works.
@@ -116,7 +162,7 @@ func (s *search) fitParts(c Change) (parts []Change) {
 			groups = append(groups, one.Fields)
 		case Breaking:
 			s.plan(one)
-			s.faulty = append(s.faulty, f)
+			s.faulty, s.breaks[f] = append(s.faulty, f), true
 		case Failing:
 			s.bad, s.failed[f] = append(s.bad, one), true
 		default:

@@ -101,6 +101,26 @@ var _ = Describe("The search", func() {
 		}
 	})
 
+	It("edits the fields that the sample sets before any other is tried, and then those beside them", func() {
+		texts := func(count int) map[string]any {
+			properties := map[string]any{}
+			for i := range count {
+				properties[fmt.Sprintf("f%d", i)] = map[string]any{"type": "string"}
+			}
+			return properties
+		}
+		spec := texts(5)
+		spec["absent"] = map[string]any{"type": "object", "properties": texts(200)}
+		obj := testobj.Parse(`{kind: App, metadata: {name: a}, spec: {f1: a, f3: b}}`)
+		m := &model{sample: edits.New(obj, withSpec(map[string]any{"properties": spec}), edits.Options{Seed: 1})}
+		outcome := edits.Search(m.sample, m, nil)
+
+		Expect(edits.Names(m.planned[0].Fields)).To(ConsistOf("spec.f1", "spec.f3"))
+		Expect(m.planned[0].Leads).To(BeTrue())
+		Expect(edits.Names(m.planned[1].Fields)).To(And(ContainElement("spec.f0"), Not(ContainElement(HavePrefix("spec.absent")))))
+		Expect(outcome.Edited).To(HaveLen(len(m.sample.Fields)))
+	})
+
 	It("blames no field for what any edit leads to", func() {
 		m := newModel(100, 0)
 		m.bad, m.invalid, m.alwaysFails = nil, nil, true

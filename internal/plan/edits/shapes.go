@@ -24,7 +24,7 @@ type shape struct {
 // shapes are tried in their order. No value keeps a Pod from running.
 var shapes = []shape{
 	{has: "accessModes resources", size: 9, value: `{"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "{n}Gi"}}}`},
-	{has: "limits requests", names: "resources", value: `{"requests": {"cpu": "{n}0m", "memory": "{memory}"}, "limits": {"cpu": "{n}00m", "memory": "{memory}"}}`},
+	{has: "limits requests", names: "resources", value: `{"requests": {"cpu": "{n}0m", "memory": "{memory}"}, "limits": {"cpu": "{cpu}", "memory": "{memory}"}}`},
 	{has: "tolerationSeconds", names: "tolerations", value: `{"key": "example.com/{name}", "operator": "Equal", "value": "{token}", "effect": "NoSchedule"}`},
 	{has: "nodeAffinity podAffinity", names: "affinity", value: `{"nodeAffinity": ` + nodeAffinity + `}`},
 	{has: "preferredDuringSchedulingIgnoredDuringExecution"},
@@ -102,7 +102,9 @@ func (i *inventor) shaped(known *shape, path Path, s schema, c choice) any {
 	name, port := fmt.Sprintf("%s-%c", i.word(path), 'a'+c.entry), 18000+4*int(checksum(path.String())%2000)
 	text := strings.NewReplacer(
 		"{name}", name, "{variable}", variable(name), "{token}", i.token(path, c.nth()), "{namespace}", i.namespace(),
-		"{n}", strconv.Itoa(c.variant+2), "{entry}", strconv.Itoa(c.entry+1), "{memory}", strconv.Itoa(320+64*c.variant)+"Mi",
+		"{n}", strconv.Itoa(c.variant+2), "{entry}", strconv.Itoa(c.entry+1),
+		// The server writes the second of each in another way.
+		"{memory}", []string{"320Mi", "1024Mi"}[c.variant%2], "{cpu}", []string{"200m", "1000m"}[c.variant%2],
 		"{port}", strconv.Itoa(port+c.nth()), "{portName}", "p"+strconv.Itoa(port+c.entry),
 	).Replace(known.value)
 	for _, kind := range []string{"Secret", "ConfigMap", "ServiceAccount", "PriorityClass"} {

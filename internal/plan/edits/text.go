@@ -68,9 +68,11 @@ var wordings = []wording{
 
 var (
 	// isKeyword matches the fields that take one of a few words, which the schema may not list.
-	isKeyword = regexp.MustCompile(`(?i)(policy|type|mode|strategy|format|protocol|scheme|operator|effect|algorithm|provider)$`)
-	quoted    = regexp.MustCompile("[\"`']([A-Za-z][A-Za-z0-9-]+)[\"`']")
-	lastDigit = regexp.MustCompile(`\d+(\D*)$`)
+	isKeyword     = regexp.MustCompile(`(?i)(policy|type|mode|strategy|format|protocol|scheme|operator|effect|algorithm|provider)$`)
+	quoted        = regexp.MustCompile("[\"`']([A-Za-z][A-Za-z0-9-]+)[\"`']")
+	isCPU         = regexp.MustCompile(`(?i)cpu`)
+	wholeQuantity = regexp.MustCompile(`^(\d{1,6})(m|[MGT]i)?$`)
+	lastDigit     = regexp.MustCompile(`\d+(\D*)$`)
 )
 
 func isQuantity(path Path, s schema) bool {
@@ -93,10 +95,32 @@ func (i *inventor) text(path Path, s schema, c choice) any {
 		}
 		candidates = append(candidates, i.unreachable(matching(s.text("pattern"), c.nth()), path, c))
 	}
-	if at := slices.IndexFunc(candidates, fits); at >= 0 {
-		return candidates[at]
+	at := slices.IndexFunc(candidates, fits)
+	if at < 0 {
+		return nil
 	}
-	return nil
+	if other := inSmallerUnit(candidates[at], isQuantity(path, s) || isCPU.MatchString(path.name(0))); c.variant == 1 && fits(other) {
+		return other
+	}
+	return candidates[at]
+}
+
+// inSmallerUnit writes a quantity as the server would not, to catch a controller that compares the texts. It returns "" for anything else.
+func inSmallerUnit(text string, mayBeBare bool) string {
+	parts := wholeQuantity.FindStringSubmatch(text)
+	if parts == nil {
+		return ""
+	}
+	number, _ := strconv.Atoi(parts[1])
+	switch unit := parts[2]; {
+	case strings.HasSuffix(unit, "i"):
+		return fmt.Sprint(1024*number, map[string]string{"Ti": "Gi", "Gi": "Mi", "Mi": "Ki"}[unit])
+	case !mayBeBare:
+		return ""
+	case unit == "m":
+		return strconv.FormatFloat(float64(number)/1000, 'f', -1, 64)
+	}
+	return fmt.Sprint(1000*number, "m")
 }
 
 func (i *inventor) likeliest(path Path, s schema, c choice) (candidates []string) {
