@@ -17,7 +17,7 @@ const (
 	eraseLine = "\r\x1b[K"
 	// logPace is how often the counts are printed where no line can be kept up to date.
 	logPace = 15 * time.Second
-	// leastForEstimate is how many runs have to have ended for their pace to tell anything.
+	// leastForEstimate is how many runs have to have ended, and to be left, for their pace to tell anything.
 	leastForEstimate = 10
 )
 
@@ -164,7 +164,7 @@ func (p *Progress) status() string {
 
 // timeLeft is that for the runs that are planned so far, or 0 if there is no telling.
 func (p *Progress) timeLeft() time.Duration {
-	if p.finished < leastForEstimate || p.outcomes[result.Skipped] > p.finished/2 {
+	if min(p.finished, p.planned-p.finished) < leastForEstimate || p.outcomes[result.Skipped] > p.finished/2 {
 		return 0
 	}
 	pace := time.Since(p.firstEnded) / time.Duration(p.finished-1)

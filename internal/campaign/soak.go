@@ -3,12 +3,10 @@ package campaign
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
@@ -28,29 +26,29 @@ func (d *deriver) soak(ctx context.Context) {
 	}
 	c.budget.lift()
 	for _, number := range c.Sequences {
-		sequence := soak.Sequence(number)
-		d.add(sequence.Plain, func() { d.makeSequence(ctx, number, sequence) })
+		run, _ := soak.Sequence(number)
+		d.add(run, func() { d.makeSequence(ctx, number, run) })
 	}
 	until := time.Now().Add(c.Soak)
 	var last atomic.Int64
-	var addNext func()
-	addNext = func() {
-		d.add(plan.Run{}, func() {
-			if ctx.Err() != nil || time.Now().After(until) {
-				return
+	var makeNext func()
+	makeNext = func() {
+		switch number := int(last.Add(1)); {
+		case ctx.Err() != nil, time.Now().After(until):
+		case number > plan.MaxSequences:
+			c.warn(fmt.Sprintf("The soak ended early, at its limit of %d sequences. Another --seed gives others.", plan.MaxSequences))
+		default:
+			// A known bug would hide what the faults do together.
+			if run, hasKnownBug := soak.Sequence(number); !hasKnownBug {
+				d.makeSequence(ctx, number, run)
 			}
-			if number := int(last.Add(1)); number <= plan.MaxSequences {
-				d.makeSequence(ctx, number, soak.Sequence(number))
-				addNext()
-			} else {
-				c.warn(fmt.Sprintf("The soak ended early, at its limit of %d sequences. Another --seed gives others.", plan.MaxSequences))
-			}
-		})
+			d.add(plan.Run{}, makeNext)
+		}
 	}
 	if len(c.Sequences) == 0 {
-		c.phase("soaking for " + spelling.Span(c.Soak))
+		c.phase("soaking until " + until.Format(time.TimeOnly))
 		for range c.Jobs {
-			addNext()
+			d.add(plan.Run{}, makeNext)
 		}
 	}
 	d.run()
@@ -76,26 +74,11 @@ func (c *campaign) failedRuns() (failed []plan.Run) {
 	return failed
 }
 
-// makeSequence adds the faults only if the changes pass without them.
-func (d *deriver) makeSequence(ctx context.Context, number int, sequence plan.Sequence) {
-	c := d.c
-	work := func(run plan.Run) {
-		for _, e := range c.admit(d.unknown([]plan.Run{run})) {
-			e.place = soakPlace + number
-			c.work(ctx, e)
-		}
-	}
-	// A night's baselines would fill the memory.
-	defer c.forgetBaseline(plan.ExploreName, plan.Plain(sequence.Plain.Spec))
-	work(sequence.Plain)
-	isWanted := slices.Contains(c.Sequences, number) || !sequence.HasKnownBug && c.wants(sequence.WithFaults(sequence.Plain))
-	if !isWanted || !sequence.Plain.InShard(c.Shard, 0) {
-		return
-	}
-	if b := c.baseOf(ctx, sequence.Plain); b.seen != nil {
-		faulted := sequence.WithFaults(b.Run)
-		if work(faulted); faulted.Spec.Baseline != nil {
-			c.forgetBaseline(plan.ExploreName, faulted.BaselineSpec())
-		}
+func (d *deriver) makeSequence(ctx context.Context, number int, run plan.Run) {
+	for _, e := range d.c.admit(d.unknown([]plan.Run{run})) {
+		e.place = soakPlace + number
+		d.c.work(ctx, e)
+		// A night's baselines would fill the memory.
+		d.c.forgetBaseline(run.Scenario, run.BaselineSpec())
 	}
 }

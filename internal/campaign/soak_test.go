@@ -37,6 +37,6 @@ var _ = Describe("A soak", func() {
 	It("passes the same controller without the bug", func(ctx context.Context) {
 		report := soak(ctx, "random")
 		expectPassed(report)
-		Expect(familiesOf(report)[plan.FamilySoak].Done).To(Equal(4))
+		Expect(familiesOf(report)[plan.FamilySoak].Done).To(Equal(2))
 	})
 })

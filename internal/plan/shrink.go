@@ -66,7 +66,7 @@ func (s *shrinking) shrink() Run {
 		spec.Expect = nil
 		s.trySpec(spec)
 	}
-	if s.run.group == FamilySoak {
+	if s.run.Family == FamilySoak {
 		s.dropFaults()
 	}
 	s.dropSteps()

@@ -20,11 +20,10 @@ const (
 	// MaxSequences bounds a soak, whose report lists every run.
 	MaxSequences = 20_000
 
-	withFaults = "with faults"
 	// maxChanges is per sequence, maxFaults per change, and maxFailures per request.
 	maxChanges, maxFaults, maxFailures = 4, 3, 3
-	// realRest lets a back-off end where time is not free.
-	realRest = 2 * time.Second
+	// freeRest lets a controller's own timers finish one change before the next. realRest does for a back-off where time is not free.
+	freeRest, realRest = 11 * time.Minute, 2 * time.Second
 )
 
 // Soak makes up sequences from changes that pass alone. Each depends only on those, the seed and its number.
@@ -39,8 +38,8 @@ type Soak struct {
 
 type soakedChange struct {
 	Run
-	// back leads to the inputs of the reference run again.
-	back   []scenario.Step
+	// back are the inputs that it changes, as the reference run has them.
+	back   scenario.Objects
 	faults []point
 }
 
@@ -49,7 +48,7 @@ func (e *Exploration) Soak(bases []Base, failed []Run, jumps bool) *Soak {
 	s := &Soak{exploration: e, jumps: jumps, failed: map[string]bool{}}
 	for _, base := range bases {
 		if base.group == FamilyChanges && e.GivesAll(base.Spec) {
-			s.changes = append(s.changes, soakedChange{base.Run, e.stepsBack(base.Run), combinable(base)})
+			s.changes = append(s.changes, soakedChange{base.Run, e.changedBy(base.Run), combinable(base)})
 		}
 	}
 	for _, run := range failed {
@@ -61,12 +60,11 @@ func (e *Exploration) Soak(bases []Base, failed []Run, jumps bool) *Soak {
 	return s
 }
 
-func (e *Exploration) stepsBack(run Run) []scenario.Step {
+func (e *Exploration) changedBy(run Run) scenario.Objects {
 	if run.change != updated && run.change != valuesChanged && run.change != deleted {
 		return nil
 	}
-	changed := without(e.inputs, untouched(e.inputs, run.Spec.Steps)...)
-	return []scenario.Step{apply(changed...)}
+	return without(e.inputs, untouched(e.inputs, run.Spec.Steps)...)
 }
 
 // combinable leaves out failed lookups, which last until they are healed, and so would keep any other fault from striking.
@@ -80,46 +78,48 @@ func combinable(base Base) (points []point) {
 	})
 }
 
-// Sequence is a few changes in a row. Each but the last is taken back.
-type Sequence struct {
-	// Plain is compared with a fresh create.
-	Plain Run
-	// HasKnownBug says that one of its faults fails alone, and would hide what they do together.
-	HasKnownBug bool
-	faulted     []scenario.Step
-}
-
-// Sequence returns the one with a number.
-func (s *Soak) Sequence(number int) (q Sequence) {
+// Sequence returns a few changes in a row, each with faults, and each but the last taken back. It is compared with the same
+// steps undisturbed, since a fresh create would lack their history. hasKnownBug says that one of the faults fails alone.
+func (s *Soak) Sequence(number int) (run Run, hasKnownBug bool) {
 	random := rand.New(rand.NewPCG(uint64(s.exploration.seed), uint64(number)))
-	var plain, back []scenario.Step
+	rest := func(span time.Duration) scenario.Step {
+		if !s.jumps {
+			span = realRest
+		}
+		return scenario.Step{Wait: &metav1.Duration{Duration: span}}
+	}
+	var steps []scenario.Step
+	ignore := slices.Clone(s.exploration.spec.Compare.Ignore)
 	count := 2 + random.IntN(maxChanges-1)
 	// One jump at most is long, or a run and its baseline would drift too far apart.
-	longAfter := random.IntN(2 * count)
+	longAfter := random.IntN(count)
 	for i := range count {
 		c := s.changes[random.IntN(len(s.changes))]
-		steps, isKnown := s.disturb(c, random)
-		rest := realRest
-		if s.jumps && i == longAfter && i < count-1 {
-			rest = []time.Duration{20 * time.Minute, 12 * time.Hour}[random.IntN(2)]
-		} else if s.jumps {
-			rest = time.Minute
+		disturbed, isKnown := s.disturb(c, random)
+		steps, hasKnownBug = append(steps, disturbed...), hasKnownBug || isKnown
+		ignore = append(ignore, c.Spec.Compare.Ignore[len(s.exploration.spec.Compare.Ignore):]...)
+		if i == count-1 {
+			break
 		}
-		plain, q.faulted = slices.Concat(plain, back, c.Spec.Steps), slices.Concat(q.faulted, back, steps)
-		if i < count-1 {
-			q.faulted = append(q.faulted, scenario.Step{Wait: &metav1.Duration{Duration: rest}})
+		if c.back != nil {
+			steps = append(steps, rest(freeRest), apply(c.back...))
 		}
-		back, q.HasKnownBug = c.back, q.HasKnownBug || isKnown
+		if i == longAfter {
+			steps = append(steps, rest([]time.Duration{time.Hour, 12 * time.Hour}[random.IntN(2)]))
+		} else {
+			steps = append(steps, rest(freeRest))
+		}
 	}
-	q.Plain = s.exploration.run(fmt.Sprint(FamilySoak, " ", number), s.exploration.all(), plain...)
-	q.Plain.group, q.Plain.point = FamilySoak, q.Plain.ID
-	return q
+	run = s.exploration.run(fmt.Sprint(FamilySoak, " ", number), s.exploration.all(), steps...)
+	run.Family, run.Spec.Compare.Ignore = FamilySoak, ignore
+	return run, hasKnownBug
 }
 
 // disturb returns the steps of a change with faults, and whether one of those is known to fail.
 func (s *Soak) disturb(c soakedChange, random *rand.Rand) (steps []scenario.Step, isKnown bool) {
 	const oneIn = 6
-	if steps = c.Spec.Steps; random.IntN(oneIn) == 0 || len(c.faults) == 0 {
+	// A finalizer would keep an object from being created again while the controller is down.
+	if steps = c.Spec.Steps; random.IntN(oneIn) == 0 && c.change != createdAgain || len(c.faults) == 0 {
 		steps, isKnown = WhileDown(steps, 0, len(steps)), s.failed[c.ID+"/"+whileDown]
 	}
 	var faults []scenario.Step
@@ -153,18 +153,9 @@ func draw(points []point, n int, random *rand.Rand) (drawn []point) {
 	return drawn
 }
 
-// WithFaults returns the run with the sequence's faults and jumps, given the plain one as it has passed.
-func (q Sequence) WithFaults(plain Run) Run {
-	run := Derive(plain, FamilySoak, withFaults, q.faulted)
-	if run.Spec.Baseline != nil {
-		run.Spec.Baseline.Steps = undisturbed(q.faulted)
-	}
-	return run
-}
-
 // SequenceOf returns the number of the sequence whose run has an ID, or 0.
 func SequenceOf(id string) int {
-	text, isSoak := strings.CutPrefix(strings.TrimSuffix(id, "/"+withFaults), FamilySoak+" ")
+	text, isSoak := strings.CutPrefix(id, FamilySoak+" ")
 	if number, _ := strconv.Atoi(text); isSoak && number > 0 {
 		return number
 	}

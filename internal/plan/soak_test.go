@@ -28,6 +28,10 @@ var _ = Describe("A soak", func() {
 			bases = append(bases, plan.Base{Run: run, Seen: seen})
 		}
 	})
+	sequence := func(number int) plan.Run {
+		run, _ := e.Soak(bases, nil, true).Sequence(number)
+		return run
+	}
 	faultsOf := func(run plan.Run) []scenario.Step {
 		return slices.DeleteFunc(slices.Clone(run.Spec.Steps), func(step scenario.Step) bool { return step.Fault == nil && step.Stop == nil })
 	}
@@ -35,15 +39,13 @@ var _ = Describe("A soak", func() {
 	It("has valid sequences that differ, each with several faults, and the same ones in any order", func() {
 		distinct := map[string]bool{}
 		for number := 1; number <= 200; number++ {
-			q := e.Soak(bases, nil, true).Sequence(number)
-			faulted := q.WithFaults(q.Plain)
-			expectValid(q.Plain)
+			faulted := sequence(number)
 			expectValid(faulted)
 			Expect(len(faultsOf(faulted))).To(BeNumerically(">", 1))
 			Expect(faulted.Spec.Baseline.Steps).To(HaveEach(WithTransform(scenario.Step.Disturbs, BeFalse())))
 			Expect(faulted.Spec.Baseline.Steps).To(ContainElement(HaveField("Wait", Not(BeNil()))))
-			Expect([]int{plan.SequenceOf(q.Plain.ID), plan.SequenceOf(faulted.ID)}).To(HaveEach(number))
-			Expect(e.Soak(bases, nil, true).Sequence(number)).To(Equal(q))
+			Expect(plan.SequenceOf(faulted.ID)).To(Equal(number))
+			Expect(sequence(number)).To(Equal(faulted))
 			distinct[plan.Digest(faulted.Spec)] = true
 		}
 		Expect(len(distinct)).To(BeNumerically(">", 190))
@@ -53,20 +55,18 @@ var _ = Describe("A soak", func() {
 		failed := new(plan.Sweeper).Sweep(bases[0], scenario.SweepError)[:1]
 		known := 0
 		for number := 1; number <= 100; number++ {
-			q := e.Soak(bases, failed, true).Sequence(number)
-			if q.HasKnownBug {
+			run, hasKnownBug := e.Soak(bases, failed, true).Sequence(number)
+			if hasKnownBug {
 				known++
 			}
-			q.HasKnownBug = false
-			Expect(q).To(Equal(e.Soak(bases, nil, true).Sequence(number)))
+			Expect(run).To(Equal(sequence(number)))
 		}
 		Expect(known).To(And(BeNumerically(">", 0), BeNumerically("<", 100)))
 	})
 
 	It("shrinks a sequence to the two faults that matter", func() {
 		for number := 1; number <= 50; number++ {
-			q := e.Soak(bases, nil, true).Sequence(number)
-			run := q.WithFaults(q.Plain)
+			run := sequence(number)
 			all := faultsOf(run)
 			needed := []scenario.Step{all[0], all[len(all)-1]}
 			shrunk := e.Shrink(run, func(candidate plan.Run) bool {
