@@ -34,9 +34,9 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 			continue
 		}
 		match := matchOf(base.Seen, event)
-		place := fmt.Sprint(event.Step, event.Type, match, event.FillsCache)
+		place, isPoll := fmt.Sprint(event.Step, event.Type, match, event.FillsCache), s.atRest[match] >= leastPolls
 		counts[place]++
-		if match.Nth = counts[place]; match.Nth > maxRepeats {
+		if match.Nth = counts[place]; isPoll || match.Nth > maxRepeats {
 			continue
 		} else if match.Nth == 1 {
 			match.Nth = 0

@@ -19,8 +19,10 @@ type Sweeper struct {
 	KeepsEqualKills bool
 	// onlyInTime says to strike only while days pass.
 	onlyInTime bool
-	tried      map[string]bool
-	sampled    map[string]bool
+	// atRest, if set, counts requests to tell the polls, which are not struck.
+	atRest  map[chaos.Match]int
+	tried   map[string]bool
+	sampled map[string]bool
 }
 
 // Base is an unfaulted run and what it showed.

@@ -6,8 +6,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // FamilyTime is that of the runs in which days pass.
@@ -17,7 +19,11 @@ const (
 	timePasses = "time passes"
 	// changesInTime is how many changes of each sort are followed by days.
 	changesInTime = 2
-	week          = 7 * 24 * time.Hour
+	// leastPolls is how often a request is made in a few quiet minutes to count as a poll.
+	leastPolls = 5
+	// afterTimeWithoutFaults is added to the rank of a run with one.
+	afterTimeWithoutFaults = 100
+	week                   = 7 * 24 * time.Hour
 )
 
 var (
@@ -65,8 +71,9 @@ func (r Run) setsTimer() bool {
 }
 
 // TimerFaults returns the faults on the requests that are made while days pass, but for those that a known run makes too.
+// A poll gets its faults in a run of minutes, and none here.
 func TimerFaults(base Base, known ...Base) (runs []Run) {
-	sweeper := Sweeper{Samples: true, onlyInTime: true}
+	sweeper := Sweeper{Samples: true, onlyInTime: true, atRest: requestsAtRest(base)}
 	for _, b := range append(known, base) {
 		runs = slices.Concat(sweeper.Sweep(b, scenario.SweepError), sweeper.Sweep(b, scenario.SweepKill))
 	}
@@ -78,4 +85,13 @@ func TimerFaults(base Base, known ...Base) (runs []Run) {
 	return runs
 }
 
-const afterTimeWithoutFaults = 100
+// requestsAtRest counts those of the minutes after the last step.
+func requestsAtRest(base Base) map[chaos.Match]int {
+	counts := map[chaos.Match]int{}
+	for _, event := range base.Seen.Events {
+		if event.Type == trace.Request && event.Step > len(base.Spec.Steps) {
+			counts[matchOf(base.Seen, event)]++
+		}
+	}
+	return counts
+}

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -45,6 +46,13 @@ var _ = Describe("Time", func() {
 			Expect(faultOf(run).Match.Name).To(Equal("resumed"))
 			Expect(run.CoverageFamily()).To(Equal(plan.FamilyTime))
 		}
+	})
+
+	It("leaves the faults on a poll to the runs that take minutes", func() {
+		undisturbed, _ := explore(configMap("a", "x")).TimePasses()
+		events := append([]trace.Event{write(1, "polled"), write(1, "renewed"), write(2, "renewed")}, slices.Repeat([]trace.Event{write(2, "polled")}, 8)...)
+		runs := plan.TimerFaults(plan.Base{Run: undisturbed, Seen: recording(events...)})
+		Expect(runs).To(And(HaveLen(3), HaveEach(WithTransform(faultOf, HaveField("Match.Name", "renewed")))))
 	})
 
 	It("arms a fault for a timer after the last step, where timers have had their time", func() {
