@@ -90,6 +90,8 @@ type campaign struct {
 	began  time.Time
 	gate   *gate
 	budget *budget
+	// trialTurns bounds the trials of edits at one time, or a search would keep the plan waiting.
+	trialTurns chan struct{}
 	// hasBegun is done once the first execution has its server.
 	hasBegun sync.Once
 	// secrets masks all that leaves the campaign.
@@ -186,7 +188,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 	c := &campaign{
 		Options: options, began: time.Now(), gate: newGate(options.Jobs, 2*runtime.GOMAXPROCS(0)), abort: abort, parent: parent, digest: sha256.New(),
 		scenarios: map[string]*knowledge{}, baselines: map[string]*baseline{}, symptoms: map[string]bool{}, yields: map[string]yield{},
-		sightings: map[string]*sighting{}, explained: map[string][]*judge.Failure{},
+		trialTurns: make(chan struct{}, runtime.GOMAXPROCS(0)), sightings: map[string]*sighting{}, explained: map[string][]*judge.Failure{},
 		dueFields: map[*edits.Field]string{}, uncompared: map[state.Place]string{},
 	}
 	c.budget, c.secrets = newBudget(c.began, c.Budget), newSecrets(options)

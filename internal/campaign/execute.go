@@ -64,6 +64,8 @@ type request struct {
 	run.Options
 	// planned says that it is a run of the plan, which yields to the others and to the budget.
 	planned bool
+	// takesTurns says that it waits in line with those.
+	takesTurns bool
 	// repeats says that it is the repeat of a failure.
 	repeats bool
 	// startsEarlier says that it is the repeat of a baseline, and teachesNothing that no other run is to be judged by what it shows.
@@ -76,7 +78,7 @@ func (r request) priority() priority {
 	switch {
 	case r.repeats:
 		return immediate
-	case r.planned:
+	case r.planned, r.takesTurns:
 		return ordinary
 	}
 	return urgent

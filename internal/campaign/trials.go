@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,8 +19,12 @@ import (
 	"github.com/reconverge/reconverge/internal/run"
 )
 
-// shortestGlance is the least time that a trial gives the controller to become idle.
-const shortestGlance = 3 * time.Second
+const (
+	// shortestGlance is the least time that a trial gives the controller to become idle.
+	shortestGlance = 3 * time.Second
+	// urgentTrials is about how many the fields that a sample sets need. Later ones take turns with the plan.
+	urgentTrials = 6
+)
 
 // trials makes quick runs with the versions of one sample. What they show is a lead for the search, and never a finding.
 type trials struct {
@@ -30,6 +35,7 @@ type trials struct {
 	usual *judge.Observation
 	// creates has a function for each fresh create, and passed the runs that have, both by digest.
 	creates, passed sync.Map
+	begun           atomic.Int64
 
 	mu sync.Mutex
 	// noise is the campaign's, and what the trials have added. Theirs may be due to the hurry, so it stays here.
@@ -66,7 +72,15 @@ func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observa
 	if t.usual != nil {
 		options.Glance = min(options.Glance, max(shortestGlance, 2*t.usual.End.At))
 	}
-	seen, err := t.c.execute(t.ctx, plan.ExploreName, spec, request{Options: options})
+	req := request{Options: options, takesTurns: t.begun.Add(1) > urgentTrials}
+	if req.takesTurns && t.c.isVirtual() {
+		t.c.trialTurns <- struct{}{}
+		defer func() { <-t.c.trialTurns }()
+		if t.HasEnded() {
+			return nil, errOverBudget
+		}
+	}
+	seen, err := t.c.execute(t.ctx, plan.ExploreName, spec, req)
 	if err == nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -1,12 +1,19 @@
 package edits
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/reconverge/reconverge/internal/model/object"
+)
 
 // maxIdleTries bounds the fresh creates that are spent on telling which fields do nothing.
 const maxIdleTries = 14
 
 // idle returns fields whose values in a version are shown to change nothing. Those that left a mark on a child are not even tried.
 func (s *search) idle(set Change) (idle []*Field) {
+	if object.KeyOf(s.Object).IsWorkload() {
+		return nil // Its fields are meant for Kubernetes.
+	}
 	all := set.After()
 	created := s.lab.Create(all)
 	if created.Fitness != Fit {
