@@ -61,6 +61,10 @@ var _ = Describe("Bad input", func() {
 		Entry(nil, "cannot write to --out", "--out=/dev/null/x", "--", "true"),
 	)
 
+	It("in --only says that a soak needs its time", func() {
+		Expect(reconverge(result.ExitBadInput, "explore", "--only=soak", "--", "true")).To(ContainSubstring("needs --soak"))
+	})
+
 	It("in --only names the family that may be meant", func() {
 		Expect(reconverge(result.ExitBadInput, "explore", "--only=edtis", "--", "true")).To(ContainSubstring(`did you mean "edits"?`))
 	})

@@ -22,8 +22,8 @@ const (
 
 	// maxChanges is per sequence, maxFaults per change, and maxFailures per request.
 	maxChanges, maxFaults, maxFailures = 4, 3, 3
-	// freeRest lets a controller's own timers finish one change before the next. realRest does for a back-off where time is not free.
-	freeRest, realRest = 11 * time.Minute, 2 * time.Second
+	// freeRest lets a controller's own timers finish one change before the next. realRest has to do where time is not free.
+	freeRest, realRest = 11 * time.Minute, 10 * time.Second
 )
 
 // Soak makes up sequences from changes that pass alone. Each depends only on those, the seed and its number.
