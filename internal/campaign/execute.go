@@ -26,6 +26,8 @@ type knowledge struct {
 	repeated bool
 	// movesLate says that the controller has gone on after seeming idle, so that a quick baseline may be unfinished.
 	movesLate bool
+	// putsOff is by how long it did in the first run that took all its steps. Later ones have faults, and end in no fixed order.
+	putsOff time.Duration
 	// passing is the trace of a run that passed.
 	passing []trace.Event
 	steady  run.Steady
@@ -181,7 +183,7 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	options := req.Options
 	options.Goal.Noise = c.noise(name, spec)
 	c.setTimes(&options, spec, req.startsEarlier)
-	c.withKnowledge(name, func(k *knowledge) { options.KnownToStart = k.started })
+	c.withKnowledge(name, func(k *knowledge) { options.KnownToStart, options.PutsOff = k.started, k.putsOff })
 	options.Experiments = c.Experiments
 	options.Secrets = c.secrets.Add
 	c.secrets.learn(spec)
@@ -219,6 +221,9 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 
 func (k *knowledge) learn(seen *judge.Observation) {
 	k.started, k.notStarted = true, nil
+	if !k.completed && seen.AtStep == 0 && seen.MovedAt > seen.ActedAt {
+		k.putsOff = seen.MovedAt - seen.ActedAt
+	}
 	k.completed = k.completed || seen.AtStep == 0
 	k.movesLate = k.movesLate || seen.MovedAt > 0 && !seen.Virtual
 	k.noise = seen.Teach(k.noise)

@@ -27,8 +27,8 @@ func (c *checker) checkSetUp(ctx context.Context) (err error) {
 	}
 	from := c.now()
 	met, err := c.awaitInFull(ctx, want, from)
-	if err == nil && met && c.restsFirst() {
-		err = c.observer.restBriefly(ctx)
+	if err == nil && met {
+		err = c.observer.restFor(ctx, c.restBeforeSteps())
 	}
 	if err == nil {
 		c.seen.SetUp, _, err = c.observer.look(ctx, target{})

@@ -46,6 +46,8 @@ type Options struct {
 	Within time.Duration
 	// Patience, if set, is a later one. A controller that gets there by then passes, with a note.
 	Patience time.Duration
+	// PutsOff is how long after a step the controller is known to do some of its work, by a timer.
+	PutsOff time.Duration
 	// Start, if set, puts the run's processes on a virtual clock that begins then. The run lasts at least until End.
 	Start, End time.Time
 	// Horizon is how long a controller that misses the deadline is watched before it is restarted.

@@ -92,7 +92,11 @@ func (o *observer) rest(ctx context.Context, until time.Duration, goOn func() (b
 }
 
 func (o *observer) restBriefly(ctx context.Context) error {
-	return o.rest(ctx, o.now()+min(briefRest, o.longestWait()), func() (bool, error) { return true, nil })
+	return o.restFor(ctx, min(briefRest, o.longestWait()))
+}
+
+func (o *observer) restFor(ctx context.Context, span time.Duration) error {
+	return o.rest(ctx, o.now()+span, func() (bool, error) { return true, nil })
 }
 
 // outlast follows hold. What is expected may rightly expire later than that, and the run then ends where it last held.
@@ -118,13 +122,20 @@ func (o *observer) outlast(ctx context.Context, want target, from time.Duration)
 	return errEnded
 }
 
-// restsFirst reports whether timers are to run out before the first step, where one would make up for a missing watch.
-// Not so in a scenario that says what is to happen when, or while an object is yet to come and a back-off grows.
-func (w *world) restsFirst() bool {
+// restBeforeSteps is how long timers get to run out before the first step, where one would make up for a missing watch.
+// A scenario that says what is to happen when gets none. While an object is yet to come a back-off grows, so
+// the controller then gets only as long as it is known to put off its work.
+func (w *world) restBeforeSteps() time.Duration {
 	isNew := func(obj scenario.Object) bool {
 		isSame := func(given scenario.Object) bool { return w.KeyOf(given) == w.KeyOf(obj) }
 		return !slices.ContainsFunc(w.spec.Given, isSame)
 	}
-	return w.Patience > 0 && !w.spec.StatesOutcome() && len(w.spec.Steps) > 0 &&
-		!slices.ContainsFunc(w.spec.Steps, func(step scenario.Step) bool { return slices.ContainsFunc(step.Apply, isNew) })
+	switch longest := min(briefRest, w.longestWait()); {
+	case w.Patience == 0 || w.spec.StatesOutcome() || len(w.spec.Steps) == 0:
+		return 0
+	case !slices.ContainsFunc(w.spec.Steps, func(step scenario.Step) bool { return slices.ContainsFunc(step.Apply, isNew) }):
+		return longest
+	default:
+		return min(w.PutsOff, longest)
+	}
 }

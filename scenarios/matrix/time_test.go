@@ -91,6 +91,17 @@ var _ = Describe("On the virtual clock", Label("conformance", "time"), func() {
 		t.Expect(findings).To(ConsistOf(aFinding(result.LostTrigger, "Its ServiceAccount deleted", "demo-late")))
 	})
 
+	for _, name := range []string{"stays-pending", "no-secret-watch"} {
+		itAhead("a requeue that comes before all work does not hide "+name, func(t *trial) {
+			i := showing(name)
+			i.habits = "late-child"
+			found := t.explore(byDefault(i)).Findings
+			t.Expect(found).To(ConsistOf(HaveField("Triggers", ContainElement("Secret created late"))))
+			i.runs = nil
+			t.Expect(t.runFile(t.replayOf(found[0]), byDefault(i)).Findings).To(ConsistOf(HaveField("ID", found[0].ID)))
+		})
+	}
+
 	for _, habit := range []string{"late-child", "second-pass"} {
 		itAhead("the habit "+habit+" passes with no note", func(t *trial) {
 			runs := slices.Concat(secretLate, []operator.Run{{Order: "its ServiceAccount .* deleted"}, {Order: "Widget demo (late|created again)"}})
