@@ -27,6 +27,8 @@ const (
 	runLength = ownTimers + time.Minute
 	// repeatLead sets a baseline's repeat apart from it, so that what follows from the minute or the second is seen to vary.
 	repeatLead = time.Minute + time.Second
+	// laterStops is longer than a restart, and keeps clear of the minutes at which schedules act.
+	laterStops = 4 * time.Minute
 )
 
 func (c *campaign) chooseClock() {

@@ -91,8 +91,23 @@ func (r request) yields() bool {
 	return (r.planned || r.Pace == run.Hurried || r.teachesNothing) && r.Hold == nil && r.Ask == nil
 }
 
-// execute executes a spec on a server of its own, and learns from it.
+// execute executes a spec on a server of its own, and learns from it. A restart takes time, in which a timer may be due
+// anyway. So what rests on one at a stop has to show at a slightly later stop too.
 func (c *campaign) execute(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
+	seen, err := c.executeAtLeastOnce(ctx, name, spec, req)
+	if err != nil || !seen.RestsOnRestart() {
+		return seen, err
+	}
+	req.StopsLater, req.planned, req.shownAs = laterStops, false, ""
+	again, err := c.executeAtLeastOnce(ctx, name, spec, req)
+	if err != nil || again.End.At > seen.End.At+judge.Leeway || again.Completed() {
+		return again, err
+	}
+	return seen, nil
+}
+
+// executeAtLeastOnce tries again where the harness or the machine has failed.
+func (c *campaign) executeAtLeastOnce(ctx context.Context, name string, spec scenario.Spec, req request) (*judge.Observation, error) {
 	if req.Launcher == nil {
 		req.Launcher = c.Launcher
 	}

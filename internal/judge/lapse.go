@@ -49,6 +49,11 @@ type Passage struct {
 	Growth *Growth
 }
 
+// RestsOnRestart reports whether the run ended at a stop only because something changed over the restart there.
+func (o *Observation) RestsOnRestart() bool {
+	return o.Passage != nil && o.AtStep == o.Passage.Step && !o.brokeDown() && len(o.End.Lapses)+len(o.Settled.Lapses) == 0
+}
+
 // Growth is the objects of a kind that pile up.
 type Growth struct {
 	Last  object.Key

@@ -41,7 +41,8 @@ func (c *calendar) PassTime(ctx context.Context, step scenario.PassTime) error {
 	c.agenda = c.Goal.NewAgenda(c.spec, c.seen, c.moment().State, step.For.Duration)
 	for isLast := false; !isLast; {
 		var stop time.Time
-		stop, isLast = c.agenda.Next(c.time.Now())
+		stop, isLast = c.agenda.Next(c.time.Now().Add(-c.StopsLater))
+		stop = stop.Add(c.StopsLater)
 		restarts := step.Restart || isLast
 		if restarts {
 			// So that a controller that polls has just looked.

@@ -50,6 +50,8 @@ type Options struct {
 	PutsOff time.Duration
 	// Start, if set, puts the run's processes on a virtual clock that begins then. The run lasts at least until End.
 	Start, End time.Time
+	// StopsLater puts off each stop of a passTime step.
+	StopsLater time.Duration
 	// Horizon is how long a controller that misses the deadline is watched before it is restarted.
 	Horizon time.Duration
 	// Glance, if set, makes a hurried run skip its restart, and gives the controller only this long to become idle after a step.

@@ -164,6 +164,12 @@ var _ = Describe("On the virtual clock", Label("conformance", "time"), func() {
 		})
 	}
 
+	itAhead("a window that opens during the restart at a stop is not put down to that", func(t *trial) {
+		opens := time.Now().Truncate(time.Hour).Add(3*time.Hour + 17*time.Minute + 25*time.Second)
+		i := invocation{habits: "window", args: []string{"--window-opens=" + opens.Format(time.RFC3339)}, runs: runsOf("window-without-timer")}
+		t.Expect(t.expectPass(byDefault(i)).Notes).To(BeEmpty())
+	})
+
 	itAhead("a standby takes no Lease that only a jump has left unrenewed", func(t *trial) {
 		i := byDefault(invocation{habits: "leader-election,renewal", runs: timePasses[:1]})
 		i.shape = func(spec *scenario.Spec) { spec.Subject.Replicas = 2 }
