@@ -30,7 +30,7 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 		if isInTime && event.Type == trace.Lifecycle && event.Verb == trace.Restart {
 			break // What follows a restart at a stop is no timer's doing.
 		}
-		if event.Type != trace.Request && (event.Type != trace.Watch || byTimer || isInTime) || s.onlyInTime && !isInTime {
+		if event.Type != trace.Request && (event.Type != trace.Watch || isInTime) || s.onlyInTime && !isInTime {
 			continue
 		}
 		match := matchOf(base.Seen, event)

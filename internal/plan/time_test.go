@@ -55,6 +55,12 @@ var _ = Describe("Time", func() {
 		Expect(runs).To(And(HaveLen(3), HaveEach(WithTransform(faultOf, HaveField("Match.Name", "renewed")))))
 	})
 
+	It("holds a watch whose events only a timer's work brings", func() {
+		event := trace.Event{Type: trace.Watch, Step: 2, Object: object.Key{Kind: "Secret", Name: "late"}}
+		base := plan.Base{Run: explore(configMap("a", "x")).Reference(), Seen: recording(event)}
+		Expect(ids(new(plan.Sweeper).Sweep(base, scenario.SweepHold))).To(ConsistOf(HaveSuffix("held watch of Secret by a timer")))
+	})
+
 	It("arms a fault for a timer after the last step, where timers have had their time", func() {
 		base := plan.Base{Run: explore(configMap("a", "x")).Reference(), Seen: recording(write(2, "late"))}
 		runs := new(plan.Sweeper).Sweep(base, scenario.SweepError)
