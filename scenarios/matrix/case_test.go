@@ -92,7 +92,9 @@ func setDeadline(options *campaign.Options, defects ...operator.Defect) {
 // strikes reports whether a run has the fault that shows a defect. Each point is struck in only one order, which may be a sampled one,
 // and there the request may be made at the start.
 func (c testCase) strikes(run plan.Run) bool {
-	return slices.ContainsFunc(c.defects, func(d operator.Defect) bool { return d.Run.Fault != "" && isFault(d.Run.Fault+"( at a restart)?", run.Fault) })
+	return slices.ContainsFunc(c.defects, func(d operator.Defect) bool {
+		return d.Run.Fault != "" && isFault(d.Run.Fault+"( at a restart)?", run.Fault)
+	})
 }
 
 // samples picks about one run, and a fault or two in it. A case with no failure to examine can afford more.
