@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -60,3 +61,12 @@ var _ = It("The survivor of two objects with one spec is held to what it would h
 	seen.Lives = append(seen.Lives, deletionOf(twin))
 	Expect(judge.Judge(scenario.Spec{}, seen, goal).Fails()).To(BeTrue())
 })
+
+var _ = DescribeTable("A Secret that outlives the last custom resource", func(name string, isNote bool) {
+	const owner = `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {writeTo: ordered}, status: {wrote: own}}`
+	seen := after(trace.Deleted, owner, token, `{kind: Secret, metadata: {name: `+name+`}}`)
+	seen.Lives = []object.Change{deletionOf(owner)}
+	Expect(verdict(seen, ended(token))).To(And(HaveField("Title()", HaveSuffix("Secret is left behind")), HaveField("Note", isNote)))
+},
+	Entry("is a note if its spec asked for it by name", "ordered", true),
+	Entry("is a finding if the controller chose the name", "own", false))

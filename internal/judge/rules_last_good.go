@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -100,10 +101,21 @@ func (c comparison) isOrphan(d state.Difference) bool {
 	if d.Field != "" || !d.Extra() || d.Object.IsCore("PersistentVolumeClaim") || d.Object.IsCore("Namespace") {
 		return false
 	}
-	return c.once("owners gone", func() bool {
+	if c.outlivesItsOwner(d) {
+		return true
+	}
+	return !c.isOrderedSecret(d.Object) && c.once("owners gone", func() bool {
 		reconciled := func(key object.Key) bool { return !key.IsBuiltIn() && c.isInput(key) && c.wroteTo(key) }
 		return slices.ContainsFunc(c.goneInputs(), reconciled) && !slices.ContainsFunc(c.got.Keys(), reconciled)
-	}) || c.outlivesItsOwner(d)
+	})
+}
+
+// isOrderedSecret reports whether the spec of an input that is gone gave a Secret its name. Others consume such a one, and may still need it.
+func (c comparison) isOrderedSecret(key object.Key) bool {
+	return key.IsCore("Secret") && slices.ContainsFunc(c.goneInputs(), func(gone object.Key) bool {
+		last := c.lastVersionOf(gone)
+		return last != nil && state.Mentions(&unstructured.Unstructured{Object: map[string]any{"spec": last.Object["spec"]}}, key.Name)
+	})
 }
 
 // outlivesItsOwner reports whether an object's own owner reference names an input that is gone.
