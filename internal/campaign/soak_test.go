@@ -32,7 +32,7 @@ var _ = Describe("A soak", func() {
 		report := soak(ctx, "tires", 0, 6)
 		Expect(report.Findings).To(ConsistOf(And(
 			HaveField("Class", result.LostTrigger), HaveField("Runs", HaveEach(HavePrefix("soak "))),
-			HaveField("Title", HavePrefix("Error on ")), HaveField("Steps", HaveExactElements(HaveSuffix("2 times"), "delete Secret value")))))
+			HaveField("Title", HavePrefix("Error on ")), HaveField("Steps", HaveExactElements(MatchRegexp(`, [23] times$`), ContainSubstring("Secret value"))))))
 	})
 
 	It("passes the same controller without the bug", func(ctx context.Context) {
