@@ -124,12 +124,24 @@ func (p printer) coverage(r *result.Report) {
 		counts = append(counts, strings.ToLower(row.Name)+" "+doneOfPlanned(row.Coverage))
 	}
 	p.list("Reached: ", counts)
+	if live := countLive(r); live > 0 {
+		p.paragraph(bold, "Live: ", fmt.Sprintf("%d of the runs shared their controller with others. --cold gives each its own.", live))
+	}
 	if text := trialsOf(r); text != "" {
 		p.paragraph(bold, "Beside the runs: ", text)
 	}
 	if text := shortfall(r); text != "" {
 		p.paragraph(yellow, "Too few runs: ", text)
 	}
+}
+
+func countLive(r *result.Report) (live int) {
+	for _, run := range r.Runs {
+		if run.Live {
+			live++
+		}
+	}
+	return live
 }
 
 func trialsOf(r *result.Report) string {

@@ -40,6 +40,8 @@ type Options struct {
 	Horizon time.Duration
 	// Clock is that of processes. Default: virtual wherever that works.
 	Clock result.Clock
+	// Cold gives every run a clean cluster and a fresh controller. Default: most are screened on a live one.
+	Cold bool
 	// Budget is the deadline of the campaign. Only the reference run and the repeats of a failure outlast it. Default: none.
 	Budget time.Duration
 	// Soak is how long an exploration goes on after its plan, with sequences of changes and faults. The budget does not cover it.
@@ -90,6 +92,9 @@ type campaign struct {
 	began  time.Time
 	gate   *gate
 	budget *budget
+	live   *liveClusters
+	// standIns has live runs by the digest of the baseline that they stand in for.
+	standIns sync.Map
 	// trialTurns bounds the trials of edits at one time, or a search would keep the plan waiting.
 	trialTurns chan struct{}
 	// hasBegun is done once the first execution has its server.
@@ -176,6 +181,10 @@ type entry struct {
 	// setAside counts by rule. completed says that all its steps were taken, and failed that it showed a failure or a note.
 	setAside          map[string]int
 	completed, failed bool
+	// isBase says that faults are to be planned from it, which takes a cold run.
+	isBase bool
+	// screened, if set, is given its verdict if that is a live one.
+	screened func(verdict)
 	// place orders the report, since the runs are planned in no fixed order.
 	place int
 }
@@ -192,6 +201,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 		dueFields: map[*edits.Field]string{}, uncompared: map[state.Place]string{},
 	}
 	c.budget, c.secrets = newBudget(c.began, c.Budget), newSecrets(options)
+	c.live = &liveClusters{pool: c.Pool, width: c.gate.width}
 	c.Progress = c.secrets.progress(options.Progress)
 	c.checkSettings()
 	c.chooseClock()
@@ -200,6 +210,7 @@ func carryOut(parent context.Context, mode string, options Options, body func(co
 	c.phase("examining failures")
 	c.decideMissingObjects(ctx)
 	c.background.Wait()
+	c.live.close()
 	report := c.secrets.report(c.report(mode, ctx.Err() != nil))
 	if parent.Err() != nil || errors.Is(context.Cause(ctx), errHeld) {
 		return report, nil

@@ -37,7 +37,7 @@ func (c *campaign) recorded(b base) plan.Base {
 }
 
 func newDeriver(s *scheduler) *deriver {
-	return &deriver{scheduler: s, sweeper: plan.Sweeper{Samples: true, KeepsEqualKills: s.c.Alone}}
+	return &deriver{scheduler: s, sweeper: plan.Sweeper{Samples: true, KeepsEqual: s.c.Alone}}
 }
 
 func (c *campaign) isBase(run plan.Run) bool { return c.Bases == nil || c.Bases(run) }
@@ -77,6 +77,7 @@ func (d *deriver) addStage(ctx context.Context, stage plan.Stage) {
 			d.bases = append(d.bases, nil)
 			d.add(run, func() {
 				if e != nil {
+					e.isBase = true
 					d.c.work(ctx, e)
 				}
 				d.derive(ctx, position, run)

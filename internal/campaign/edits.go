@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -22,6 +23,9 @@ type lab struct {
 	// planned are the runs so far, and times counts them by their description.
 	planned []plan.Run
 	times   map[string]int
+	// making counts those that are yet to end, and screened has by ID the verdicts that were made live.
+	making   sync.WaitGroup
+	screened sync.Map
 }
 
 // searchEdits starts a search for each sample that belongs to this shard.
@@ -84,9 +88,30 @@ func (l *lab) Plan(c edits.Change) {
 		planned.Order = planned.ID
 	}
 	l.planned = append(l.planned, planned)
-	for _, e := range l.scheduler.plan(l.ctx, l.place, []plan.Run{planned}) {
-		e.fields = c.Fields
+	for _, e := range l.c.admit(l.scheduler.unknown([]plan.Run{planned})) {
+		if fresh := planned.BaselineSpec(); l.c.canBeLive(planned.Scenario, planned.Spec) && isUsable(l.fresh(fresh)) {
+			l.c.standIns.Store(plan.Digest(fresh), l.fresh(fresh))
+		}
+		e.place, e.fields, e.screened = l.place, c.Fields, func(v verdict) { l.screened.Store(planned.ID, v) }
+		l.making.Add(1)
+		l.scheduler.add(planned, func() {
+			defer l.making.Done()
+			l.c.work(l.ctx, e)
+		})
 	}
+}
+
+// baseOf is the campaign's, unless the run has been made live. That then stands in for the baseline of its faults.
+func (l *lab) baseOf(planned plan.Run) base {
+	v, isScreened := l.screened.Load(planned.ID)
+	if !isScreened {
+		return l.c.baseOf(l.ctx, planned)
+	}
+	b := baseFrom(planned, v.(verdict))
+	if b.seen != nil {
+		l.c.standIns.Store(plan.Digest(plan.Plain(b.Spec)), b.seen)
+	}
+	return b
 }
 
 // noteIdle files the note on the fields that have no effect.
@@ -95,13 +120,14 @@ func (l *lab) noteIdle(outcome edits.Outcome) {
 	if note == nil {
 		return
 	}
-	if seen := l.fresh(l.editor.Fresh(outcome.IdleIn.After())); seen != nil {
+	if seen := l.freshCold(l.editor.Fresh(outcome.IdleIn.After())); seen != nil {
 		l.c.note(nil, verdict{run: plan.Run{Scenario: plan.ExploreName, Spec: l.editor.Fresh(outcome.IdleIn.After())}, seen: seen}, []*judge.Failure{note})
 	}
 }
 
 // strike puts faults and upgrades on the first edit that passed, and faults on later ones where they lead to other writes.
 func (l *lab) strike() {
+	l.making.Wait()
 	var sweeper plan.Sweeper
 	passed := slices.DeleteFunc(slices.Clone(l.planned), func(planned plan.Run) bool {
 		_, found := l.passed.Load(plan.Digest(planned.Spec))
@@ -111,7 +137,7 @@ func (l *lab) strike() {
 		if l.HasEnded() {
 			return
 		}
-		if b := l.c.baseOf(l.ctx, planned); b.seen != nil {
+		if b := l.baseOf(planned); b.seen != nil {
 			recorded := l.c.recorded(b)
 			if l.scheduler.plan(l.ctx, l.place, l.editor.Faults(&sweeper, recorded)); i == 0 {
 				l.scheduler.plan(l.ctx, l.place, l.c.exploration.UpgradesAround(recorded))

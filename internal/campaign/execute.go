@@ -30,7 +30,11 @@ type knowledge struct {
 	putsOff time.Duration
 	// passing is the trace of a run that passed.
 	passing []trace.Event
+	passes  int
 	steady  run.Steady
+	// shared is nil unless it has live clusters. debts says by family how little screening has paid.
+	shared  *run.Shared
+	debts   map[string]int
 	started bool
 	// completed says that some run has taken all its steps.
 	completed bool
@@ -43,7 +47,7 @@ func (c *campaign) withKnowledge(name string, use func(*knowledge)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.scenarios[name] == nil {
-		c.scenarios[name] = &knowledge{}
+		c.scenarios[name] = &knowledge{debts: map[string]int{}}
 	}
 	use(c.scenarios[name])
 }
@@ -74,6 +78,8 @@ type request struct {
 	startsEarlier, teachesNothing bool
 	// shownAs is the ID under which it is followed, if runs are.
 	shownAs string
+	// trusts, if set, has the run made live. It says whether what that showed leaves the cluster fit for the next.
+	trusts func(*judge.Observation) bool
 }
 
 func (r request) priority() priority {
@@ -134,13 +140,13 @@ func (c *campaign) executeAtLeastOnce(ctx context.Context, name string, spec sce
 		case err == nil:
 			c.withKnowledge(name, func(k *knowledge) {
 				// What keeps changing under an invented value that fails is no noise in other runs.
-				if c.untested.learn(seen); req.Glance == 0 && !req.teachesNothing {
+				if c.untested.learn(seen); req.Glance == 0 && !req.teachesNothing && !seen.Live {
 					k.learn(seen)
 				}
 			})
 		case ctx.Err() != nil:
 			err = context.Cause(ctx)
-		case errors.Is(err, errOverBudget), errors.Is(err, run.ErrHeld), run.BlamesSteps(err):
+		case errors.Is(err, errOverBudget), errors.Is(err, run.ErrHeld), run.BlamesSteps(err), req.trusts != nil:
 		case c.fallsBack(err):
 			req.planned = false
 			continue
@@ -179,21 +185,6 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	if err != nil {
 		return nil, true, err
 	}
-	acquire := c.Pool.Acquire
-	if req.repeats {
-		acquire = c.Pool.AcquireFirst
-	}
-	server, err := acquire(ctx)
-	if err != nil {
-		// A repeat that is called off while it waits for a server ends nothing else.
-		if ctx.Err() == nil {
-			c.abort(err)
-		}
-		return nil, alone, err
-	}
-	defer c.Pool.Release(server)
-	c.hasBegun.Do(func() { c.phase("running") })
-
 	spec = c.effective(spec)
 	options := req.Options
 	options.Goal.Noise = c.noise(name, spec)
@@ -205,18 +196,23 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	if req.planned && options.Pace == run.Normal {
 		c.withKnowledge(name, func(k *knowledge) { options.Steady = &k.steady })
 	}
+	listener := req.Waiting
 	options.Waiting = func(symptom string) {
 		if !c.waitsFree() {
 			wait()
 		}
-		if req.Waiting != nil {
-			req.Waiting(symptom)
+		if listener != nil {
+			listener(symptom)
 		}
 	}
 	if spec.Subject.Quiet.Duration > longQuiet {
 		options.Waiting("")
 	}
-	seen, err = run.Run(ctx, server, spec, options)
+	if req.Options = options; req.trusts != nil {
+		seen, err = c.runLive(ctx, name, spec, req)
+	} else {
+		seen, err = c.runCold(ctx, name, spec, req)
+	}
 	if err == nil {
 		c.budget.count(seen.Took)
 	}
@@ -227,9 +223,6 @@ func (c *campaign) executeOnce(ctx context.Context, name string, spec scenario.S
 	}
 	if ctx.Err() != nil {
 		return nil, alone, context.Cause(ctx)
-	}
-	if !server.Alive(ctx) {
-		return nil, alone, errServerDied
 	}
 	return seen, alone, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
+	"github.com/reconverge/reconverge/internal/run"
 )
 
 // Explore looks for bugs with nothing to go on but manifests. Its errors are those of [Run].
@@ -55,6 +56,7 @@ func (c *campaign) exploreFrom(ctx context.Context, reference base, patient <-ch
 	if c.Launcher.Traits().Untapped {
 		c.warn("Errors, kills around writes, stale watches and late CRDs were not explored: they need the tap, and so a controller that runs as a process.")
 	}
+	c.withKnowledge(reference.Scenario, func(k *knowledge) { k.shared = run.Share(plan.Plain(reference.Spec)) })
 	e, s := c.exploration, c.newScheduler()
 	faults := newDeriver(s)
 	faults.addStage(ctx, e.Arrivals(c.recorded(reference).Seen, c.Schedules))

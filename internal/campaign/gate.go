@@ -11,8 +11,12 @@ import (
 // runsPerServer is about how many runs cost as much as the start of a server.
 const runsPerServer = 12
 
-// timePerServer is that for runs on a virtual clock, by the time that they have taken. They seldom leave a CPU idle.
-const timePerServer = 15 * time.Second
+const (
+	// timePerServer is that for runs on a virtual clock, by the time that they have taken.
+	timePerServer = 15 * time.Second
+	// shortRun is the mean time below which those leave a CPU idle now and then. Longer ones get one server for each CPU.
+	shortRun = time.Second
+)
 
 // priority orders the runs that wait at the gate.
 type priority int
@@ -79,14 +83,20 @@ func (g *gate) isBusy(p priority) bool {
 	return p < immediate && g.busy >= g.maxBusy+g.ended/runsPerServer
 }
 
-func (g *gate) virtualWidth() int { return min(g.atFirst+int(g.took/timePerServer), g.maxBusy) }
+func (g *gate) virtualWidth() int {
+	most := g.maxBusy
+	if g.took > time.Duration(g.ended)*shortRun {
+		most = max(1, g.maxBusy/2)
+	}
+	return min(g.atFirst+int(g.took/timePerServer), most)
+}
 
 // width is how many planned runs are worth taking up at once. More would wait here, and lose the order of their queue.
 func (g *gate) width() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.isVirtual {
-		return g.virtualWidth()
+		return min(g.virtualWidth(), g.jobs)
 	}
 	return g.jobs
 }

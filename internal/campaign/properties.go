@@ -14,6 +14,7 @@ const maxUncompared = 1000
 // record keeps what the report needs of a planned run's verdict.
 func (c *campaign) record(e *entry, v verdict) {
 	e.outcome.Fired, e.outcome.Seconds = v.seen.Fired, v.seen.Took.Seconds()
+	e.outcome.Live = v.seen.Live
 	e.setAside, e.checks, e.completed = v.SetAside, v.Checks, v.seen.AtStep == 0
 	c.keep(e, v.seen)
 	if c.Judged != nil {

@@ -54,12 +54,17 @@ func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
 
 // baseOf returns a run with what it showed, if it converges without a fault and so is worth trying with one.
 func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
-	b := base{Run: run}
 	v := c.judgeBase(ctx, run, once)
 	if len(v.Failures) > 0 && v.seen.Completed() && !v.seen.Waited {
 		// A pause may have been taken for the end, and a fault that stops the controller there would then pass.
 		v = c.judgeBase(ctx, run, patiently)
 	}
+	return baseFrom(run, v)
+}
+
+func baseFrom(run plan.Run, v verdict) base {
+	b := base{Run: run}
+	v.Failures = slices.DeleteFunc(slices.Clone(v.Failures), (*judge.Failure).LeavesEndStateRight)
 	if v.seen == nil || v.Fails() || len(v.Failures) > 0 && !isClean(v.seen, v.goal.Noise) {
 		return b
 	}

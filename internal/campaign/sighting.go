@@ -46,6 +46,7 @@ func (c *campaign) note(e *entry, v verdict, failures []*judge.Failure) {
 	for _, f := range failures {
 		s := c.sightings[f.ID()]
 		switch {
+		case v.seen.Live && s != nil:
 		case s == nil:
 			s = &sighting{example: example{v, f}}
 			c.sightings[f.ID()], c.grouped = s, nil

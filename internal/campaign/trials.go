@@ -36,6 +36,8 @@ type trials struct {
 	// creates has a function for each fresh create, and passed the runs that have, both by digest.
 	creates, passed sync.Map
 	begun           atomic.Int64
+	// comesLast says that the sample may be created after all other objects, which a live cluster can then keep.
+	comesLast bool
 
 	mu sync.Mutex
 	// noise is the campaign's, and what the trials have added. Theirs may be due to the hurry, so it stays here.
@@ -49,6 +51,12 @@ type trials struct {
 func (t *trials) begin() bool {
 	spec := t.editor.Fresh(nil)
 	t.noise, t.repeated, t.usual = t.c.noise(plan.ExploreName, spec), map[state.Place]bool{}, t.fresh(spec)
+	if isUsable(t.usual) && t.usual.Live {
+		last, _ := t.glance(t.editor.SampleLast(spec), run.Options{})
+		if t.comesLast = t.areAlike(t.usual, last); t.comesLast {
+			t.usual = last
+		}
+	}
 	return isUsable(t.usual)
 }
 
@@ -64,16 +72,29 @@ func (t *trials) key() object.Key {
 
 func (t *trials) HasEnded() bool { return t.c.hasEnded(t.ctx) }
 
+// glance makes a trial live if it can.
 func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observation, error) {
+	const family = "trials"
+	if t.c.canBeLive(plan.ExploreName, spec) && t.c.charge(plan.ExploreName, family, -1) {
+		seen, err := t.execute(spec, request{Options: options, trusts: func(*judge.Observation) bool { return true }})
+		if err == nil || run.BlamesSteps(err) {
+			t.c.charge(plan.ExploreName, family, -suspectCost)
+			return seen, err
+		}
+		t.c.charge(plan.ExploreName, family, suspectCost)
+	}
+	return t.execute(spec, request{Options: options})
+}
+
+func (t *trials) execute(spec scenario.Spec, req request) (*judge.Observation, error) {
 	if t.HasEnded() {
 		return nil, errOverBudget
 	}
-	options.Pace, options.Glance = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
+	req.Pace, req.Glance = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
 	if t.usual != nil {
-		options.Glance = min(options.Glance, max(shortestGlance, 2*t.usual.End.At))
+		req.Glance = min(req.Glance, max(shortestGlance, 2*t.usual.End.At))
 	}
-	req := request{Options: options, takesTurns: t.begun.Add(1) > urgentTrials}
-	if req.takesTurns && t.c.isVirtual() {
+	if req.takesTurns = t.begun.Add(1) > urgentTrials; req.takesTurns && t.c.isVirtual() {
 		t.c.trialTurns <- struct{}{}
 		defer func() { <-t.c.trialTurns }()
 		if t.HasEnded() {
@@ -91,11 +112,30 @@ func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observa
 
 // fresh makes each create once. It returns nil for one that could not be made.
 func (t *trials) fresh(spec scenario.Spec) *judge.Observation {
-	create, _ := t.creates.LoadOrStore(plan.Digest(spec), sync.OnceValue(func() *judge.Observation {
-		seen, _ := t.glance(spec, run.Options{})
+	return t.once(plan.Digest(spec), func() (*judge.Observation, error) { return t.create(spec) })
+}
+
+// freshCold is fresh for what a report is to rest on.
+func (t *trials) freshCold(spec scenario.Spec) *judge.Observation {
+	if seen := t.fresh(spec); seen == nil || !seen.Live {
+		return seen
+	}
+	return t.once("cold "+plan.Digest(spec), func() (*judge.Observation, error) { return t.execute(spec, request{}) })
+}
+
+func (t *trials) create(spec scenario.Spec) (*judge.Observation, error) {
+	if t.comesLast {
+		spec = t.editor.SampleLast(spec)
+	}
+	return t.glance(spec, run.Options{})
+}
+
+func (t *trials) once(key string, create func() (*judge.Observation, error)) *judge.Observation {
+	made, _ := t.creates.LoadOrStore(key, sync.OnceValue(func() *judge.Observation {
+		seen, _ := create()
 		return seen
 	}))
-	return create.(func() *judge.Observation)()
+	return made.(func() *judge.Observation)()
 }
 
 func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool)) {
@@ -136,7 +176,11 @@ func (t *trials) knownNoise() state.Noise {
 }
 
 func (t *trials) Alike(a, b edits.Version) bool {
-	first, second := t.fresh(t.editor.Fresh(a)), t.fresh(t.editor.Fresh(b))
+	first, second := t.editor.Fresh(a), t.editor.Fresh(b)
+	return t.areAlike(t.fresh(first), t.fresh(second)) && t.areAlike(t.freshCold(first), t.freshCold(second))
+}
+
+func (t *trials) areAlike(first, second *judge.Observation) bool {
 	return isUsable(first) && isUsable(second) && len(judge.Effects(first, second, t.key(), t.knownNoise())) == 0
 }
 
@@ -158,7 +202,7 @@ func (t *trials) try(planned plan.Run) (trial edits.Trial) {
 	}
 	if places := t.unrepeated(judged()); len(places) > 0 && goal.Baseline != nil {
 		// An edit may bring values that vary by themselves.
-		if again, _ := t.glance(fresh, run.Options{}); isUsable(again) {
+		if again, _ := t.create(fresh); isUsable(again) {
 			t.learn(goal.Baseline, again, places)
 		}
 	}

@@ -34,8 +34,18 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) {
 	if c.wants(e.Run) {
 		req.shownAs = e.ID
 	}
-	req.ChecksSetUp = c.checksSetUp()
-	v, err := c.makeUnlessExplained(ctx, planned, req)
+	var v verdict
+	var err error
+	isScreened := false
+	if !e.isBase {
+		v, isScreened = c.screen(ctx, planned, req)
+	}
+	if !isScreened {
+		req.ChecksSetUp = c.checksSetUp()
+		v, err = c.makeUnlessExplained(ctx, planned, req)
+	} else if e.screened != nil {
+		e.screened(v)
+	}
 	early := repeater.end()
 	if err == nil && v.seen.AtSetUp {
 		early.cancel()
@@ -104,8 +114,11 @@ func (c *campaign) passIfStruck(e *entry, v verdict) {
 		}
 	}
 	c.withKnowledge(e.Scenario, func(k *knowledge) {
-		if k.passing == nil {
+		if k.passing == nil && !v.seen.Live {
 			k.passing = v.seen.Events
+		}
+		if k.passes++; k.passes == coldPasses && c.exploration == nil {
+			k.shared = run.Share(plan.Plain(v.run.Spec))
 		}
 	})
 	c.finish(e, result.Passed, "")

@@ -69,7 +69,7 @@ func (c *campaign) chooseWorkloads(ctx context.Context, exploration *plan.Explor
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.unplanned = nil
-	c.scenarios[reference.Scenario] = &knowledge{started: true}
+	c.scenarios[reference.Scenario] = &knowledge{started: true, debts: map[string]int{}}
 	return exploration.With(scenario.WorkloadsReal)
 }
 

@@ -36,6 +36,7 @@ type flags struct {
 	minCoverage                                          minCoverage
 	only                                                 patterns
 	list, hold, manual, verbose, keepLogs, selfContained bool
+	cold                                                 bool
 	install                                              installFlags
 	cluster                                              clusterFlags
 	set                                                  *pflag.FlagSet
@@ -63,6 +64,7 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.DurationVar(&f.within, "within", 0, "a strict deadline to converge after the last step or fault (default 10m, or 33s on the real clock)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
 	set.StringVar(&f.clock, "clock", "", "give the controller a `virtual` or the real clock (default virtual, wherever that works)")
+	set.BoolVar(&f.cold, "cold", false, "give every run a clean cluster and a fresh controller, and screen none on a live one")
 	set.DurationVar(&f.budget, "budget", 0, "end within this time, and report what was left out")
 	f.minCoverage.register(cmd)
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")

@@ -122,6 +122,9 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 	if f.given("keep-logs") {
 		config.KeepLogs = f.keepLogs
 	}
+	if f.given("cold") {
+		config.Cold = f.cold
+	}
 	if f.given("self-contained") {
 		config.SelfContained = f.selfContained
 	}

@@ -144,7 +144,7 @@ func (inv invocation) options() (options campaign.Options, err error) {
 	options = campaign.Options{
 		Jobs: cmp.Or(f.jobs, inv.config.Jobs, campaign.DefaultJobs()), Seed: f.seed,
 		Within: f.within, Horizon: f.horizon, Soak: f.soak, Accept: map[string]string{}, Lists: f.list,
-		Clock: result.Clock(inv.config.Clock),
+		Clock: result.Clock(inv.config.Clock), Cold: inv.config.Cold,
 	}
 	if f.budget > 0 {
 		// Reading the input counts too, and fetching a server does not.

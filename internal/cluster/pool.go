@@ -64,6 +64,13 @@ func NewPool(provider Provider, size int) *Pool {
 // Site describes the pool's clusters.
 func (p *Pool) Site() Site { return p.site }
 
+// Spare is how many more clusters could be had before one is released. It is below zero while someone waits for that.
+func (p *Pool) Spare() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.free) + p.resetting + p.max - len(p.servers) - len(p.waiters)
+}
+
 // Acquire waits for a clean, live cluster, which the caller must Release.
 func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) { return p.acquire(ctx, false) }
 

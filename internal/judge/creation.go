@@ -48,7 +48,10 @@ func CompareCreations(seen, usual *Observation) Creation {
 func (o *Observation) childrenByKind() map[string]int {
 	counts := map[string]int{}
 	for _, child := range o.Recording(state.Noise{}).Children {
-		counts[object.KeyOf(child).QualifiedKind()]++
+		// What it makes with no input says nothing of one.
+		if key := object.KeyOf(child); o.SetUp.State.Objects[key] == nil {
+			counts[key.QualifiedKind()]++
+		}
 	}
 	return counts
 }

@@ -65,3 +65,10 @@ func awaited(c comparison) []state.Difference {
 		return ruling.effect == ignored || ruling.name == ruleRace && ruling.effect == noted
 	})
 }
+
+// HasRestartedOn reports whether the baseline has come to the state that a run ends in, and has kept it over a restart.
+func (g Goal) HasRestartedOn(spec scenario.Spec, seen *Observation) bool {
+	b := g.Baseline
+	return b != nil && len(g.Only) == 0 && b.Settled.At > b.End.At && len(b.Crashes) == 0 &&
+		len(g.Changes(spec, b, b.End.State, b.Settled.State)) == 0 && len(g.Awaited(spec, seen, seen.End.State)) == 0
+}

@@ -94,8 +94,8 @@ type Observation struct {
 	MovedAt time.Duration
 	// Delay is nil unless it got there only after the deadline, and was given the time.
 	Delay *Delay
-	// Virtual says that its processes were on a virtual clock.
-	Virtual bool
+	// Virtual says that its processes were on a virtual clock, and Live that its controller had been through other runs.
+	Virtual, Live bool
 	// Took is the real time that it took.
 	Took time.Duration
 	// Passage is nil unless a step has let days pass. Renewals are those of that time.

@@ -61,7 +61,7 @@ var rules = []Rule{
 	{"claim-template", "The size in a StatefulSet's claim template cannot be changed, and its claims have the right one.", ignored, comparison.isOutgrownTemplate},
 	{ruleHistory, "A generation, a timestamp, a counter or a hash records what has happened, and has not stayed behind.", ignored, comparison.isHistory},
 	{"final-condition", "An object has a condition that you have declared final, so the order of inputs may decide it.", ignored, comparison.followsFinalDecision},
-	{RuleSteadyRestart, "Eight restarts have left this end state alone, so only every eighth run that ends in it is restarted.", ignored, nil},
+	{RuleSteadyRestart, "Restarts in other runs have left this end state alone, so not every run that ends in it is restarted.", ignored, nil},
 
 	{ruleLateCRD, "Many operators need their CRDs to be there when they start.", noted, comparison.followsLateCRD},
 	{ruleCachedLookup, "A lookup in a synced cache rarely fails.", noted, comparison.followsCachedLookup},

@@ -85,7 +85,7 @@ func (t traceIndex) mayBeInHandler(lookup trace.Event) bool {
 }
 
 // directlyAfter gives, by the index of a write, the number of the write before it, if a new process would find the same state after the one as before the other.
-func directlyAfter(events []trace.Event) map[int]int {
+func directlyAfter(events []trace.Event, idle map[int]string) map[int]int {
 	// Changes are recorded with a lag, so their revisions tell when they were made.
 	var byOthers []uint64
 	for _, e := range events {
@@ -99,7 +99,8 @@ func directlyAfter(events []trace.Event) map[int]int {
 	}
 	follows, last := map[int]int{}, 0
 	for i, e := range events {
-		switch {
+		switch _, isIdle := idle[i]; {
+		case isIdle:
 		case e.External != "" || e.Subresource == "exec" || e.Type == trace.Connection || e.Type == trace.Step || e.Type == trace.Jump || e.Type == trace.Lifecycle && e.Verb != trace.Reconcile:
 			last = 0
 		case e.IsWrite() && e.Succeeded():
@@ -110,4 +111,40 @@ func directlyAfter(events []trace.Event) map[int]int {
 		}
 	}
 	return follows
+}
+
+// idleWrites finds by their index the updates and patches that changed nothing. Each has the kind that the step changes next, if any.
+func idleWrites(events []trace.Event) map[int]string {
+	type inStep struct {
+		step   int
+		object object.Key
+	}
+	unclaimed, goes := map[uint64]bool{}, map[inStep]bool{}
+	for _, e := range events {
+		if e.Type == trace.Change {
+			unclaimed[e.Revision] = e.Actor == trace.ByController
+			// The update that removes its last finalizer answers with an old revision.
+			goes[inStep{e.Step, e.Object}] = goes[inStep{e.Step, e.Object}] || e.Verb == "deleted"
+		}
+	}
+	idle := map[int]string{}
+	var waiting []int
+	for i, e := range events {
+		if !e.IsWrite() || !e.Succeeded() {
+			continue
+		}
+		// CRDs have no changes in a trace.
+		mayBeIdle := (e.Verb == "update" || e.Verb == "patch") && e.Revision != 0 && !e.Object.IsCRD() && !goes[inStep{e.Step, e.Object}]
+		if mayBeIdle && !unclaimed[e.Revision] {
+			idle[i], waiting = "", append(waiting, i)
+			continue
+		}
+		for _, before := range waiting {
+			if events[before].Step == e.Step {
+				idle[before] = e.Object.Kind + e.External
+			}
+		}
+		unclaimed[e.Revision], waiting = false, nil
+	}
+	return idle
 }

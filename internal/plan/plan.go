@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -112,13 +113,15 @@ func Plain(spec scenario.Spec) scenario.Spec {
 	return spec
 }
 
-// Digest is equal for specs that do the same.
+// Digest is equal for specs that do the same with the very same CRDs. It holds only within a process.
 func Digest(spec scenario.Spec) string {
 	spec.Within.Duration = 0
-	spec.CRDs = slices.SortedFunc(slices.Values(spec.CRDs), func(a, b scenario.Object) int {
-		return strings.Compare(a.GetName(), b.GetName())
-	})
 	hash := sha256.New()
+	// They may be megabytes, and no plan changes them.
+	for _, crd := range slices.SortedFunc(slices.Values(spec.CRDs), func(a, b scenario.Object) int { return strings.Compare(a.GetName(), b.GetName()) }) {
+		fmt.Fprintf(hash, "%p ", crd.Unstructured)
+	}
+	spec.CRDs = nil
 	_ = json.NewEncoder(hash).Encode(spec) // It was decoded from JSON.
 	return hex.EncodeToString(hash.Sum(nil))
 }

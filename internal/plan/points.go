@@ -20,7 +20,8 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 	var points []point
 	counts := map[string]int{}
 	seen := indexOf(base.Seen)
-	follows := directlyAfter(base.Seen.Events)
+	idle := idleWrites(base.Seen.Events)
+	follows := directlyAfter(base.Seen.Events, idle)
 	for i, event := range base.Seen.Events {
 		byTimer := event.Step > len(base.Spec.Steps)
 		if event.At > base.Seen.End || byTimer && (!base.Seen.Rested || s.onlyInTime) {
@@ -50,7 +51,13 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 				// A client whose WebSocket is refused falls back on SPDY.
 				fault.Match.Times = 2
 			}
-			points = append(points, point{event.Step, fault, fmt.Sprint(fault, seen.circumstances(event, fault)), isInTime, i + 1, follows[i]})
+			p := point{step: event.Step, fault: fault, isInTime: isInTime, event: i + 1, follows: follows[i]}
+			p.identity = fmt.Sprint(fault, seen.circumstances(event, fault))
+			if holdsUp, isIdle := idle[i]; isIdle {
+				// The same request may have its effect in another base.
+				p.identity, p.idleWrite = p.identity+" idle "+holdsUp, p.target()+" before "+holdsUp
+			}
+			points = append(points, p)
 		}
 	}
 	if s.Samples {

@@ -185,6 +185,16 @@ func (d *Editor) Fresh(v edits.Version) scenario.Spec {
 	return d.run("", d.given, apply(d.version(v))).BaselineSpec()
 }
 
+// SampleLast returns a fresh create in which all objects but the sample are given.
+func (d *Editor) SampleLast(fresh scenario.Spec) scenario.Spec {
+	var applied scenario.Objects
+	for _, step := range fresh.Steps {
+		applied = append(applied, step.Apply...)
+	}
+	fresh.Given, fresh.Steps = slices.Concat(fresh.Given, without(applied, d.original)), []scenario.Step{apply(byKey(applied)[keyOf(d.original)])}
+	return fresh
+}
+
 // Run returns the run of a change.
 func (d *Editor) Run(c edits.Change) Run {
 	before := d.version(c.Before())

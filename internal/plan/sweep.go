@@ -13,10 +13,10 @@ import (
 
 // Sweeper derives faulted runs from unfaulted ones. It tries each distinct point once, whichever run shows it first.
 type Sweeper struct {
-	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many, and to leave out equal kills.
+	// Samples says to strike the requests for only a few of the objects of a kind, where a step has many, and to leave out equal faults.
 	Samples bool
-	// KeepsEqualKills says to plan those all the same, for a user who asks for one by its ID.
-	KeepsEqualKills bool
+	// KeepsEqual says to plan those all the same, for a user who asks for one by its ID.
+	KeepsEqual bool
 	// onlyInTime says to strike only while days pass.
 	onlyInTime bool
 	// atRest, if set, counts requests to tell the polls, which are not struck.
@@ -73,7 +73,12 @@ func (s *Sweeper) untried(points []point) (fresh []point) {
 			continue
 		}
 		s.tried[p.identity] = true
-		if p.fault.Type == chaos.KillBefore && struck[p.follows] && s.Samples && !s.KeepsEqualKills {
+		isEqual := p.fault.Type == chaos.KillBefore && struck[p.follows]
+		if p.idleWrite != "" {
+			// A kill beside a write that changes nothing is one beside the nearest that does.
+			isEqual, s.tried[p.idleWrite] = p.fault.Type != chaos.Error || s.tried[p.idleWrite], s.tried[p.idleWrite] || p.fault.Type == chaos.Error
+		}
+		if isEqual && s.Samples && !s.KeepsEqual {
 			continue
 		}
 		if p.fault.Type == chaos.KillAfter {
@@ -115,6 +120,8 @@ type point struct {
 	isInTime bool
 	// event is its number in the trace. follows is that of the write before, if nothing has happened since.
 	event, follows int
+	// idleWrite is set for a write that changed nothing. It is equal for those whose failure would hold up the same work.
+	idleWrite string
 }
 
 // target is equal for the faults on one write, on the reads of one kind, and on one kind's watch.

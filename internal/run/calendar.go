@@ -13,7 +13,6 @@ import (
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
-	"github.com/reconverge/reconverge/internal/subject"
 )
 
 // pile is how many objects of a kind are more than a controller keeps for the record.
@@ -63,13 +62,8 @@ func (c *calendar) PassTime(ctx context.Context, step scenario.PassTime) error {
 
 // leap fires each timer that is due by then, once, and lets what follows from that come to its end.
 func (c *calendar) leap(ctx context.Context, to time.Time) error {
-	restore, known := c.time.Use(subject.Leap), c.history.length()
-	err := c.wait.sleep(ctx, to.Sub(c.time.Now()), never)
-	restore()
-	landed := c.now()
-	if err == nil {
-		err = c.wait.settle(ctx)
-	}
+	known, landed := c.history.length(), max(c.now(), to.Sub(c.Start))
+	err := c.wait.leap(ctx, to)
 	if err == nil && c.faults.Active() && len(c.faults.Fired()) > 0 {
 		// A fault lasts for a moment, and not for days.
 		err = inOrder(ctx, func(ctx context.Context) error { return c.disturber.Heal(ctx, "") }, c.observer.restBriefly)
@@ -77,7 +71,7 @@ func (c *calendar) leap(ctx context.Context, to time.Time) error {
 	if err != nil || c.history.length() == known {
 		return err
 	}
-	if c.time.Spins() || slices.ContainsFunc(c.history.since(0)[known:], func(rec record) bool { return !c.isHeartbeat(rec) }) {
+	if c.hasWorkedSince(known) {
 		if err := c.observer.restBriefly(ctx); err != nil {
 			return err
 		}

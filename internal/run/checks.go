@@ -77,7 +77,16 @@ func (c *checker) meet(ctx context.Context, want target) error {
 // checkEnd waits for convergence, and tries a restart.
 func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error {
 	want := target{expectations: c.spec.Expect}
-	want.differences = func(got state.State) []state.Difference { return c.Goal.Awaited(c.spec, c.seen, got) }
+	rightAt := -1
+	want.differences = func(got state.State) (differences []state.Difference) {
+		// Comparing is dear, and most looks find nothing changed.
+		if length := c.history.length(); length != rightAt {
+			if differences = c.Goal.Awaited(c.spec, c.seen, got); len(differences) == 0 && length == c.lookedAt {
+				rightAt = length
+			}
+		}
+		return differences
+	}
 	from, deadline := c.now(), c.now()+c.observer.allowance()
 	met, err := c.awaitEnd(ctx, want, deadline)
 	if err != nil {
@@ -107,6 +116,14 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 
 // staysRight watches a target that is met: until the deadline if that is worth the time, and on a virtual clock for much longer.
 func (c *checker) staysRight(ctx context.Context, want target, since, from, deadline time.Duration) (met bool, err error) {
+	if known := c.history.length(); c.seen.Live && c.PutsOff == 0 && (c.Goal.Baseline == nil || c.Goal.Baseline.MovedAt == 0) {
+		// Timers are known to have nothing to do, so it is enough for each to fire once.
+		if err := c.observer.wait.leap(ctx, c.End); err != nil || !c.hasWorkedSince(known) {
+			c.seen.Waited = true
+			return err == nil, err
+		}
+		from, deadline = c.now(), c.now()+c.Within
+	}
 	holds := c.time != nil || c.Pace == Patient
 	if !holds {
 		if holds, err = c.loops.stillChanging(ctx, since); err != nil {

@@ -142,7 +142,7 @@ func (d *diagnoser) restartUnlessSteady(ctx context.Context, want target) error 
 		return d.restartWhenIdle(ctx, want)
 	}
 	end := d.seen.End.State.Fingerprint()
-	if judge.RuleNamed(judge.RuleSteadyRestart).Excuses(d.spec.Compare) && d.Steady.spares(end) {
+	if judge.RuleNamed(judge.RuleSteadyRestart).Excuses(d.spec.Compare) && (d.seen.Live && d.Goal.HasRestartedOn(d.spec, d.seen) || d.Steady.spares(end)) {
 		d.seen.NotRestarted = true
 		return nil
 	}

@@ -61,3 +61,8 @@ func (w *world) isHeartbeat(rec record) bool {
 		return !w.Goal.Noise.Ticks(place) && !slices.Contains(w.seen.Heartbeats, place)
 	})
 }
+
+// hasWorkedSince reports whether there has been more than heartbeats since the history had that length.
+func (w *world) hasWorkedSince(length int) bool {
+	return w.time.Spins() || slices.ContainsFunc(w.history.since(0)[length:], func(rec record) bool { return !w.isHeartbeat(rec) })
+}

@@ -33,6 +33,8 @@ type history struct {
 	latest  map[object.Key]*unstructured.Unstructured
 	secrets redact.Values
 	origin  state.Origin
+	// age is how long after the origin's beginning the clock showed 0.
+	age time.Duration
 }
 
 type record struct {
@@ -97,6 +99,17 @@ func (h *history) inherit(obj *unstructured.Unstructured) {
 	h.origin.OlderRevisions = append(h.origin.OlderRevisions, obj.GetResourceVersion())
 }
 
+// beginAnew forgets all but the objects that there are, as if those had just been made.
+func (h *history) beginAnew(began time.Time, age time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	maps.DeleteFunc(h.latest, func(_ object.Key, obj *unstructured.Unstructured) bool { return obj == nil })
+	h.records, h.origin.Deleted, h.origin.Began, h.age = nil, nil, began, age
+	for _, key := range slices.SortedFunc(maps.Keys(h.latest), object.Key.Compare) {
+		h.records = append(h.records, record{Change: object.Change{New: h.latest[key]}})
+	}
+}
+
 func (h *history) keep(change object.Change) {
 	h.records = append(h.records, record{change, h.clock()})
 	h.latest[change.Key()] = change.New
@@ -130,7 +143,7 @@ func (h *history) originNow() state.Origin {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	origin := h.origin
-	if origin.Now = origin.Began.Add(h.clock()); h.serverKeepsRealTime && origin.Now.Before(time.Now()) {
+	if origin.Now = origin.Began.Add(h.age + h.clock()); h.serverKeepsRealTime && origin.Now.Before(time.Now()) {
 		origin.Now = time.Now()
 	}
 	return origin

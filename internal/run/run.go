@@ -1,5 +1,5 @@
-// Package run carries out one run: one order with one set of faults, on a
-// clean cluster, with a fresh controller. It observes, and leaves the verdict to the judge.
+// Package run carries out one run: one order with one set of faults, on a clean cluster with a fresh
+// controller, or on a [Live] one. It observes, and leaves the verdict to the judge.
 package run
 
 import (
@@ -111,6 +111,7 @@ type run struct {
 	holder     *holder
 	// failedStep is the step that could not be taken, if any.
 	failedStep *scenario.Step
+	close      func()
 }
 
 func newRun(w *world) *run {
@@ -136,20 +137,44 @@ func newRun(w *world) *run {
 // Run carries out a flat spec. An error means that the run cannot be judged; a
 // [*scenario.Error] that the spec is to blame.
 func Run(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, options Options) (*judge.Observation, error) {
+	began := time.Now()
+	r, err := open(on, spec, options)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	return r.fromTheStart(ctx, began)
+}
+
+func (r *run) fromTheStart(ctx context.Context, began time.Time) (*judge.Observation, error) {
+	defer r.follower.start()()
+	if r.Pace == Hurried {
+		defer r.time.Use(subject.Long)()
+	}
+	return r.observe(ctx, began, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
+}
+
+func open(on *cluster.Cluster, spec scenario.Spec, options Options) (*run, error) {
 	if err := Supports(options.Launcher, on.Site(), spec); err != nil {
 		return nil, err
 	}
-	w, began := newWorld(on, spec, options), time.Now()
+	w := newWorld(on, spec, options)
 	stopClock, err := w.startClock()
 	if err != nil {
 		return nil, err
 	}
-	defer stopClock()
 	r := newRun(w)
-	defer r.installer.close()
-	defer r.holder.close()
-	defer r.follower.start()()
-	err = inOrder(ctx, r.installer.setUp, r.dryRun, r.checks.checkSetUp, r.takeSteps, r.conclude, r.readWarnings)
+	r.close = func() {
+		r.holder.close()
+		r.installer.close()
+		stopClock()
+	}
+	return r, nil
+}
+
+// observe goes through the phases, and sums up what they have shown.
+func (r *run) observe(ctx context.Context, began time.Time, phases ...func(context.Context) error) (*judge.Observation, error) {
+	err := inOrder(ctx, phases...)
 	if !errors.Is(err, ErrHeld) {
 		err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
 	}

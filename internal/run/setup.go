@@ -153,7 +153,7 @@ func (i *installer) installCRDs(ctx context.Context) error {
 		return blameInput(sourceNamedIn(err, i.firstCRDs()), "cannot install a CRD", err)
 	}
 	i.closers = append(i.closers, i.cluster.Mirror.Subscribe(func(change object.Change) {
-		if !i.seen.Untapped {
+		if i.tap != nil {
 			i.tap.Changed(change)
 		}
 		i.time.Changed(change)

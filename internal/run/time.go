@@ -30,10 +30,8 @@ func (w *world) startClock() (stop func(), err error) {
 	}
 	unfollow := w.cluster.Follow(virtual)
 	w.time, w.seen.Virtual, w.history.origin.Began = subject.NewTimekeeper(virtual, w.recorder), true, w.Start
-	w.clock = func() time.Duration { return virtual.Now().Sub(w.Start) }
-	if w.Pace == Hurried {
-		w.time.Use(subject.Long)
-	}
+	w.zero.Store(new(w.Start))
+	w.clock = func() time.Duration { return virtual.Now().Sub(*w.zero.Load()) }
 	return func() { w.time.Close(); unfollow() }, nil
 }
 

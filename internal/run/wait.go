@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/subject"
 )
 
 const (
@@ -124,6 +125,16 @@ func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() boo
 		}
 	}
 	return nil
+}
+
+// leap lets a virtual clock go to a time at once. Each timer that is due by then fires once, and what follows comes to its end.
+func (w *waiter) leap(ctx context.Context, to time.Time) error {
+	restore := w.time.Use(subject.Leap)
+	err := w.sleep(ctx, to.Sub(w.time.Now()), never)
+	if restore(); err != nil {
+		return err
+	}
+	return w.settle(ctx)
 }
 
 func never() bool { return false }

@@ -34,11 +34,16 @@ type world struct {
 	redirect func(*unstructured.Unstructured) *unstructured.Unstructured
 	// clock is the controller's.
 	clock func() time.Duration
+	// zero is when a virtual one showed 0.
+	zero atomic.Pointer[time.Time]
 	// time is nil unless processes are on a virtual clock.
 	time *subject.Timekeeper
 
 	// holdsGarbage says that garbage is not collected. A controller in a Go test has it read from another goroutine.
 	holdsGarbage atomic.Bool
+
+	// lookedAt is the length that the history had just before the last moment was taken.
+	lookedAt int
 
 	step        int
 	stepBeganAt time.Duration
@@ -49,15 +54,29 @@ type world struct {
 func newWorld(on *cluster.Cluster, spec scenario.Spec, options Options) *world {
 	w := &world{
 		Options: options, spec: spec, cluster: on,
-		seen:     &judge.Observation{Health: spec.Compare.Healthy, Deadline: options.Within, Untapped: options.Launcher.Traits().Untapped},
 		redirect: func(obj *unstructured.Unstructured) *unstructured.Unstructured { return obj },
 		clock:    func() time.Duration { return 0 },
 	}
-	w.recorder = trace.NewRecorder(w.now)
+	w.seen, w.recorder = w.newObservation(), trace.NewRecorder(w.now)
 	w.faults, w.history = inject.New(w.recorder), newHistory(w.recorder, w.now)
 	w.history.serverKeepsRealTime = options.Start.IsZero()
 	w.history.origin.RealWorkloads = spec.Workloads == scenario.WorkloadsReal
 	return w
+}
+
+func (w *world) newObservation() *judge.Observation {
+	return &judge.Observation{Health: w.spec.Compare.Healthy, Deadline: w.Within, Untapped: w.Launcher.Traits().Untapped}
+}
+
+// beginAnew starts the records and the time of a live run. Its objects may hold times from since on.
+func (w *world) beginAnew(since time.Time) {
+	now := w.time.Now()
+	w.Start, w.End = now, now.Add(w.End.Sub(w.Start))
+	w.zero.Store(&now)
+	w.recorder.Clear()
+	w.history.beginAnew(since, now.Sub(since))
+	w.seen, w.stepBeganAt, w.spentOnSteps, w.waitedInFault = w.newObservation(), 0, 0, 0
+	w.seen.Virtual, w.seen.Live = true, true
 }
 
 func (w *world) now() time.Duration { return w.clock() }
@@ -92,6 +111,7 @@ func (w *world) waiting(symptom string) {
 }
 
 func (w *world) moment() judge.Moment {
+	w.lookedAt = w.history.length()
 	objects := w.cluster.Mirror.Snapshot()
 	return judge.Moment{At: w.now(), State: w.history.stateOf(objects), Snapshot: objects}
 }

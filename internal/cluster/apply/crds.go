@@ -23,7 +23,7 @@ type installedCRD struct{ given, stored *unstructured.Unstructured }
 
 // SetCRDs makes these the installed CRDs, beside any in the start-up
 // inventory, and returns once they are served, discoverable and mirrored. A
-// CRD that differs is replaced, and its objects are lost.
+// CRD that differs is replaced, and its objects are lost. Nobody may modify them afterwards.
 func (w *Writer) SetCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
 	ctx, cancel := context.WithTimeout(ctx, crdLimit)
 	defer cancel()
@@ -79,7 +79,7 @@ func (w *Writer) installCRD(ctx context.Context, crd *unstructured.Unstructured)
 	if stored := w.Mirror.Get(catalog.CRDKey(crd.GetName())); stored != nil {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.installed[crd.GetName()] = installedCRD{crd.DeepCopy(), stored}
+		w.installed[crd.GetName()] = installedCRD{crd, stored}
 	}
 	return nil
 }

@@ -47,6 +47,8 @@ type Config struct {
 	Within metav1.Duration
 	// Clock is virtual or real. Default: the first wherever it works.
 	Clock string
+	// Cold says that no run is screened on a live cluster.
+	Cold bool
 	// KubernetesVersion chooses the API server, as 1.33 or 1.33.4.
 	KubernetesVersion string
 	// SelfContained puts the CRDs and the install into replay files, and KeepLogs keeps the files of passing runs.

@@ -82,6 +82,7 @@ func load(path string) (*Config, error) {
 		"clock":              oneOf(&c.Clock, string(result.VirtualClock), string(result.RealClock)),
 		"kubernetesVersion":  kubernetesVersion(&c.KubernetesVersion),
 		"selfContained":      truth(&c.SelfContained),
+		"cold":               truth(&c.Cold),
 		"keepLogs":           truth(&c.KeepLogs),
 		"jobs":               count(&c.Jobs),
 		"ignore":             each(c.readIgnore),

@@ -35,7 +35,8 @@ func instant(text string) (at time.Time, isNumber bool) {
 
 // withoutTimes replaces the timestamps that no input holds, and the numbers that the run's own clock has shown.
 func (o Origin) withoutTimes(text string) string {
-	if len(text) < len("1234567890") {
+	// Most texts have no year, and the pattern is slow.
+	if !hasDigitsInARow(text, len("2000")) || len(text) < len("1234567890") {
 		return text
 	}
 	return object.MayBeTime.ReplaceAllStringFunc(text, func(found string) string {
@@ -46,6 +47,17 @@ func (o Origin) withoutTimes(text string) string {
 		}
 		return clockReading
 	})
+}
+
+func hasDigitsInARow(text string, count int) bool {
+	for i, row := 0, 0; i < len(text); i++ {
+		if row++; text[i] < '0' || text[i] > '9' {
+			row = 0
+		} else if row == count {
+			return true
+		}
+	}
+	return false
 }
 
 // followsTheClock reports whether two texts differ only in times that lie equally far from their runs' clocks.

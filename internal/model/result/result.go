@@ -131,6 +131,8 @@ type Run struct {
 	// Fired says where each fault fired.
 	Fired   []string `json:"fired,omitempty"`
 	Seconds float64  `json:"seconds"`
+	// Live says that the controller was up already, and had been through other runs.
+	Live bool `json:"live,omitempty"`
 	// Command makes this run alone. It is composed when the report is written.
 	Command string `json:"command,omitempty" redact:"keep"`
 	// Files is the folder that has its log and its end state, relative to the report, if they were kept.

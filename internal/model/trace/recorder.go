@@ -62,6 +62,13 @@ func (r *Recorder) Listen(listen func(Event)) {
 	r.listen = listen
 }
 
+// Clear forgets all events.
+func (r *Recorder) Clear() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.events, r.output, r.outputBytes, r.jumped = nil, nil, 0, 0
+}
+
 // SetStep makes later events belong to the given step.
 func (r *Recorder) SetStep(step int) {
 	r.mu.Lock()

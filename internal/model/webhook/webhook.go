@@ -47,9 +47,12 @@ func Serving(hosts ...string) (KeyPair, error) {
 // Calls reports whether a webhook configuration or a CRD makes the API server call a webhook.
 func Calls(obj *unstructured.Unstructured) bool { return len(Hooks(obj)) > 0 }
 
-// Redirect returns a copy of a webhook configuration or a CRD whose webhooks go to address, which is on loopback.
+// Redirect returns a webhook configuration or a CRD whose webhooks go to address, which is on loopback. It changes only a copy.
 // Those that name one of the services keep it: see [LeadToLoopback].
 func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair, services ...object.Key) *unstructured.Unstructured {
+	if !Calls(obj) {
+		return obj
+	}
 	obj = obj.DeepCopy()
 	for _, hook := range Hooks(obj) {
 		if service, _ := ServiceOf(hook); slices.Contains(services, service) {

@@ -65,6 +65,14 @@ func (s *Set) Heal(name string) {
 	}
 }
 
+// Clear ends all faults, and forgets them.
+func (s *Set) Clear() {
+	s.Heal("")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults, s.hits, s.lastFired = nil, nil, time.Time{}
+}
+
 // Strike counts the call against each fault that matches it, and fires the first that is due.
 func (s *Set) Strike(call Call) (chaos.Fault, bool) {
 	armed := s.Claim(call)
