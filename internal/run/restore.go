@@ -13,6 +13,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 var errNotRestored = errors.New("the live cluster did not come to the state that the run begins in")
@@ -38,7 +39,9 @@ type restorer struct {
 
 func newRestorer(r *run, shared *Shared) *restorer {
 	empty, fixed := shared.empty.Load(), maps.Clone(r.writer.applied)
-	maps.DeleteFunc(fixed, func(key object.Key, _ scenario.Object) bool { return !slices.Contains(empty.applied, key) })
+	maps.DeleteFunc(fixed, func(key object.Key, _ scenario.Object) bool {
+		return !slices.ContainsFunc(empty.inputs, func(input trace.Input) bool { return input.Object == key })
+	})
 	for _, obj := range shared.common.Given {
 		fixed[r.KeyOf(obj)] = obj
 	}

@@ -3,13 +3,11 @@ package run
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -28,8 +26,7 @@ type Shared struct {
 // empty is a cluster that has only what is common.
 type empty struct {
 	state.State
-	inputs  []trace.Input
-	applied []object.Key
+	inputs []trace.Input
 }
 
 // start is the state that some further objects lead to from there.
@@ -56,7 +53,7 @@ func (s *Shared) Fits(spec scenario.Spec) bool {
 }
 
 func emptyOf(r *run) *empty {
-	e := &empty{State: r.moment().State, applied: slices.Collect(maps.Keys(r.writer.applied))}
+	e := &empty{State: r.moment().State}
 	for _, input := range r.seen.Inputs {
 		if input.At = 0; input.Action != trace.MarkedReady {
 			e.inputs = append(e.inputs, input)
