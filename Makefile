@@ -18,7 +18,7 @@ test: build ## Every test but the conformance suite
 # Of the campaign's slow tests, those that explore have the most runs at once.
 race: ## The tests of the concurrent packages, with the race detector
 	go test -race -timeout=30m $(CONCURRENT_PACKAGES)
-	go test -race -timeout=30m ./internal/campaign -ginkgo.focus='A plan that is cut short'
+	go test -race -timeout=30m ./internal/campaign -ginkgo.focus='A plan that is cut short|most of them live'
 
 race-build:
 	go test -race -c -o /dev/null $(CONCURRENT_PACKAGES) ./internal/campaign

@@ -82,10 +82,12 @@ func (c *campaign) areProven(failures []*judge.Failure) bool {
 	})
 }
 
-// screeningGoal is the run's goal, in which a live run may stand in for a baseline that would serve only this one.
+// screeningGoal is the run's goal, in which a live run may stand in for a baseline that has yet to be made.
 func (c *campaign) screeningGoal(ctx context.Context, planned plan.Run) (judge.Goal, error) {
 	if planned.Spec.Baseline != nil {
-		if standIn, found := c.standIns.Load(plan.Digest(planned.BaselineSpec())); found {
+		spec := planned.BaselineSpec()
+		made, _, _ := c.baselineFor(planned.Scenario, spec).get()
+		if standIn, found := c.standIns.Load(plan.Digest(spec)); found && made < once {
 			planned.Spec.Baseline = nil
 			goal, err := c.goal(ctx, planned, once)
 			goal.Baseline = standIn.(*judge.Observation)

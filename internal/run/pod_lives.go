@@ -11,11 +11,14 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// podLives follows each Pod up to the end of a run.
+// podLives follows each Pod up to the end of a run. It leaves out those that the set-up has replaced, which a live run does not see.
 func podLives(records []record, seen *judge.Observation) (lives []judge.PodLife) {
-	position := map[types.UID]int{}
+	position, goneAtSetUp := map[types.UID]int{}, map[types.UID]bool{}
+	for _, obj := range seen.SetUp.State.Origin.Deleted {
+		goneAtSetUp[obj.GetUID()] = true
+	}
 	for _, rec := range records {
-		if rec.at > seen.End.At || !rec.Key().IsCore("Pod") {
+		if rec.at > seen.End.At || !rec.Key().IsCore("Pod") || goneAtSetUp[rec.Latest().GetUID()] {
 			continue
 		}
 		pod := rec.Latest()
