@@ -42,6 +42,7 @@ func untestedOf(r *result.Report) []untested {
 	}
 	return slices.DeleteFunc(append(edits, []untested{
 		{"Fields never compared", uncomparedOf(r), "They vary by themselves or are ignored, so only an expectation can test them."},
+		{"Live runs", liveRuns(r), "Each began with the controller of an earlier run, and one that ended as its baseline did was not restarted; --cold starts each afresh."},
 		{"Functions that no run reached", unreachedFunctions(r), "go tool cover -html shows the lines, from " + coverFile + " beside the report."},
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
 		{unusedRights, byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
@@ -124,9 +125,6 @@ func (p printer) coverage(r *result.Report) {
 		counts = append(counts, strings.ToLower(row.Name)+" "+doneOfPlanned(row.Coverage))
 	}
 	p.list("Reached: ", counts)
-	if live := countLive(r); live > 0 {
-		p.paragraph(bold, "Live: ", fmt.Sprintf("%d of the runs shared their controller with others. --cold gives each its own.", live))
-	}
 	if text := trialsOf(r); text != "" {
 		p.paragraph(bold, "Beside the runs: ", text)
 	}
@@ -135,13 +133,17 @@ func (p printer) coverage(r *result.Report) {
 	}
 }
 
-func countLive(r *result.Report) (live int) {
+func liveRuns(r *result.Report) []string {
+	live := 0
 	for _, run := range r.Runs {
 		if run.Live {
 			live++
 		}
 	}
-	return live
+	if live == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of %d", live, len(r.Runs))}
 }
 
 func trialsOf(r *result.Report) string {

@@ -62,6 +62,15 @@ PASS 29 runs in 3m0s: 29 passed; 71 left out; 29% of 100 planned runs made
 			HaveField("Reference", thinPass().Reference), HaveField("Coverage", thinPass().Coverage), HaveField("SetAside", thinPass().SetAside)))
 	})
 
+	It("says in the terminal and in every file that runs were live", func() {
+		report := thinPass()
+		report.Runs[0].Live = true
+		Expect(printed(report, "out")).To(ContainSubstring("Live runs: 1 of"))
+		for _, name := range []string{"report.html", "summary.md", "junit.xml"} {
+			Expect(written(report)[name]).To(ContainSubstring("Live runs"), name)
+		}
+	})
+
 	It("takes a few lines, however much there is", func() {
 		r := thinPass()
 		r.Reference = &result.Reference{}

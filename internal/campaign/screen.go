@@ -13,7 +13,7 @@ import (
 // A suspect costs about as much as a live pass saves. So a family in which they outnumber the passes is made cold, but for one run in so many.
 const (
 	suspectCost = 8
-	mostCredit  = 4 * suspectCost
+	mostDebt    = 4 * suspectCost
 )
 
 // coldPasses is how many runs of a written scenario pass cold before any is made live. A race at start-up needs several tries.
@@ -67,7 +67,7 @@ func (c *campaign) screen(ctx context.Context, planned plan.Run, req request) (v
 func (c *campaign) charge(name, family string, cost int) (isWorthIt bool) {
 	c.withKnowledge(name, func(k *knowledge) {
 		k.debts[family] = max(k.debts[family]+cost, 0)
-		isWorthIt = k.debts[family] < mostCredit
+		isWorthIt = k.debts[family] < mostDebt
 	})
 	return isWorthIt
 }

@@ -64,7 +64,7 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.DurationVar(&f.within, "within", 0, "a strict deadline to converge after the last step or fault (default 10m, or 33s on the real clock)")
 	set.DurationVar(&f.horizon, "horizon", 0, "how long a failure is watched, to tell slow from stuck (default 33s)")
 	set.StringVar(&f.clock, "clock", "", "give the controller a `virtual` or the real clock (default virtual, wherever that works)")
-	set.BoolVar(&f.cold, "cold", false, "give every run a clean cluster and a fresh controller, and screen none on a live one")
+	set.BoolVar(&f.cold, "cold", false, "give every run a clean cluster and a fresh controller (default: most share them, unless --within is given)")
 	set.DurationVar(&f.budget, "budget", 0, "end within this time, and report what was left out")
 	f.minCoverage.register(cmd)
 	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan; I counts from 0")

@@ -80,10 +80,11 @@ func (r *restorer) reach(ctx context.Context, begin func(placed []object.Key, si
 
 // rest lets timers run out before the first step, as in a cold run.
 func (r *restorer) rest(ctx context.Context) error {
-	if span := r.restBeforeSteps(); r.PutsOff > 0 || span == 0 {
+	span := r.restBeforeSteps()
+	if r.PutsOff > 0 || span == 0 {
 		return r.observer.restFor(ctx, span)
 	}
-	return r.wait.leap(ctx, r.time.Now().Add(r.restBeforeSteps()))
+	return r.wait.leap(ctx, r.time.Now().Add(span))
 }
 
 // canStay reports whether an object is there and is, or can be made, as good as new. A generation would tell of the update.

@@ -43,12 +43,13 @@ func Share(spec scenario.Spec) *Shared {
 }
 
 // Fits reports whether a run of the same scenario can be made on a live cluster. It is false of a nil one.
+// Nothing shows what an external system or a command has kept of an earlier run.
 func (s *Shared) Fits(spec scenario.Spec) bool {
 	isLacking := func(obj scenario.Object) bool { return !slices.Contains(spec.Given, obj) }
 	needsItsOwn := func(step scenario.Step) bool {
 		return step.Effect().Hidden || step.InstallsCRD() || step.OtherController != nil || step.Experiment != nil
 	}
-	return s != nil && len(spec.CRDs) == len(s.common.CRDs) && len(spec.Setup) == 0 && spec.Schedule == 0 &&
+	return s != nil && len(spec.CRDs) == len(s.common.CRDs) && len(spec.Setup)+len(spec.Externals) == 0 && spec.Schedule == 0 &&
 		!slices.ContainsFunc(s.common.Given, isLacking) && !slices.ContainsFunc(spec.Steps, needsItsOwn)
 }
 
