@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"os"
-	"runtime/debug"
 
 	"github.com/reconverge/reconverge/internal/cli"
 	"github.com/reconverge/reconverge/internal/cluster/etcd"
@@ -14,10 +13,6 @@ import (
 )
 
 func main() {
-	// The heap is small beside the servers', and collecting it at the usual rate takes a tenth of the program's time.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
 	os.Exit(cli.Main(cli.Parts{
 		Etcd:        etcd.Start,
 		Experiments: chaosmesh.Runner{},
