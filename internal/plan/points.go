@@ -53,7 +53,8 @@ func (s *Sweeper) points(base Base, family scenario.Sweep) []point {
 			}
 			p := point{step: event.Step, fault: fault, isInTime: isInTime, event: i + 1, follows: follows[i]}
 			p.identity = fmt.Sprint(fault, seen.circumstances(event, fault))
-			if holdsUp, isIdle := idle[i]; isIdle {
+			// While days pass, a write that changes nothing still marks another time.
+			if holdsUp, isIdle := idle[i]; isIdle && !isInTime {
 				// The same request may have its effect in another base.
 				p.identity, p.idleWrite = p.identity+" idle "+holdsUp, p.target()+" before "+holdsUp
 			}
