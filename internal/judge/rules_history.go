@@ -70,11 +70,30 @@ func (c comparison) followsEdit(state.Difference) bool {
 	})
 }
 
-func (c comparison) followsOneShot(state.Difference) bool {
+func (c comparison) followsOneShot(d state.Difference) bool {
+	if d.Missing() && c.foundItsData() {
+		if d.Field == "" && (d.Object.IsKind("Job.batch") || hasFinished(c.want.Objects[d.Object])) || d.InStatus() && isNumber(d.Want) && c.isInput(d.Object) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool {
 		key := input.Object
 		runsOnce := key.QualifiedKind() == "Job.batch" || key.IsCore("Pod") || hasFinished(c.lastVersionOf(key)) && !c.isWorse()
 		return runsOnce && input.Action == trace.Deleted && !c.isInput(key)
+	})
+}
+
+// foundItsData reports whether an input was created again beside a Secret or a claim that its predecessor had left, and is well.
+func (c comparison) foundItsData() bool {
+	return c.once("found its data", func() bool {
+		inputs := c.stepInputs()
+		last := inputs[len(inputs)-1]
+		isKept := func(key object.Key) bool {
+			kept, now := c.Earlier[len(c.Earlier)-1].Objects[key], c.got.Objects[key]
+			return (key.IsCore("Secret") || key.IsCore("PersistentVolumeClaim")) && !c.isInput(key) && kept != nil && kept.GetUID() == now.GetUID() &&
+				state.Mentions(c.lastVersionOf(last.Object), key.Name)
+		}
+		return last.Action == trace.Created && len(c.Earlier) > 0 && !c.isWorse() && slices.ContainsFunc(c.got.Keys(), isKept)
 	})
 }
 

@@ -25,7 +25,9 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 		// What the one that is gone leaves behind is for the run that deletes it alone to judge.
 		return d.Field == "" && d.Extra() || !c.harmsSurvivor(d)
 	}
-	return c.changedAnInput() && c.turnedBad() && (d.Extra() || d.InStatus())
+	// A create that fails may leave what it had begun, which a result that is kept has no need of.
+	isOfFailedCreate := d.Field == "" && d.Course == state.Stayed && c.Health.IsWorse(c.want, c.got)
+	return c.changedAnInput() && c.turnedBad() && (d.Extra() || d.InStatus() || isOfFailedCreate)
 }
 
 func (c comparison) changedAnInput() bool {

@@ -88,6 +88,34 @@ var _ = Describe("With the states before a change, after it and of a fresh creat
 		Expect(h.under("", "")).To(beANote("record"))
 	})
 
+	It("takes a revision that the last change has made anew for its own", func() {
+		second := func(uid, data string) string { return named("req-2, uid: "+uid, data) }
+		before := named("req-1", "k: good") + "---" + second("a", "k: bad")
+		Expect(threeStates(before, second("b", "k: good"), named("req-1", "k: good")).under("", "")).To(beHistory())
+		Expect(threeStates(before, second("b", "k: bad"), named("req-1", "k: good")).under("", "")).To(beAFinding())
+	})
+
+	It("does not ask a last good result for what a failing create leaves half done", func() {
+		h := threeStates("", "", "")
+		h.goal.Baseline = ended(waiting, child)
+		Expect(h.under("", "")).To(And(Not(beAFinding()), HaveField("SetAside", HaveKey("last-good"))))
+		h.goal.Baseline = ended(ready, child)
+		Expect(h.under("", "")).To(beAFinding())
+	})
+
+	DescribeTable("an input that is created again", func(kept, missing string, want types.GomegaMatcher) {
+		const data = `{kind: Secret, metadata: {name: data}}`
+		owner := `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {secret: data}}`
+		seen := after(trace.Deleted, owner, owner, data)
+		seen.Inputs = append(seen.Inputs, trace.Input{At: 11, Step: 4, Object: key(owner), Action: trace.Created})
+		seen.Lives, seen.Earlier = append(seen.Lives, deletionOf(owner)), []state.State{moment(strings.Replace(data, "data", kept, 1)).State}
+		Expect(against(seen, owner, data, missing).under("", "")).To(want)
+	},
+		Entry("need not repeat the Job whose Secret it finds", "data", `{apiVersion: batch/v1, kind: Job, metadata: {name: once}}`, beANote("one-shot")),
+		Entry("must repeat it if that had gone", "other", `{apiVersion: batch/v1, kind: Job, metadata: {name: once}}`, beAFinding()),
+		Entry("must make its other children", "data", child, beAFinding()),
+	)
+
 	It("takes a generation that has risen to an edit's old value for no stale copy", func() {
 		at := func(n string) string {
 			return `{kind: ConfigMap, metadata: {name: child, generation: ` + n + `, annotations: {source: "` + n + `"}}}`

@@ -160,7 +160,9 @@ func (c comparison) pairRevisions() comparison {
 	}
 	c.renamed, c.got.entries = map[object.Key]Course{}, maps.Clone(c.got.entries)
 	for _, alias := range slices.SortedFunc(maps.Keys(c.got.entries), object.Key.Compare) {
-		if c.want.entries[alias].obj != nil || c.before().entries[alias].obj != nil {
+		// A change may make anew a revision that the one before had left unfinished.
+		was := c.before().entries[alias].obj
+		if c.want.entries[alias].obj != nil || was != nil && was.GetUID() == c.got.entries[alias].obj.GetUID() {
 			continue
 		}
 		if wanted, course := c.revisedBy(alias); course != 0 {

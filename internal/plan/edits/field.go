@@ -55,6 +55,8 @@ type Field struct {
 	role     role
 	// siblings are what the schema requires of the blocks that the sample lacks on the way to it.
 	siblings []setting
+	// choice is set in a block that may be an alternative to the sample's own. It is the block's simplest field.
+	choice *Field
 }
 
 // IsSet reports whether the sample gives the field a value, and another is known.

@@ -105,11 +105,20 @@ func (w walker) descend(path Path, s schema, siblings []setting) {
 			}
 		}
 	}
+	own, _ := get(w.Object.Object, path).(map[string]any)
+	isUnion := len(own) == 1 && !slices.ContainsFunc(s.properties(), func(name string) bool { return s.requires(name) || !s.property(name).is("object") })
 	for _, name := range s.properties() {
+		known := len(w.Fields)
 		if given, skipped := w.given(path.with(name).String()); given == nil && !skipped && isDependent(s, name) {
 			w.Valueless = append(w.Valueless, path.with(name).String())
 		} else {
 			w.visit(path.with(name), s.property(name), !s.requires(name), siblings)
+		}
+		if added := w.Fields[known:]; isUnion && own[name] == nil && len(added) > 1 {
+			least := slices.MinFunc(added, func(a, b *Field) int { return len(a.Path) - len(b.Path) })
+			for _, f := range added {
+				f.choice = least
+			}
 		}
 	}
 }

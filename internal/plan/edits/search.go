@@ -57,6 +57,7 @@ func Search(sample *Sample, lab Lab, known []*Field) (outcome Outcome) {
 			s.examine(set)
 		}
 	}
+	s.dropAlternatives()
 	near, far := s.Fields, []*Field(nil)
 	if len(near) > manyFields {
 		near = s.where(s.isNearOwn)
@@ -87,6 +88,22 @@ func Search(sample *Sample, lab Lab, known []*Field) (outcome Outcome) {
 	}
 	outcome.Complete = !lab.HasEnded()
 	return outcome
+}
+
+// dropAlternatives leaves out the blocks that take the place of one of the sample's, as a second kind of issuer would.
+// Such a block does not work beside it, with one field or with all.
+func (s *search) dropAlternatives() {
+	for _, least := range s.where(func(f *Field) bool { return f.choice == f }) {
+		block, all := s.where(func(f *Field) bool { return f.choice == least }), Version{}
+		for _, f := range block {
+			all[f] = get(f.Values, Path{0})
+		}
+		if s.lab.Create(Version{least: all[least]}).Fitness == Failing && s.lab.Create(all).Fitness != Fit {
+			for _, f := range block {
+				s.failed[f] = true
+			}
+		}
+	}
 }
 
 func (s *search) where(keep func(*Field) bool) []*Field {

@@ -121,6 +121,16 @@ var _ = Describe("The search", func() {
 		Expect(outcome.Edited).To(HaveLen(len(m.sample.Fields)))
 	})
 
+	It("does not take apart a block that is an alternative to the sample's", func() {
+		block := `{type: object, properties: {a: {type: string}, b: {type: string}, c: {type: string}}}`
+		m := &model{sample: sampleOf(`local: `+block+`, remote: `+block+`, extra: `+block, `local: {a: x}`, edits.Options{})}
+		m.bad = []*edits.Field{field(m.sample, "spec.remote.a"), field(m.sample, "spec.remote.b"), field(m.sample, "spec.remote.c")}
+		outcome := edits.Search(m.sample, m, nil)
+		Expect(outcome.Unfit).To(ConsistOf(m.bad))
+		Expect(edits.Names(outcome.Edited)).To(ContainElements("spec.extra.a", "spec.extra.c", "spec.local.b"))
+		Expect(m.planned).NotTo(ContainElement(HaveField("Fields", ContainElement(BeElementOf(m.bad)))))
+	})
+
 	It("blames no field for what any edit leads to", func() {
 		m := newModel(100, 0)
 		m.bad, m.invalid, m.alwaysFails = nil, nil, true
