@@ -1,3 +1,5 @@
+// Package chaos is the vocabulary of faults. A fault fires on a matched event,
+// never by chance, so that a run can be replayed.
 package chaos
 
 import (

@@ -1,7 +1,9 @@
+// Package scenario defines the scenario format, and reads and writes it.
 package scenario
 
 import (
 	"errors"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -42,6 +44,13 @@ func public(err error) error {
 	}
 	return err
 }
+
+// Errorf returns an [*Error] at this place.
+func (s Source) Errorf(format string, args ...any) error {
+	return &Error{Source: s, Err: fmt.Errorf(format, args...)}
+}
+
+func (e *Error) Unwrap() error { return e.Err }
 
 func (e *Error) Error() string { return convert.To[*model.Error](e).Error() }
 

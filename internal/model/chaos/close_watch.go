@@ -1,6 +1,6 @@
 package chaos
 
-// CloseWatch ends one kind's open watches cleanly, so that they resume.
+// CloseWatch ends one kind's open watches cleanly, once, so that they resume.
 const CloseWatch Type = "closeWatch"
 
 var closeWatchFault = Definition{

@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// Lookup fails the gets and lists of one kind, and in a Go test those from the cache too.
+// Lookup fails a Get or List of one kind: an uncached one on the wire, and
+// also a cached one when the controller runs inside the test.
 const Lookup Type = "lookup"
 
 var lookupFault = Definition{

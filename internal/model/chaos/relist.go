@@ -1,6 +1,7 @@
 package chaos
 
-// Relist keeps back one kind's events and, when healed, makes the controller list again, so that it misses them.
+// Relist keeps back one kind's events and, when healed, ends the watch with
+// 410 Gone, so that the controller lists again and misses the changes in between.
 const Relist Type = "relist"
 
 var relistFault = Definition{

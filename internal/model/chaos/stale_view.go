@@ -1,6 +1,8 @@
 package chaos
 
-// StaleView has a controller that starts later fill its cache with one kind as it is now.
+// StaleView freezes one kind as it is at this step: a controller that starts
+// later fills its cache from that view, and catches up when healed. Watches
+// that are already open go on, so a restart takes the controller back in time.
 const StaleView Type = "staleView"
 
 var staleViewFault = Definition{

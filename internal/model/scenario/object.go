@@ -8,7 +8,8 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// Objects is a list of manifests.
+// Objects is a list of Kubernetes objects. A file gives it as a path (file,
+// folder or kustomization), an inline object, or a list of these.
 type Objects []Object
 
 // Object is a manifest and the place where it was written.
@@ -25,11 +26,16 @@ func (o *Object) UnmarshalJSON(data []byte) error {
 
 // Ref selects objects of one kind.
 type Ref struct {
-	APIVersion string            `json:"apiVersion,omitempty"`
-	Kind       string            `json:"kind,omitempty"`
-	Namespace  string            `json:"namespace,omitempty"`
-	Name       string            `json:"name,omitempty"`
-	Labels     map[string]string `json:"labels,omitempty"`
+	// APIVersion tells apart kinds of the same name; only its group counts.
+	APIVersion string `json:"apiVersion,omitempty"`
+	// Kind is the kind, as Kind or Kind.group.
+	Kind string `json:"kind,omitempty"`
+	// Namespace is the namespace; * stands for any run of characters. Default: default when Name is set, otherwise all.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the name; * stands for any run of characters. Default: any.
+	Name string `json:"name,omitempty"`
+	// Labels must all be on the object.
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Source is a place in a user's file. It is zero for values built in Go.

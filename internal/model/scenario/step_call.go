@@ -8,10 +8,14 @@ import (
 
 // Call is a request to an external system, made behind the controller's back.
 type Call struct {
+	// External names the system.
 	External string `json:"external"`
-	Method   string `json:"method,omitempty"`
-	Path     string `json:"path"`
-	Body     any    `json:"body,omitempty"`
+	// Method is the HTTP method. Default: GET.
+	Method string `json:"method,omitempty"`
+	// Path is the path, with any query.
+	Path string `json:"path"`
+	// Body is sent as JSON.
+	Body any `json:"body,omitempty"`
 }
 
 var callAction = action{

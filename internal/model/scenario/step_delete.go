@@ -9,12 +9,17 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// Delete deletes objects. Exactly one of Object and Manifests is set.
+// Delete deletes objects. Exactly one of Object and Manifests is set. In a file,
+// a bare path stands for Manifests, and a bare reference for Object.
 type Delete struct {
-	Object      *Ref                       `json:"object,omitempty"`
-	Manifests   Objects                    `json:"manifests,omitempty"`
+	// Object selects the objects.
+	Object *Ref `json:"object,omitempty"`
+	// Manifests names the objects by their manifests.
+	Manifests Objects `json:"manifests,omitempty"`
+	// Propagation is Background, Foreground or Orphan. Default: Background.
 	Propagation metav1.DeletionPropagation `json:"propagation,omitempty"`
-	IfPresent   bool                       `json:"ifPresent,omitempty"`
+	// IfPresent makes it no error that nothing matches.
+	IfPresent bool `json:"ifPresent,omitempty"`
 }
 
 var deleteAction = action{

@@ -8,11 +8,16 @@ import (
 
 // Exec runs a command to its end. Its requests do not pass the tap.
 type Exec struct {
-	Command       []string          `json:"command"`
-	Dir           string            `json:"dir,omitempty"`
-	Env           map[string]string `json:"env,omitempty"`
-	IgnoreFailure bool              `json:"ignoreFailure,omitempty"`
-	Assert        bool              `json:"assert,omitempty"`
+	// Command is the program and its arguments.
+	Command []string `json:"command"`
+	// Dir is its directory; in a file, relative to that file. Default: the caller's.
+	Dir string `json:"dir,omitempty"`
+	// Env adds to its environment.
+	Env map[string]string `json:"env,omitempty"`
+	// IgnoreFailure lets the run go on when the command fails.
+	IgnoreFailure bool `json:"ignoreFailure,omitempty"`
+	// Assert makes the command a check, like an expect step: it is tried until it succeeds, and the run fails if it has not by the deadline.
+	Assert bool `json:"assert,omitempty"`
 
 	Source Source `json:"-"`
 }

@@ -7,6 +7,7 @@ import (
 
 // Heal ends faults.
 type Heal struct {
+	// Name is the fault to end. Default: all.
 	Name string `json:"name,omitempty"`
 }
 

@@ -2,9 +2,11 @@ package scenario
 
 import "context"
 
-// OtherController acts on one of the further controllers.
+// OtherController acts on one of the further controllers. One that is down at the end of the steps is started then.
 type OtherController struct {
-	Name   string        `json:"name"`
+	// Name is its name under controllers.
+	Name string `json:"name"`
+	// Action is stop, start or restart. A controller whose first step is start does not run before that.
 	Action ProgramAction `json:"action"`
 }
 

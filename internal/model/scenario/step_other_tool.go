@@ -5,20 +5,23 @@ import (
 	"strings"
 )
 
-// OtherTool does to an object what a tool beside the controller might.
+// OtherTool does to an object what a tool beside the controller might. The controller must not undo it.
 type OtherTool struct {
+	// Action is addFinalizer, removeFinalizer or keepLabeling.
 	Action ToolAction `json:"action"`
-	Object Ref        `json:"object"`
+	// Object selects the objects.
+	Object Ref `json:"object"`
 }
 
-// ToolAction is what the tool does.
+// ToolAction is what another tool does.
 type ToolAction string
 
 // The values of ToolAction.
 const (
 	AddFinalizer    ToolAction = "addFinalizer"
 	RemoveFinalizer ToolAction = "removeFinalizer"
-	KeepLabeling    ToolAction = "keepLabeling"
+	// KeepLabeling adds a label and an annotation, puts them back whenever they go, and in the end removes them.
+	KeepLabeling ToolAction = "keepLabeling"
 )
 
 // ToolsName is the tool's finalizer, and the key of its label and of its annotation.

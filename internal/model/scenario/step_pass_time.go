@@ -10,10 +10,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
-// PassTime lets days pass on a virtual clock, and checks the controller at stops on the way.
+// PassTime stops every hour for a day, then every day, and near each time that the controller has recorded.
 type PassTime struct {
-	For     metav1.Duration `json:"for,omitzero"`
-	Restart bool            `json:"restart,omitempty"`
+	// For is how long. Default: 90 days, or until just past the latest time that the controller has recorded, up to 400 days.
+	For metav1.Duration `json:"for,omitzero"`
+	// Restart restarts the controller at every stop, and not only at the last.
+	Restart bool `json:"restart,omitempty"`
 }
 
 var passTimeAction = action{

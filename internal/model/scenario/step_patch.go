@@ -9,10 +9,14 @@ import (
 
 // Patch changes part of one object. Exactly one of Merge and JSON is set.
 type Patch struct {
-	Object      Ref              `json:"object"`
-	Subresource string           `json:"subresource,omitempty"`
-	Merge       map[string]any   `json:"merge,omitempty"`
-	JSON        []map[string]any `json:"json,omitempty"`
+	// Object names the object.
+	Object Ref `json:"object"`
+	// Subresource is the subresource to patch, such as status. Default: the object itself.
+	Subresource string `json:"subresource,omitempty"`
+	// Merge is a JSON merge patch; null removes a field.
+	Merge map[string]any `json:"merge,omitempty"`
+	// JSON is a list of JSON patch operations.
+	JSON []map[string]any `json:"json,omitempty"`
 }
 
 var patchAction = action{

@@ -8,12 +8,16 @@ import (
 	"slices"
 )
 
-// PodFault strikes a Pod.
+// PodFault strikes a Pod. It needs real workloads.
 type PodFault struct {
-	Type     PodFaultType `json:"type"`
-	Pod      Ref          `json:"pod,omitzero"`
-	All      bool         `json:"all,omitempty"`
-	Optional bool         `json:"optional,omitempty"`
+	// Type is what happens to the Pod: delete, evict, unready, restart or pending.
+	Type PodFaultType `json:"type"`
+	// Pod selects Pods, of which the first by name is struck. It needs no kind. Default: any Pod.
+	Pod Ref `json:"pod,omitzero"`
+	// All strikes every Pod that is selected, as pending always does.
+	All bool `json:"all,omitempty"`
+	// Optional lets the run pass although there is no such Pod.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // PodFaultType is what happens to a Pod.
@@ -21,11 +25,16 @@ type PodFaultType string
 
 // The values of PodFaultType.
 const (
-	PodDeleted   PodFaultType = "delete"
-	PodEvicted   PodFaultType = "evict"
-	PodUnready   PodFaultType = "unready"
+	// PodDeleted deletes it, with its grace period.
+	PodDeleted PodFaultType = "delete"
+	// PodEvicted asks for its eviction, which a PodDisruptionBudget may refuse.
+	PodEvicted PodFaultType = "evict"
+	// PodUnready makes it unready, until a heal or the end of the steps.
+	PodUnready PodFaultType = "unready"
+	// PodRestarted kills its first container, which starts again.
 	PodRestarted PodFaultType = "restart"
-	PodPending   PodFaultType = "pending"
+	// PodPending keeps the Pods that are created from now on Pending, until a heal or the end of the steps.
+	PodPending PodFaultType = "pending"
 )
 
 // podFaults has the words for each type, which follow the Pod's name.

@@ -4,6 +4,7 @@ import "context"
 
 // Stop says how the controller is stopped.
 type Stop struct {
+	// Kill gives it no chance to shut down. Default: SIGTERM first.
 	Kill bool `json:"kill,omitempty"`
 }
 

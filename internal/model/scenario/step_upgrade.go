@@ -6,8 +6,9 @@ import (
 	"slices"
 )
 
-// Upgrade hands over from the previous version of the controller to this one.
+// Upgrade hands over from the previous version of the controller to the one under test.
 type Upgrade struct {
+	// From is the previous version's install, of which the CRDs and roles are in force until the step. Default: today's.
 	From Objects `json:"from,omitempty"`
 }
 
