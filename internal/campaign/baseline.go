@@ -99,7 +99,7 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 			repeats[i], errs[i] = c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}, startsEarlier: wanted > once && i == count-1})
 			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil || repeats[i].Waiver != nil) {
 				planned := plan.Run{Scenario: name, Spec: spec}
-				c.noteUnplanned(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
+				c.findings.noteUnplanned(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
 			}
 		})
 	}
@@ -137,7 +137,7 @@ func (c *campaign) learnFromPair(name string, spec scenario.Spec, earlier, first
 			return d.Missing() || d.Extra() || d.InConditions() || judge.IsProgress(d)
 		}
 	}
-	c.withKnowledge(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
+	c.learn(name, func(k *knowledge) { k.noise, k.repeated = k.noise.Learn(first.Truth(), second.Truth(), matters), true })
 	if !raced && second.Waited && !first.Waited {
 		return 1
 	}
@@ -191,4 +191,17 @@ func (c *campaign) goal(ctx context.Context, planned plan.Run, wanted depth) (go
 	goal.Only, goal.Noise = planned.Spec.Compare.Only, c.noise(planned.Scenario, planned.Spec)
 	goal.Start, goal.UnlikelyLookups = c.startOf(ctx, planned), c.exploration != nil && !c.CachedLookupsFail
 	return goal, err
+}
+
+// startOf returns the reference run if it ends, with no restart, in the state that a run's set-up calls for.
+func (c *campaign) startOf(ctx context.Context, run plan.Run) *judge.Observation {
+	if c.exploration == nil || len(run.Spec.Steps) == 0 || !c.exploration.GivesAll(run.Spec) {
+		return nil
+	}
+	reference := c.exploration.Reference()
+	seen, _ := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), once)
+	if !isClean(seen, c.noise(reference.Scenario, reference.Spec)) {
+		return nil
+	}
+	return seen
 }

@@ -22,22 +22,16 @@ type budget struct {
 	span time.Duration
 	// deadline is zero if there is none.
 	deadline time.Time
-	pace     pace
+	pace     *pace
 	// ranOut says that it has once left no time for another planned run.
 	ranOut bool
 }
 
-func newBudget(began time.Time, span time.Duration) *budget {
+func newBudget(began time.Time, span time.Duration, pace *pace) *budget {
 	if span == 0 {
 		return &budget{}
 	}
-	return &budget{span: span, deadline: began.Add(span - min(span/20, timeToReport))}
-}
-
-func (b *budget) count(took time.Duration) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.pace.add(took)
+	return &budget{span: span, pace: pace, deadline: began.Add(span - min(span/20, timeToReport))}
 }
 
 // isSpent reports whether no more planned runs are to start.
@@ -82,13 +76,3 @@ func (b *budget) lift() {
 	defer b.mu.Unlock()
 	b.deadline = time.Time{}
 }
-
-// pace is how long some executions took in all.
-type pace struct {
-	runs int
-	took time.Duration
-}
-
-func (p *pace) add(took time.Duration) { p.runs, p.took = p.runs+1, p.took+took }
-
-func (p pace) mean() time.Duration { return p.took / time.Duration(max(p.runs, 1)) }

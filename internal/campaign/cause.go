@@ -30,9 +30,9 @@ type cause struct {
 
 // causes returns all that was found, the surest and simplest first.
 func (c *campaign) causes() (causes []*cause) {
-	c.grouped = nil
+	c.findings.grouped = nil
 	c.fileUnplanned()
-	for _, g := range c.groups() {
+	for _, g := range c.findings.groups() {
 		next := c.causeOf(g)
 		// An ID accepts what it always has and no more, since the evidence for one flaw may be wrong.
 		sharesRoot := func(known *cause) bool {
@@ -70,15 +70,15 @@ func (c *cause) absorb(other *cause) {
 
 // fileUnplanned makes sightings of the crashes and loops that no planned run showed.
 func (c *campaign) fileUnplanned() {
-	for _, aside := range c.unplanned {
-		if !slices.ContainsFunc(c.groups(), func(g group) bool { return aside.failure.IsCoveredBy(g.ID) }) {
-			c.note(nil, aside.verdict, []*judge.Failure{aside.failure})
+	for _, aside := range c.findings.unplanned {
+		if !slices.ContainsFunc(c.findings.groups(), func(g group) bool { return aside.failure.IsCoveredBy(g.ID) }) {
+			c.findings.note(nil, aside.verdict, []*judge.Failure{aside.failure})
 		}
 	}
 }
 
 func (c *campaign) causeOf(g group) *cause {
-	own, all := c.followUpsOf(g)
+	own, all := c.findings.followUpsOf(g)
 	if own == nil {
 		own = &followUp{best: g.lead()}
 	}

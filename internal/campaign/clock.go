@@ -36,14 +36,13 @@ func (c *campaign) chooseClock() {
 	case traits.Simulated:
 	case c.Clock == result.RealClock:
 		c.whyReal.Store(new(""))
-	case c.Pool.Site().Dials == nil:
+	case c.Executor.Site().Dials == nil:
 		c.useRealClock("only a bare API server that the harness starts can follow a virtual one")
 	case !traits.Local || c.Manual != nil:
 		c.useRealClock("the harness does not start the controller's process")
 	case clock.Check() != nil:
 		c.useRealClock(clock.Check().Error())
 	}
-	c.gate.setVirtual(c.isVirtual())
 }
 
 // useRealClock reports whether the campaign can go on so.
@@ -53,7 +52,6 @@ func (c *campaign) useRealClock(reason string) bool {
 		return false
 	}
 	c.whyReal.CompareAndSwap(nil, &reason)
-	c.gate.setVirtual(false)
 	return true
 }
 
@@ -103,9 +101,9 @@ func (c *campaign) horizon(spec scenario.Spec) time.Duration {
 
 // watchForADay finds out when a stuck controller would recover. Timers do much in a day, so nothing else rests on that run.
 func (c *campaign) watchForADay(ctx context.Context, q *followUp) {
-	c.mu.Lock()
+	c.findings.mu.Lock()
 	w, isSlow := q.best, q.slow != nil
-	c.mu.Unlock()
+	c.findings.mu.Unlock()
 	if !c.isVirtual() || isSlow || !w.failure.IsAboutState() || !w.seen.Waited || w.seen.Relapsed || w.seen.Passage != nil || c.Horizon > 0 || ctx.Err() != nil {
 		return
 	}
@@ -116,10 +114,10 @@ func (c *campaign) watchForADay(ctx context.Context, q *followUp) {
 	for _, place := range w.failure.Places() {
 		goal.Only = append(goal.Only, *plan.RefTo(place.Alias))
 	}
-	options := run.Options{Goal: goal, Horizon: day}
-	if seen, err := c.execute(ctx, w.run.Scenario, w.run.Spec, request{Options: options, teachesNothing: true}); err == nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		q.recovery = judge.Recovery(seen)
-	}
+	req := request{Options: run.Options{Goal: goal, Horizon: day}, teachesNothing: true}
+	c.scheduler.confirm(func() {
+		if seen, err := c.execute(ctx, w.run.Scenario, w.run.Spec, req); err == nil {
+			c.findings.locked(func() { q.recovery = judge.Recovery(seen) })
+		}
+	})
 }

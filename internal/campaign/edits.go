@@ -18,8 +18,7 @@ const editsPlace = 1 << 20
 // lab plans the runs that the search for the faulty edits of one sample comes up with. It implements [edits.Lab].
 type lab struct {
 	*trials
-	scheduler *scheduler
-	place     int
+	place int
 	// planned are the runs so far, and times counts them by their description.
 	planned []plan.Run
 	times   map[string]int
@@ -29,12 +28,11 @@ type lab struct {
 }
 
 // searchEdits starts a search for each sample that belongs to this shard.
-func (s *scheduler) searchEdits(ctx context.Context, reference plan.Base) {
-	for i, editor := range s.c.exploration.Editors(reference.Seen) {
-		if whole := editor.Settled(); s.c.wants(whole) && whole.InShard(s.c.Shard, 0) {
-			l := &lab{trials: &trials{c: s.c, ctx: ctx, editor: editor}, scheduler: s, place: editsPlace + i, times: map[string]int{}}
-			// It waits for its turn among the families, and then for its own runs, which need jobs of their own.
-			s.add(whole, func() { s.beside(l.search) })
+func (c *campaign) searchEdits(ctx context.Context, reference plan.Base) {
+	for i, editor := range c.exploration.Editors(reference.Seen) {
+		if whole := editor.Settled(); c.wants(whole) && whole.InShard(c.Shard, 0) {
+			l := &lab{trials: &trials{c: c, ctx: ctx, editor: editor}, place: editsPlace + i, times: map[string]int{}}
+			c.scheduler.tasks.Go(l.search)
 		}
 	}
 }
@@ -48,12 +46,13 @@ func (l *lab) search() {
 	}
 	isCutShort := !outcome.Complete && l.HasEnded()
 	l.noteIdle(outcome)
-	l.strike()
+	l.planFaults()
 	if isCutShort {
 		l.c.missedEdits(len(l.planned))
 	} else if len(outcome.Edited) == 0 {
 		l.c.warn(fmt.Sprintf("No field of %s was edited, because no run with another value worked.", l.key()))
 	}
+	trials, took := l.cost.total()
 	l.c.mu.Lock()
 	defer l.c.mu.Unlock()
 	for _, f := range l.editor.Fields {
@@ -65,7 +64,7 @@ func (l *lab) search() {
 	l.c.edited = append(l.c.edited, result.Edited{
 		Object: l.key().Path(), Fields: len(l.editor.Fields) + len(l.editor.Valueless), Edited: len(outcome.Edited),
 		Valueless: l.editor.Valueless, Refused: edits.Names(outcome.Refused), Unfit: edits.Names(outcome.Unfit),
-		Trials: l.cost.runs, TrialSeconds: l.cost.took.Seconds(),
+		Trials: trials, TrialSeconds: took.Seconds(),
 	})
 }
 
@@ -73,7 +72,7 @@ func (l *lab) search() {
 func (l *lab) knownFaulty() (fields []*edits.Field) {
 	for _, update := range l.editor.Updates() {
 		if l.c.Alone || l.c.wants(update) {
-			if trial := l.try(update); trial.Failed {
+			if trial := l.try(update, false); trial.Failed {
 				fields = append(fields, l.editor.Suspects(update.Spec.Steps[0].Apply[0].Object, trial.Clues)...)
 			}
 		}
@@ -88,27 +87,30 @@ func (l *lab) Plan(c edits.Change) {
 		planned.Order = planned.ID
 	}
 	l.planned = append(l.planned, planned)
-	for _, e := range l.c.admit(l.scheduler.unknown([]plan.Run{planned})) {
-		if fresh := planned.BaselineSpec(); l.c.canBeLive(planned.Scenario, planned.Spec) && isUsable(l.fresh(fresh)) {
+	for _, e := range l.c.admit(l.place, planned) {
+		if fresh := planned.BaselineSpec(); l.c.sharedWith(planned.Scenario, planned.Spec) != nil && isUsable(l.fresh(fresh)) {
 			l.c.standIns.Store(plan.Digest(fresh), l.fresh(fresh))
 		}
-		e.place, e.fields, e.screened = l.place, c.Fields, func(v verdict) { l.screened.Store(planned.ID, v) }
+		if tried, passed := l.passed.Load(plan.Digest(planned.Spec)); passed {
+			l.passed.Store(plan.Digest(planned.Spec), (*judge.Observation)(nil))
+			e.tried = tried.(*judge.Observation)
+		}
+		e.fields = c.Fields
 		l.making.Add(1)
-		l.scheduler.add(planned, func() {
+		l.c.scheduler.add(planned, func() {
 			defer l.making.Done()
-			l.c.work(l.ctx, e)
+			if live := l.c.work(l.ctx, e); live != nil {
+				l.screened.Store(planned.ID, *live)
+			}
 		})
 	}
 }
 
 // baseOf is the campaign's, unless the run has been made live. That then stands in for the baseline of its faults.
-func (l *lab) baseOf(planned plan.Run) base {
-	v, isScreened := l.screened.Load(planned.ID)
-	if !isScreened {
-		return l.c.baseOf(l.ctx, planned)
-	}
-	b := baseFrom(planned, v.(verdict))
-	if b.seen != nil {
+func (l *lab) baseOf(planned plan.Run) (b base) {
+	if v, isScreened := l.screened.Load(planned.ID); !isScreened {
+		l.c.scheduler.try(func() { b = l.c.baseOf(l.ctx, planned) })
+	} else if b = baseFrom(planned, v.(verdict)); b.seen != nil {
 		l.c.standIns.Store(plan.Digest(plan.Plain(b.Spec)), b.seen)
 	}
 	return b
@@ -121,12 +123,12 @@ func (l *lab) noteIdle(outcome edits.Outcome) {
 		return
 	}
 	if seen := l.freshCold(l.editor.Fresh(outcome.IdleIn.After())); seen != nil {
-		l.c.note(nil, verdict{run: plan.Run{Scenario: plan.ExploreName, Spec: l.editor.Fresh(outcome.IdleIn.After())}, seen: seen}, []*judge.Failure{note})
+		l.c.findings.note(nil, verdict{run: plan.Run{Scenario: plan.ExploreName, Spec: l.editor.Fresh(outcome.IdleIn.After())}, seen: seen}, []*judge.Failure{note})
 	}
 }
 
-// strike puts faults and upgrades on the first edit that passed, and faults on later ones where they lead to other writes.
-func (l *lab) strike() {
+// planFaults puts faults and upgrades on the first edit that passed, and faults on later ones where they lead to other writes.
+func (l *lab) planFaults() {
 	l.making.Wait()
 	var sweeper plan.Sweeper
 	passed := slices.DeleteFunc(slices.Clone(l.planned), func(planned plan.Run) bool {
@@ -139,8 +141,8 @@ func (l *lab) strike() {
 		}
 		if b := l.baseOf(planned); b.seen != nil {
 			recorded := l.c.recorded(b)
-			if l.scheduler.plan(l.ctx, l.place, l.editor.Faults(&sweeper, recorded)); i == 0 {
-				l.scheduler.plan(l.ctx, l.place, l.c.exploration.UpgradesAround(recorded))
+			if l.c.enqueue(l.ctx, l.place, l.editor.Faults(&sweeper, recorded)...); i == 0 {
+				l.c.enqueue(l.ctx, l.place, l.c.exploration.UpgradesAround(recorded)...)
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package campaign
 import (
 	"cmp"
 	"maps"
-	"runtime"
 	"slices"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 // timeFor guesses how long so many planned runs would take, with their baselines.
 func (c *campaign) timeFor(runs int) time.Duration {
 	const executionsPerRun = 1.5
-	atOnce := min(c.Jobs, 2*runtime.GOMAXPROCS(0))
+	atOnce := c.capacity.width()
 	return time.Duration(float64(c.pace.mean()) * executionsPerRun * float64(runs) / float64(atOnce))
 }
 

@@ -1,10 +1,10 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -15,11 +15,9 @@ import (
 const (
 	// maxRepeats is how often a failure is tried again before it counts as not recurring.
 	maxRepeats = 6
-	// maxShrinks bounds the runs spent on making one failure simpler.
-	maxShrinks = 60
 )
 
-// followUp is the repeating and shrinking of one failure. Its fields change under the campaign's lock.
+// followUp is the repeating and shrinking of one failure. Its fields change under the lock of the findings.
 type followUp struct {
 	sighting *sighting
 	// best is the simplest run that shows the failure. slow, if set, shows that the controller recovers by itself.
@@ -29,140 +27,79 @@ type followUp struct {
 	proving *example
 	// attempts are the repeats that could be judged.
 	recurred, attempts int
-	// struck of sampled counts the quick runs that measure how often it shows.
-	struck, sampled int
+	// failed of sampled counts the quick runs that measure how often it shows.
+	failed, sampled int
 	announced       bool
 	// recovery says what becomes of a stuck controller in a day, if that is known.
 	recovery string
 }
 
-// startFollowUps looks into the simplest failure of each cause, unless that has been done. early repeats the run that showed seen.
-func (c *campaign) startFollowUps(ctx context.Context, seen *judge.Observation, early *repeat) {
-	c.mu.Lock()
-	var opened []*followUp
-	for _, g := range c.groups() {
-		if own, _ := c.followUpsOf(g); own == nil && !g.Members[0].Note {
-			q := &followUp{sighting: g.sightings[0], best: g.lead()}
-			c.followUps, opened = append(c.followUps, q), append(opened, q)
-		}
-	}
-	c.mu.Unlock()
-	used := false
-	for _, q := range opened {
+// startFollowUps looks into the simplest failure of each cause, unless that has been done. Those that seen has shown share one repeat.
+func (c *campaign) startFollowUps(ctx context.Context, seen *judge.Observation) {
+	var shared func() verdict
+	for _, q := range c.findings.open() {
 		if c.holds(q) {
-			c.background.Go(func() { c.repeatAndHold(ctx, q) })
+			c.followingUp.Go(func() { c.scheduler.confirm(func() { c.repeatAndHold(ctx, q) }) })
 			continue
 		}
-		var first *repeat
-		if q.best.seen == seen && !c.hasRecurred(q) {
-			// The failures of one run share its repeat.
-			if early == nil {
-				early = c.startRepeat(ctx, q.best.run)
+		var first func() verdict
+		if planned := q.best.run; q.best.seen == seen && !c.findings.hasRecurred(q) {
+			if shared == nil {
+				shared = sync.OnceValue(func() verdict { return c.repeat(ctx, planned) })
 			}
-			first, used = early, true
+			first = shared
 		}
-		c.background.Go(func() { c.repeatAndShrink(ctx, q, first) })
-	}
-	if !used {
-		early.cancel()
+		c.followingUp.Go(func() { c.followUp(ctx, q, first) })
 	}
 }
 
-// followUpsOf returns the follow-up of a group's first failure, or nil, and those of all of them. The caller holds the lock.
-func (c *campaign) followUpsOf(g group) (own *followUp, all []*followUp) {
-	for _, q := range c.followUps {
-		for i, member := range g.Members {
-			if q.sighting == g.sightings[i] && (member.Failure == member.Of && q.best.failure == member.Of || q.best.failure.ID() == member.ID()) {
-				if all = append(all, q); i == 0 {
-					own = q
-				}
-				break
-			}
-		}
+// followUp reproduces a failure, announces it, shrinks it, and finds out how long it lasts and how often it shows.
+func (c *campaign) followUp(ctx context.Context, q *followUp, first func() verdict) {
+	found := q.best
+	shrink := sync.OnceValue(func() shrunk { return c.shrink(ctx, found) })
+	if !c.waitsFree() {
+		// The repeat will mostly wait.
+		c.followingUp.Go(func() { shrink() })
 	}
-	return own, all
-}
-
-// withGroup calls use, under the lock, with the group that a follow-up is of, if there still is one.
-func (c *campaign) withGroup(q *followUp, use func(g group, all []*followUp)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, g := range c.groups() {
-		if _, all := c.followUpsOf(g); slices.Contains(all, q) {
-			use(g, all)
-		}
-	}
-}
-
-// hasRecurred reports whether another failure of the same cause has recurred as it was.
-func (c *campaign) hasRecurred(q *followUp) (borneOut bool) {
-	c.withGroup(q, func(_ group, all []*followUp) { borneOut = isBorneOut(all) })
-	return borneOut
-}
-
-func isBorneOut(all []*followUp) bool {
-	return slices.ContainsFunc(all, func(q *followUp) bool { return q.recurred > 0 && q.slow == nil })
-}
-
-// isUnconfirmed reports whether a failure has yet to be checked against better baselines and a longer wait.
-func (c *campaign) isUnconfirmed(f *judge.Failure) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if f.Note {
-		return c.sightings[f.ID()] == nil
-	}
-	return !slices.ContainsFunc(c.followUps, func(q *followUp) bool { return q.recurred > 0 && f.IsCoveredBy(q.best.failure.ID()) })
-}
-
-// repeatAndShrink repeats a failure, announces it, and shrinks it. first is a repeat under way, or nil.
-func (c *campaign) repeatAndShrink(ctx context.Context, q *followUp, first *repeat) {
-	var simplest, proving *plan.Run
-	var verified verdict
-	for round, next := 0, first; round < maxRepeats && q.recurred == 0 && (next != nil || !c.hasRecurred(q)); round, next = round+1, nil {
-		w := c.exampleFor(q, round)
-		if next == nil {
-			next = c.startRepeat(ctx, w.run)
-		}
-		select {
-		case <-next.missed:
-			// The repeat now only waits, so this is the time for the rest of the work.
-			c.announce(q)
-			if simplest == nil {
-				simplest, proving = c.shrink(ctx, q.best)
-				verified = c.verify(ctx, q.best, simplest)
-			}
-		case <-next.done:
-		}
-		if <-next.done; ctx.Err() != nil {
-			return
-		}
-		c.countRepeatOf(ctx, q, w, next.verdict)
-	}
-	if q.recurred == 0 && !c.hasRecurred(q) {
+	if !c.reproduce(ctx, q, first) {
 		return
 	}
 	c.announce(q)
-	known := *cmp.Or(q.slow, &q.best)
-	switch {
-	case simplest == nil:
-		simplest, proving = c.shrink(ctx, q.best)
-		verified = c.verify(ctx, known, simplest)
-	case q.slow != nil:
-		// It has yet to be watched for as long as the controller takes.
-		verified = c.verify(ctx, known, simplest)
-	}
-	if verified.Simpler(known.failure) != nil && !keepsEvidence(verified, known.run) {
-		c.adoptProving(q, known, c.verify(ctx, known, proving))
-	}
-	c.adopt(q, known, verified)
-	c.background.Go(func() { c.watchForADay(ctx, q) })
+	c.adoptShrunk(ctx, q, shrink())
+	c.followingUp.Go(func() { c.watchForADay(ctx, q) })
 	c.measure(ctx, q)
+}
+
+// reproduce repeats a failure until it, or another of the same cause, has recurred. first, if set, is the first repeat.
+func (c *campaign) reproduce(ctx context.Context, q *followUp, first func() verdict) bool {
+	for round := 0; round < maxRepeats && q.recurred == 0 && (first != nil || !c.findings.hasRecurred(q)); round, first = round+1, nil {
+		w := c.exampleFor(q, round)
+		if first == nil {
+			first = func() verdict { return c.repeat(ctx, w.run) }
+		}
+		repeated := first()
+		if ctx.Err() != nil {
+			return false
+		}
+		c.countRepeatOf(ctx, q, w, repeated)
+	}
+	return q.recurred > 0 || c.findings.hasRecurred(q)
+}
+
+// repeat watches a run past its deadline, to tell slow from stuck. The verdict is empty if it could not be judged.
+func (c *campaign) repeat(ctx context.Context, planned plan.Run) (repeated verdict) {
+	c.scheduler.confirm(func() {
+		if v, err := c.makeConfirmed(ctx, planned, request{Options: run.Options{Pace: run.Patient, Horizon: c.horizon(planned.Spec)}}); err == nil {
+			repeated = v
+		}
+	})
+	return repeated
 }
 
 // exampleFor gives each round of repeats another of the runs that showed the failure, if there are several.
 func (c *campaign) exampleFor(q *followUp, round int) example {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.findings.mu.Lock()
+	defer c.findings.mu.Unlock()
 	if others := q.sighting.others; round > 0 && len(others) > 0 && q.best.failure == q.sighting.failure {
 		return others[min(round, len(others))-1]
 	}
@@ -175,7 +112,7 @@ func (c *campaign) countRepeatOf(ctx context.Context, q *followUp, w example, re
 		return
 	}
 	again := repeated.Again(w.failure)
-	c.mu.Lock()
+	c.findings.mu.Lock()
 	q.attempts++
 	if again != nil {
 		if q.recurred++; again.Class == result.Slow && w.failure.Class != result.Slow {
@@ -183,11 +120,11 @@ func (c *campaign) countRepeatOf(ctx context.Context, q *followUp, w example, re
 		}
 	}
 	entries := slices.Clone(q.sighting.entries)
-	c.mu.Unlock()
-	c.noteUnplanned(repeated)
+	c.findings.mu.Unlock()
+	c.findings.noteUnplanned(repeated)
 	if again == nil && repeated.Fails() && len(entries) > 0 {
-		c.note(nil, repeated, repeated.Failures)
-		c.startFollowUps(ctx, nil, nil)
+		c.findings.note(nil, repeated, repeated.Failures)
+		c.startFollowUps(ctx, nil)
 	}
 }
 
@@ -195,7 +132,7 @@ func (c *campaign) countRepeatOf(ctx context.Context, q *followUp, w example, re
 func (c *campaign) announce(q *followUp) {
 	var w example
 	var id string
-	c.withGroup(q, func(g group, all []*followUp) {
+	c.findings.withGroup(q, func(g group, all []*followUp) {
 		if c.Accept[g.ID] == "" && !slices.ContainsFunc(all, func(q *followUp) bool { return q.announced }) {
 			w, id = q.told(g)
 		}
@@ -221,74 +158,4 @@ func (q *followUp) told(g group) (example, string) {
 		return q.best, lead.ID()
 	}
 	return q.best, g.ID
-}
-
-// shrink looks for a simpler run that shows the same failure. It hurries, so its answer has yet to be verified.
-// proving is the simplest on the way in which the controller can still show its work.
-func (c *campaign) shrink(ctx context.Context, w example) (simplest, proving *plan.Run) {
-	if c.shrinker == nil {
-		return nil, nil
-	}
-	tries, last := 0, w.failure
-	shrunk := c.shrinker(w.run, func(candidate plan.Run) bool {
-		if tries++; tries > maxShrinks || ctx.Err() != nil || !c.budget.allowsShrinking() {
-			return false
-		}
-		got, _ := c.makeOnce(ctx, candidate, request{Options: run.Options{Pace: run.Hurried}})
-		simpler := got.Simpler(last)
-		if simpler == nil {
-			return false
-		}
-		if last = simpler; keepsEvidence(got, w.run) {
-			proving = &candidate
-		}
-		return true
-	})
-	return &shrunk, proving
-}
-
-// verify makes a shrunk run in earnest. The verdict is empty if there is no such run, or it could not be judged.
-func (c *campaign) verify(ctx context.Context, known example, shrunk *plan.Run) verdict {
-	if shrunk == nil || plan.Digest(shrunk.Spec) == plan.Digest(known.run.Spec) {
-		return verdict{}
-	}
-	req := request{Options: run.Options{Pace: run.Normal}}
-	if known.failure.Class == result.Slow {
-		req.Horizon = c.horizon(shrunk.Spec)
-	}
-	v, err := c.makeConfirmed(ctx, *shrunk, req)
-	if err != nil {
-		return verdict{}
-	}
-	return v
-}
-
-// adopt makes a shrunk run the best, if it has failed as the known one did.
-func (c *campaign) adopt(q *followUp, known example, v verdict) {
-	simpler := v.Simpler(known.failure)
-	if simpler == nil || simpler.Class != known.failure.Class {
-		return
-	}
-	c.mu.Lock()
-	switch w := (example{v, simpler}); {
-	case q.slow != nil:
-		q.slow = &w
-	case q.best.failure == q.sighting.failure:
-		q.best, q.sighting.example, c.grouped = w, w, nil
-	case simpler.ID() == q.best.failure.ID():
-		q.best = w
-	}
-	q.attempts++
-	q.recurred++
-	c.mu.Unlock()
-}
-
-// adoptProving keeps a run that has failed as the known one did, or else that one.
-func (c *campaign) adoptProving(q *followUp, known example, v verdict) {
-	if same := v.Simpler(known.failure); same != nil && same.Class == known.failure.Class {
-		known = example{v, same}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	q.proving = &known
 }

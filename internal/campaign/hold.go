@@ -20,7 +20,7 @@ type Held struct {
 
 // holds reports whether a follow-up is of a failure that would fail the invocation, and so is to be held.
 func (c *campaign) holds(q *followUp) (holds bool) {
-	c.withGroup(q, func(g group, _ []*followUp) { holds = c.Hold != nil && c.Accept[g.ID] == "" })
+	c.findings.withGroup(q, func(g group, _ []*followUp) { holds = c.Hold != nil && c.Accept[g.ID] == "" })
 	return holds
 }
 
@@ -37,7 +37,7 @@ func (c *campaign) repeatAndHold(ctx context.Context, q *followUp) {
 			c.abort(errHeld)
 			return func(scene run.Scene) <-chan struct{} { return c.show(q, w, scene) }
 		}
-		options := run.Options{Pace: run.Patient, Hold: hold}
+		options := run.Options{Pace: run.Patient, Person: run.Person{Hold: hold}}
 		if w.seen.Passage != nil && w.failure.IsAboutState() {
 			options.FailsAt = w.seen.End.At
 		}
@@ -51,10 +51,10 @@ func (c *campaign) repeatAndHold(ctx context.Context, q *followUp) {
 }
 
 func (c *campaign) show(q *followUp, w example, scene run.Scene) <-chan struct{} {
-	c.mu.Lock()
+	c.findings.mu.Lock()
 	q.attempts++
 	q.recurred++
-	c.mu.Unlock()
+	c.findings.mu.Unlock()
 	c.announce(q)
 	c.phase("holding")
 	c.warn("Nothing more was tried, because --hold stops at the first failure.")

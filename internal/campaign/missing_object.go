@@ -28,7 +28,7 @@ func (l missingObject) mistake() error {
 func (c *campaign) fileMissingObject(ctx context.Context, e *entry, v verdict) {
 	l := missingObject{e, v}
 	if len(v.seen.Settled.Misses) == 0 {
-		c.file(ctx, e, l.asExpectation(), nil)
+		c.file(ctx, e, l.asExpectation())
 		return
 	}
 	c.mu.Lock()
@@ -45,7 +45,7 @@ func (c *campaign) decideMissingObjects(ctx context.Context) {
 	for _, l := range c.missingObjects {
 		switch {
 		case slices.ContainsFunc(c.planned, l.isRefutedBy):
-			c.file(ctx, l.entry, l.asExpectation(), nil)
+			c.file(ctx, l.entry, l.asExpectation())
 		case !c.hasEnded(ctx):
 			c.abort(l.mistake())
 		default:

@@ -37,7 +37,7 @@ func (c *campaign) lacksEvidence(v verdict) error {
 // insist gives a run that has not failed the tries that its spec asks for, and a controller that has shown no work
 // its whole deadline.
 func (c *campaign) insist(ctx context.Context, planned plan.Run, req request, v verdict) (_ verdict, err error) {
-	req.planned, req.Waiting = false, nil
+	req.planned = false
 	_, isIdle := errors.AsType[*judge.NoEvidence](c.lacksEvidence(v))
 	if isIdle && !v.seen.Waited && v.seen.Upgrade == nil {
 		if v.goal.Baseline == nil {

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/big"
@@ -25,8 +24,8 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 			return
 		}
 		runs, sweeps := c.orders(scenarios)
-		if len(runs) > runsPerServer/2 || len(sweeps) > 0 {
-			c.gate.expectMany()
+		if len(runs) > fewRuns || len(sweeps) > 0 {
+			c.capacity.expectsMany.Store(true)
 		}
 		c.runAndSweep(ctx, runs, sweeps)
 	})
@@ -34,10 +33,10 @@ func Run(ctx context.Context, scenarios []*scenario.Scenario, options Options) (
 
 // Orders is what [Run] lists of scenarios that have no sweep. It needs no launcher and no pool.
 func Orders(scenarios []*scenario.Scenario, options Options) *result.Report {
-	c := &campaign{Options: options, digest: sha256.New()}
+	c := newCampaign(options)
 	runs, _ := c.orders(scenarios)
 	report := &result.Report{Shard: c.Shard, Warnings: c.warnings}
-	for _, e := range c.admit(runs) {
+	for _, e := range c.admit(0, runs...) {
 		report.LeftOut = append(report.LeftOut, result.Run{ID: e.ID})
 	}
 	return report
@@ -65,29 +64,28 @@ type sweep struct {
 }
 
 func (c *campaign) runAndSweep(ctx context.Context, runs []plan.Run, sweeps []sweep) {
-	s := c.newScheduler()
-	s.plan(ctx, 0, runs)
+	defer c.scheduler.pause()()
+	c.enqueue(ctx, 0, runs...)
 	for i, sweep := range sweeps {
 		if !c.isBase(sweep.written) {
 			continue
 		}
 		// Reading a trace takes turns with the families, and uses up none of theirs.
-		s.add(plan.Run{Family: "trace"}, func() {
+		c.scheduler.add(plan.Run{Family: "trace"}, func() {
 			if c.hasEnded(ctx) {
 				c.missedBase(sweep.written, sweep.families...)
 				return
 			}
-			c.reachedBase(s.plan(ctx, 1+i, c.faultsOf(ctx, sweep.written, sweep.families)), sweep.families...)
+			c.reachedBase(c.enqueue(ctx, 1+i, c.faultsOf(ctx, sweep.written, sweep.families)...), sweep.families...)
 		})
 	}
-	s.run()
 }
 
 // refuses ends the campaign if a scenario is to blame for what this controller and cluster cannot do.
 // Other refusals leave only the runs concerned unjudged.
 func (c *campaign) refuses(scenarios []*scenario.Scenario) bool {
 	for _, s := range scenarios {
-		if err, isInput := errors.AsType[*scenario.Error](run.Supports(c.Launcher, c.Pool.Site(), s.Spec)); isInput {
+		if err, isInput := errors.AsType[*scenario.Error](run.Supports(c.Launcher, c.Executor.Site(), s.Spec)); isInput {
 			c.abort(err)
 			return true
 		}

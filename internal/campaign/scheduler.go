@@ -2,106 +2,85 @@ package campaign
 
 import (
 	"context"
-	"slices"
 	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
-// scheduler makes runs in the order of a [plan.Queue], while more are being planned from what they show.
+// scheduler decides what is done next. Failures are confirmed first. Then the trials of edits, which lead to more runs,
+// take turns with the runs of the plan. A task must not wait for another's turn.
 type scheduler struct {
-	c *campaign
+	width func() int
+	// tasks counts those of the plan, and the searches that add to it.
+	tasks sync.WaitGroup
 
-	mu      sync.Mutex
-	changed *sync.Cond
-	queue   plan.Queue[func()]
-	// active counts the tasks under way, any of which may add more.
-	active int
-	// taken counts those of them that are from the queue.
-	taken int
-	known map[string]bool
+	mu                    sync.Mutex
+	confirmations, trials []func()
+	queue                 plan.Queue[func()]
+	running, pauses       int
+	tookTrial             bool
 }
 
-func (c *campaign) newScheduler() *scheduler {
-	s := &scheduler{c: c, known: map[string]bool{}}
-	s.changed = sync.NewCond(&s.mu)
+func newScheduler(ctx context.Context, width func() int) *scheduler {
+	s := &scheduler{width: width}
+	// The width may grow while all tasks wait.
+	go wait.Until(func() { s.update(func() {}) }, time.Second, ctx.Done())
 	return s
 }
 
-// plan queues those of the runs that are new and belong to this shard, and returns them. Their place orders the report.
-func (s *scheduler) plan(ctx context.Context, place int, runs []plan.Run) []*entry {
-	entries := s.c.admit(s.unknown(runs))
-	s.update(func() {
-		for _, e := range entries {
-			e.place = place
-			s.queue.Add(e.Run, func() { s.c.work(ctx, e) })
-		}
-	})
-	return entries
-}
-
-// unknown returns the runs that it has not been shown before, and all that a user wrote.
-func (s *scheduler) unknown(runs []plan.Run) (fresh []plan.Run) {
-	s.update(func() {
-		for _, run := range runs {
-			if !run.Derived || !s.known[run.ID] {
-				fresh, s.known[run.ID] = append(fresh, run), true
-			}
-		}
-	})
-	return fresh
-}
-
 // add queues a task, to be done when it is the run's turn. It is called even after the budget has run out.
-func (s *scheduler) add(run plan.Run, task func()) { s.update(func() { s.queue.Add(run, task) }) }
-
-// beside starts a task that needs no turn and no job.
-func (s *scheduler) beside(task func()) {
-	s.update(func() { s.active++ })
-	go s.do(task)
+func (s *scheduler) add(run plan.Run, task func()) {
+	s.tasks.Add(1)
+	s.update(func() { s.queue.Add(run, func() { defer s.tasks.Done(); task() }) })
 }
 
-// run does the tasks, as many at a time as there are jobs, until none is left.
-func (s *scheduler) run() {
-	var workers sync.WaitGroup
-	for range s.c.Jobs {
-		workers.Go(func() {
-			for task := s.next(); task != nil; task = s.next() {
-				s.do(func() { task(); s.update(func() { s.taken-- }) })
-			}
-		})
-	}
-	workers.Wait()
-	s.c.mu.Lock()
-	defer s.c.mu.Unlock()
-	slices.SortStableFunc(s.c.planned, func(a, b *entry) int { return a.place - b.place })
+// confirm and try do a task in its turn, and wait for that.
+func (s *scheduler) confirm(task func()) { s.await(&s.confirmations, task) }
+func (s *scheduler) try(task func())     { s.await(&s.trials, task) }
+
+func (s *scheduler) await(line *[]func(), task func()) {
+	done := make(chan struct{})
+	s.update(func() { *line = append(*line, func() { defer close(done); task() }) })
+	<-done
 }
 
-func (s *scheduler) next() func() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for {
-		if s.taken < s.c.gate.width() {
-			if task, found := s.queue.Next(); found {
-				s.active, s.taken = s.active+1, s.taken+1
-				return task
-			}
-		}
-		if s.active == 0 {
-			return nil
-		}
-		s.changed.Wait()
-	}
+// pause starts no task until resume, so that those added meanwhile go in the queue's order.
+func (s *scheduler) pause() (resume func()) {
+	s.update(func() { s.pauses++ })
+	return func() { s.update(func() { s.pauses-- }) }
 }
 
-func (s *scheduler) do(task func()) {
-	defer s.update(func() { s.active-- })
-	task()
-}
+func (s *scheduler) wait() { s.tasks.Wait() }
 
+// update makes a change, and starts the tasks for which there is room.
 func (s *scheduler) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	change()
-	s.changed.Broadcast()
+	for change(); s.pauses == 0 && s.running < s.width(); s.running++ {
+		task := s.next()
+		if task == nil {
+			return
+		}
+		go func() {
+			task()
+			s.update(func() { s.running-- })
+		}()
+	}
+}
+
+func (s *scheduler) next() (task func()) {
+	line := &s.confirmations
+	if len(*line) == 0 {
+		if line = &s.trials; len(*line) == 0 || s.tookTrial {
+			task, _ = s.queue.Next()
+		}
+		s.tookTrial = task == nil
+	}
+	if task == nil && len(*line) > 0 {
+		task, *line = (*line)[0], (*line)[1:]
+	}
+	return task
 }

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"context"
-	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -25,61 +24,51 @@ func (c *campaign) sharedWith(name string, spec scenario.Spec) (shared *run.Shar
 	if c.Cold || c.Alone || !c.isVirtual() || c.Follow != nil || c.Keep != nil || c.Hold != nil || c.effective(spec).Within.Duration > 0 {
 		return nil
 	}
-	c.withKnowledge(name, func(k *knowledge) { shared = k.shared })
-	if !shared.Fits(spec) {
+	if shared = c.known(name).shared; !shared.Fits(spec) {
 		return nil
 	}
 	return shared
 }
 
-func (c *campaign) canBeLive(name string, spec scenario.Spec) bool {
-	return c.sharedWith(name, spec) != nil
+// tryLive calls attempt if a run can be made live, and its family still gains by that. It reports whether the result stands.
+func (c *campaign) tryLive(name, family string, spec scenario.Spec, attempt func() (stands bool)) (stands bool) {
+	charge := func(cost int) (debt int) {
+		c.learn(name, func(k *knowledge) { debt = max(k.debts[family]+cost, 0); k.debts[family] = debt })
+		return debt
+	}
+	if c.sharedWith(name, spec) == nil || charge(-1) >= mostDebt {
+		return false
+	}
+	if stands = attempt(); stands {
+		charge(-suspectCost)
+	} else {
+		charge(suspectCost)
+	}
+	return stands
 }
 
-// screen makes a run live, and reports whether that verdict stands: it passes, or shows only what cold runs have proven.
-func (c *campaign) screen(ctx context.Context, planned plan.Run, req request) (v verdict, stands bool) {
-	if planned.Patient || !c.canBeLive(planned.Scenario, planned.Spec) || !c.charge(planned.Scenario, planned.CoverageFamily(), -1) {
-		return v, false
-	}
-	var err error
-	if v.goal, err = c.screeningGoal(ctx, planned); err != nil || v.goal.BaselineFailed {
-		return v, false
-	}
-	v.run, req.Goal = planned, v.goal
-	req.trusts = func(seen *judge.Observation) bool {
-		v.Verdict = judge.Judge(planned.Spec, seen, v.goal)
+// screen makes a run live, unless seen is one, and returns the verdict if that stands: it passes, or shows only what cold runs have proven.
+func (c *campaign) screen(ctx context.Context, planned plan.Run, req request, seen *judge.Observation) *verdict {
+	v := verdict{run: planned, seen: seen}
+	stands := c.tryLive(planned.Scenario, planned.CoverageFamily(), planned.Spec, func() bool {
+		var err error
+		if v.goal, err = c.screeningGoal(ctx, planned); err != nil || v.goal.BaselineFailed {
+			return false
+		}
+		if req.Goal, req.live = v.goal, true; seen == nil {
+			v.seen, err = c.execute(ctx, planned.Scenario, planned.Spec, req)
+		}
 		// A timer that has come to the rescue may be left from an earlier run.
-		stands = seen.Delay == nil && seen.Missing == nil && c.areProven(v.Failures)
-		return stands
-	}
-	if v.seen, err = c.execute(ctx, planned.Scenario, planned.Spec, req); err == nil && stands && v.NeedsDetour() {
+		if err != nil || v.seen.Delay != nil || v.seen.Missing != nil {
+			return false
+		}
 		v = c.judged(ctx, v)
-	}
-	if err != nil || !stands || len(v.seen.Unfired) > 0 || !c.areProven(v.Failures) {
-		c.charge(planned.Scenario, planned.CoverageFamily(), suspectCost)
-		return v, false
-	}
-	c.charge(planned.Scenario, planned.CoverageFamily(), -suspectCost)
-	return v, true
-}
-
-// charge changes the debt of a family, and reports whether it is still worth screening.
-func (c *campaign) charge(name, family string, cost int) (isWorthIt bool) {
-	c.withKnowledge(name, func(k *knowledge) {
-		k.debts[family] = max(k.debts[family]+cost, 0)
-		isWorthIt = k.debts[family] < mostDebt
+		return len(v.seen.Unfired) == 0 && c.findings.areProven(v.Failures)
 	})
-	return isWorthIt
-}
-
-// areProven reports whether cold runs have shown each of the failures, and all but the notes in a repeat too.
-func (c *campaign) areProven(failures []*judge.Failure) bool {
-	return !slices.ContainsFunc(failures, func(f *judge.Failure) bool {
-		c.mu.Lock()
-		isNew := c.sightings[f.ID()] == nil
-		c.mu.Unlock()
-		return isNew || c.isUnconfirmed(f)
-	})
+	if !stands {
+		return nil
+	}
+	return &v
 }
 
 // screeningGoal is the run's goal, in which a live run may stand in for a baseline that has yet to be made.

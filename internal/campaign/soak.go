@@ -15,7 +15,7 @@ const soakPlace = 2 * editsPlace
 
 // soak makes sequences of changes and faults, once the plan has ended.
 func (d *deriver) soak(ctx context.Context) {
-	c := d.c
+	c := d.campaign
 	if c.Soak == 0 && len(c.Sequences) == 0 || ctx.Err() != nil {
 		return
 	}
@@ -27,7 +27,7 @@ func (d *deriver) soak(ctx context.Context) {
 	c.budget.lift()
 	for _, number := range c.Sequences {
 		run, _ := soak.Sequence(number)
-		d.add(run, func() { d.makeSequence(ctx, number, run) })
+		c.scheduler.add(run, func() { d.makeSequence(ctx, number, run) })
 	}
 	until := time.Now().Add(c.Soak)
 	var last atomic.Int64
@@ -42,30 +42,28 @@ func (d *deriver) soak(ctx context.Context) {
 			if run, hasKnownBug := soak.Sequence(number); !hasKnownBug {
 				d.makeSequence(ctx, number, run)
 			}
-			d.add(plan.Run{}, makeNext)
+			c.scheduler.add(plan.Run{}, makeNext)
 		}
 	}
 	if len(c.Sequences) == 0 {
 		c.phase("soaking until " + until.Format(time.TimeOnly))
-		for range c.Jobs {
-			d.add(plan.Run{}, makeNext)
+		for range c.capacity.jobs {
+			c.scheduler.add(plan.Run{}, makeNext)
 		}
 	}
-	d.run()
+	c.scheduler.wait()
 }
 
 func (d *deriver) cleanBases() (clean []plan.Base) {
 	for _, b := range d.bases {
 		if b != nil && b.seen != nil && !b.hasNote {
-			clean = append(clean, d.c.recorded(*b))
+			clean = append(clean, d.recorded(*b))
 		}
 	}
 	return clean
 }
 
 func (c *campaign) failedRuns() (failed []plan.Run) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, e := range c.planned {
 		if e.outcome.Outcome == result.Failed {
 			failed = append(failed, e.Run)
@@ -75,10 +73,9 @@ func (c *campaign) failedRuns() (failed []plan.Run) {
 }
 
 func (d *deriver) makeSequence(ctx context.Context, number int, run plan.Run) {
-	for _, e := range d.c.admit(d.unknown([]plan.Run{run})) {
-		e.place = soakPlace + number
-		d.c.work(ctx, e)
+	for _, e := range d.admit(soakPlace+number, run) {
+		d.work(ctx, e)
 		// A night's baselines would fill the memory.
-		d.c.forgetBaseline(run.Scenario, run.BaselineSpec())
+		d.forgetBaseline(run.Scenario, run.BaselineSpec())
 	}
 }

@@ -12,44 +12,39 @@ const timePlace = editsPlace - 1
 
 // planTime plans the runs in which days pass from the reference state.
 func (d *deriver) planTime(ctx context.Context) {
-	if d.c.isVirtual() {
-		undisturbed, restarted := d.c.exploration.TimePasses()
+	if d.isVirtual() {
+		undisturbed, restarted := d.exploration.TimePasses()
 		d.planWithTimerFaults(ctx, undisturbed)
-		d.plan(ctx, timePlace, restarted)
+		d.enqueue(ctx, timePlace, restarted...)
 	}
 }
 
 // planTimeAfter does so after a change that has passed, so that no bug of the change shows again as one of time.
 func (d *deriver) planTimeAfter(ctx context.Context, change plan.Run) {
-	if run, planned := d.c.exploration.TimePassesAfter(change); planned && d.c.isVirtual() {
-		undisturbed, _ := d.c.exploration.TimePasses()
+	if run, planned := d.exploration.TimePassesAfter(change); planned && d.isVirtual() {
+		undisturbed, _ := d.exploration.TimePasses()
 		d.planWithTimerFaults(ctx, run, undisturbed)
 	}
 }
 
 // planWithTimerFaults plans a run and, once that has passed, faults on the requests that it makes and the known runs do not.
 func (d *deriver) planWithTimerFaults(ctx context.Context, run plan.Run, known ...plan.Run) {
-	own := d.c.admit(d.unknown([]plan.Run{run}))
-	d.add(run, func() {
-		for _, e := range own {
-			e.place = timePlace
-			d.c.work(ctx, e)
-		}
+	d.enqueueBase(ctx, timePlace, run, func() {
 		var recorded []plan.Base
 		var renewsAfter time.Duration
 		for _, r := range append([]plan.Run{run}, known...) {
-			if !d.c.isBase(run) || d.c.hasEnded(ctx) {
+			if !d.isBase(run) || d.hasEnded(ctx) {
 				return
 			}
-			if b := d.c.baseOf(ctx, r); b.seen != nil {
-				recorded, renewsAfter = append(recorded, d.c.recorded(b)), b.seen.LastRenewal()
+			if b := d.baseOf(ctx, r); b.seen != nil {
+				recorded, renewsAfter = append(recorded, d.recorded(b)), b.seen.LastRenewal()
 			} else {
 				return
 			}
 		}
 		if len(known) == 0 && renewsAfter > 0 {
-			d.plan(ctx, timePlace, []plan.Run{d.c.exploration.RestartBeforeRenewal(renewsAfter)})
+			d.enqueue(ctx, timePlace, d.exploration.RestartBeforeRenewal(renewsAfter))
 		}
-		d.plan(ctx, timePlace, plan.TimerFaults(recorded[0], recorded[1:]...))
+		d.enqueue(ctx, timePlace, plan.TimerFaults(recorded[0], recorded[1:]...)...)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,12 +18,8 @@ import (
 	"github.com/reconverge/reconverge/internal/run"
 )
 
-const (
-	// shortestGlance is the least time that a trial gives the controller to become idle.
-	shortestGlance = 3 * time.Second
-	// urgentTrials is about how many the fields that a sample sets need. Later ones take turns with the plan.
-	urgentTrials = 6
-)
+// shortestGlance is the least time that a trial gives the controller to become idle.
+const shortestGlance = 3 * time.Second
 
 // trials makes quick runs with the versions of one sample. What they show is a lead for the search, and never a finding.
 type trials struct {
@@ -33,9 +28,9 @@ type trials struct {
 	editor *plan.Editor
 	// usual is the fresh create of the sample as it is.
 	usual *judge.Observation
-	// creates has a function for each fresh create, and passed the runs that have, both by digest.
+	// creates has a function for each fresh create, and passed the changes that have, with their runs if those were made in full. Both are by digest.
 	creates, passed sync.Map
-	begun           atomic.Int64
+	cost            pace
 	// comesLast says that the sample may be created after all other objects, which a live cluster can then keep.
 	comesLast bool
 
@@ -44,7 +39,6 @@ type trials struct {
 	noise state.Noise
 	// repeated has the places for whose sake a fresh create has been repeated.
 	repeated map[state.Place]bool
-	cost     pace
 }
 
 // begin reports whether the sample works beside the objects that its edits need.
@@ -52,7 +46,7 @@ func (t *trials) begin() bool {
 	spec := t.editor.Fresh(nil)
 	t.noise, t.repeated, t.usual = t.c.noise(plan.ExploreName, spec), map[state.Place]bool{}, t.fresh(spec)
 	if isUsable(t.usual) && t.usual.Live {
-		last, _ := t.glance(t.editor.SampleLast(spec), run.Options{})
+		last, _ := t.make(t.editor.SampleLast(spec), request{})
 		if t.comesLast = t.areAlike(t.usual, last); t.comesLast {
 			t.usual = last
 		}
@@ -72,39 +66,34 @@ func (t *trials) key() object.Key {
 
 func (t *trials) HasEnded() bool { return t.c.hasEnded(t.ctx) }
 
-// glance makes a trial live if it can.
-func (t *trials) glance(spec scenario.Spec, options run.Options) (*judge.Observation, error) {
-	const family = "trials"
-	if t.c.canBeLive(plan.ExploreName, spec) && t.c.charge(plan.ExploreName, family, -1) {
-		seen, err := t.execute(spec, request{Options: options, trusts: func(*judge.Observation) bool { return true }})
-		if err == nil || run.BlamesSteps(err) {
-			t.c.charge(plan.ExploreName, family, -suspectCost)
-			return seen, err
-		}
-		t.c.charge(plan.ExploreName, family, suspectCost)
+// make makes a trial, live if it can.
+func (t *trials) make(spec scenario.Spec, req request) (seen *judge.Observation, err error) {
+	isLive := t.c.tryLive(plan.ExploreName, "trials", spec, func() bool {
+		live := req
+		live.live = true
+		seen, err = t.execute(spec, live)
+		return err == nil || run.BlamesSteps(err)
+	})
+	if isLive {
+		return seen, err
 	}
-	return t.execute(spec, request{Options: options})
+	return t.execute(spec, req)
 }
 
-func (t *trials) execute(spec scenario.Spec, req request) (*judge.Observation, error) {
-	if t.HasEnded() {
-		return nil, errOverBudget
-	}
-	req.Pace, req.Glance = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
-	if t.usual != nil {
-		req.Glance = min(req.Glance, max(shortestGlance, 2*t.usual.End.At))
-	}
-	if req.takesTurns = t.begun.Add(1) > urgentTrials; req.takesTurns && t.c.isVirtual() {
-		t.c.trialTurns <- struct{}{}
-		defer func() { <-t.c.trialTurns }()
-		if t.HasEnded() {
-			return nil, errOverBudget
+func (t *trials) execute(spec scenario.Spec, req request) (seen *judge.Observation, err error) {
+	// What keeps changing under an invented value that fails is no noise in other runs.
+	if req.teachesNothing = true; !req.inFull || !req.live {
+		req.Pace, req.Glance = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
+		if t.usual != nil {
+			req.Glance = min(req.Glance, max(shortestGlance, 2*t.usual.End.At))
 		}
 	}
-	seen, err := t.c.execute(t.ctx, plan.ExploreName, spec, req)
+	t.c.scheduler.try(func() {
+		if err = errOverBudget; !t.HasEnded() {
+			seen, err = t.c.execute(t.ctx, plan.ExploreName, spec, req)
+		}
+	})
 	if err == nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
 		t.cost.add(seen.Took)
 	}
 	return seen, err
@@ -127,7 +116,7 @@ func (t *trials) create(spec scenario.Spec) (*judge.Observation, error) {
 	if t.comesLast {
 		spec = t.editor.SampleLast(spec)
 	}
-	return t.glance(spec, run.Options{})
+	return t.make(spec, request{})
 }
 
 func (t *trials) once(key string, create func() (*judge.Observation, error)) *judge.Observation {
@@ -146,7 +135,7 @@ func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool))
 		}
 		use(func(obj *unstructured.Unstructured) bool { return try(obj) == nil })
 	}
-	_, _ = t.glance(plan.Plain(t.editor.Settled().Spec), run.Options{DryRuns: dryRuns}) // With no answers, no value is used.
+	_, _ = t.make(plan.Plain(t.editor.Settled().Spec), request{Options: run.Options{DryRuns: dryRuns}}) // With no answers, no value is used.
 }
 
 func (t *trials) Create(v edits.Version) (created edits.Creation) {
@@ -184,15 +173,16 @@ func (t *trials) areAlike(first, second *judge.Observation) bool {
 	return isUsable(first) && isUsable(second) && len(judge.Effects(first, second, t.key(), t.knownNoise())) == 0
 }
 
-func (t *trials) Try(c edits.Change) edits.Trial { return t.try(t.editor.Run(c)) }
+func (t *trials) Try(c edits.Change) edits.Trial { return t.try(t.editor.Run(c), c.IsWhole) }
 
-func (t *trials) try(planned plan.Run) (trial edits.Trial) {
+// try makes a run that is likely to be planned in full, where that is cheap, so that it need not be made again.
+func (t *trials) try(planned plan.Run, isLikely bool) (trial edits.Trial) {
 	fresh := planned.BaselineSpec()
 	goal := judge.Goal{Baseline: t.fresh(fresh)}
 	if !isUsable(goal.Baseline) {
 		goal.Baseline = nil
 	}
-	seen, err := t.glance(planned.Spec, run.Options{Goal: goal})
+	seen, err := t.make(planned.Spec, request{Options: run.Options{Goal: goal}, inFull: isLikely})
 	if err != nil {
 		return edits.Trial{Refused: run.BlamesSteps(err)}
 	}
@@ -207,7 +197,10 @@ func (t *trials) try(planned plan.Run) (trial edits.Trial) {
 		}
 	}
 	if trial.Clues, trial.Failed = judged().Clues(); !trial.Failed {
-		t.passed.Store(plan.Digest(planned.Spec), nil)
+		if !isLikely || !seen.Live {
+			seen = nil
+		}
+		t.passed.Store(plan.Digest(planned.Spec), seen)
 	}
 	return trial
 }

@@ -16,7 +16,7 @@ var errVirtualTime = errors.New("real workloads need real time; set RealTime")
 
 // whyNoPods returns what keeps the runs from having real workloads, or nil.
 func (c *campaign) whyNoPods(ctx context.Context) error {
-	switch site := c.Pool.Site(); {
+	switch site := c.Executor.Site(); {
 	case c.Launcher.Traits().Simulated:
 		return errVirtualTime
 	case site.Full:
@@ -66,16 +66,14 @@ func (c *campaign) chooseWorkloads(ctx context.Context, exploration *plan.Explor
 		return c.exploration
 	}
 	// What the controller did for want of Pods says nothing of it.
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.unplanned = nil
-	c.scenarios[reference.Scenario] = &knowledge{started: true, debts: map[string]int{}}
+	c.findings.unplanned = nil
+	c.learn(reference.Scenario, func(k *knowledge) { *k = *newKnowledge(); k.started = true })
 	return exploration.With(scenario.WorkloadsReal)
 }
 
 // possible drops the runs whose steps this cluster cannot take.
 func (c *campaign) possible(runs []plan.Run) []plan.Run {
 	return slices.DeleteFunc(runs, func(r plan.Run) bool {
-		return (r.Family == plan.FamilyPods || r.Family == plan.FamilyRivals) && run.Supports(c.Launcher, c.Pool.Site(), r.Spec) != nil
+		return (r.Family == plan.FamilyPods || r.Family == plan.FamilyRivals) && run.Supports(c.Launcher, c.Executor.Site(), r.Spec) != nil
 	})
 }

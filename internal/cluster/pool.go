@@ -64,6 +64,9 @@ func NewPool(provider Provider, size int) *Pool {
 // Site describes the pool's clusters.
 func (p *Pool) Site() Site { return p.site }
 
+// Size is the most clusters that it has at one time.
+func (p *Pool) Size() int { return p.max }
+
 // Spare is how many more clusters could be had before one is released. It is below zero while someone waits for that.
 func (p *Pool) Spare() int {
 	p.mu.Lock()
@@ -72,17 +75,12 @@ func (p *Pool) Spare() int {
 }
 
 // Acquire waits for a clean, live cluster, which the caller must Release.
-func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) { return p.acquire(ctx, false) }
-
-// AcquireFirst is Acquire, ahead of those that are already waiting.
-func (p *Pool) AcquireFirst(ctx context.Context) (*Cluster, error) { return p.acquire(ctx, true) }
-
-func (p *Pool) acquire(ctx context.Context, first bool) (*Cluster, error) {
+func (p *Pool) Acquire(ctx context.Context) (*Cluster, error) {
 	for tries := 0; ; tries++ {
 		if tries == maxRelapses && !p.site.isBare() {
 			return nil, errors.New("the cluster does not stay clean: something keeps writing to it")
 		}
-		c, err := p.next(ctx, first)
+		c, err := p.next(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -94,18 +92,12 @@ func (p *Pool) acquire(ctx context.Context, first bool) (*Cluster, error) {
 	}
 }
 
-func (p *Pool) next(ctx context.Context, first bool) (*Cluster, error) {
+func (p *Pool) next(ctx context.Context) (*Cluster, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	waiter := make(chan loan, 1)
-	p.update(func() {
-		if first {
-			p.waiters = slices.Insert(p.waiters, 0, waiter)
-		} else {
-			p.waiters = append(p.waiters, waiter)
-		}
-	})
+	p.update(func() { p.waiters = append(p.waiters, waiter) })
 	select {
 	case got := <-waiter:
 		return got.cluster, got.err

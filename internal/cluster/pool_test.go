@@ -113,26 +113,3 @@ var _ = Describe("Pool", func() {
 		Expect(pool.Acquire(ctx)).Error().To(MatchError(failure))
 	})
 })
-
-var _ = It("A pool serves AcquireFirst before those that were waiting", func() {
-	starting, failures := make(chan struct{}), make(chan error)
-	pool := cluster.NewPool(providerFunc(func(context.Context) (*rest.Config, func(), error) {
-		starting <- struct{}{}
-		return nil, nil, <-failures
-	}), 2)
-	defer pool.Close()
-	wait := func(acquire func(context.Context) (*cluster.Cluster, error)) <-chan error {
-		served := make(chan error, 1)
-		go func() {
-			_, err := acquire(ctx)
-			served <- err
-		}()
-		<-starting
-		return served
-	}
-	early, first := wait(pool.Acquire), wait(pool.AcquireFirst)
-	for _, next := range []<-chan error{first, early} {
-		failures <- errors.New("no server")
-		Eventually(next).Should(Receive(MatchError("no server")))
-	}
-})

@@ -56,6 +56,8 @@ type Observation struct {
 	Deadline time.Duration
 	// Waited says that End was taken only after the whole deadline.
 	Waited bool
+	// Symptom is the first thing that was wrong with the end state after a moment, if the run was asked for it.
+	Symptom string
 	// Relapsed says that the expectations came true and did not stay so.
 	Relapsed bool
 	// Late is the time that the controller took to converge by itself, if that was after the deadline.

@@ -160,14 +160,16 @@ func (s *shrinking) dropObjects() {
 	}
 }
 
-// dropInHalves offers the items to drop, last first: a few one by one, and many in ever smaller parts.
+// dropInHalves offers the items to drop: all at once, and then, last first, a few one by one and many in ever smaller parts.
 func dropInHalves[S ~[]E, E any](items S, drop func(S) bool) {
 	const few = 4
-	if len(items) <= few {
+	switch {
+	case len(items) > 2 && drop(items):
+	case len(items) <= few:
 		for i := range slices.Backward(items) {
 			drop(items[i : i+1])
 		}
-	} else if !drop(items) {
+	default:
 		dropInHalves(items[len(items)/2:], drop)
 		dropInHalves(items[:len(items)/2], drop)
 	}

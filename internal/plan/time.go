@@ -20,7 +20,7 @@ const (
 	// changesInTime is how many changes of each sort are followed by days.
 	changesInTime = 2
 	// leastPolls is how often a request is made in a few quiet minutes to count as a poll.
-	leastPolls = 5
+	leastPolls = 2
 	// afterTimeWithoutFaults is added to the rank of a run with one.
 	afterTimeWithoutFaults = 100
 	week                   = 7 * 24 * time.Hour

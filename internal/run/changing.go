@@ -174,7 +174,6 @@ func (l *loopFinder) watchForLoop(ctx context.Context, restarted time.Duration) 
 	if l.Steady == nil || !l.Steady.isFirstToRewrite(places) {
 		return nil
 	}
-	l.waiting("")
 	from := l.now()
 	if err := l.wait.sleep(ctx, l.Within, func() bool { return l.now()-from > hurriedLook && len(l.rewrites(from)) >= enough }); err != nil {
 		return err

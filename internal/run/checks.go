@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
@@ -118,7 +119,11 @@ func (c *checker) checkEnd(ctx context.Context, lastStepAt time.Duration) error 
 func (c *checker) staysRight(ctx context.Context, want target, since, from, deadline time.Duration) (met bool, err error) {
 	if known := c.history.length(); c.seen.Live && c.PutsOff == 0 && (c.Goal.Baseline == nil || c.Goal.Baseline.MovedAt == 0) {
 		// Timers are known to have nothing to do, so it is enough for each to fire once.
-		if err := c.observer.wait.leap(ctx, c.End); err != nil || !c.hasWorkedSince(known) {
+		until := c.End
+		if c.Glance > 0 {
+			until = c.time.Now().Add(briefRest)
+		}
+		if err := c.observer.wait.leap(ctx, until); err != nil || !c.hasWorkedSince(known) {
 			c.seen.Waited = true
 			return err == nil, err
 		}
@@ -150,7 +155,7 @@ func (c *checker) staysRight(ctx context.Context, want target, since, from, dead
 	return shortfall == "", err
 }
 
-// explainedAfter is how long an end state is wrong before its symptom is asked about.
+// explainedAfter is how long an end state is wrong before it has a symptom.
 const explainedAfter = time.Second
 
 func (c *checker) awaitEnd(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
@@ -158,11 +163,10 @@ func (c *checker) awaitEnd(ctx context.Context, want target, deadline time.Durat
 		if met, err := c.observer.await(ctx, want, soon); err != nil || met || c.now() >= deadline {
 			return met, err
 		}
-		_, shortfall, err := c.observer.look(ctx, want)
-		if err != nil {
+		if _, c.seen.Symptom, err = c.observer.look(ctx, want); err != nil {
 			return false, err
 		}
-		if shortfall != "" && c.Explained(shortfall) {
+		if slices.Contains(c.Explained, c.seen.Symptom) {
 			c.Pace = Hurried
 		}
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reconverge/reconverge/internal/judge"
@@ -42,9 +43,6 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 	d.seen.Settled = d.seen.End
 	if !met {
 		d.note("the deadline has passed")
-		if d.Missed != nil {
-			d.Missed()
-		}
 		if err := d.holder.offer(ctx, nil); err != nil {
 			return err
 		}
@@ -141,14 +139,13 @@ func (d *diagnoser) restartUnlessSteady(ctx context.Context, want target) error 
 	if d.Steady == nil || !d.endsInSight() {
 		return d.restartWhenIdle(ctx, want)
 	}
-	end := d.seen.End.State.Fingerprint()
-	if judge.RuleNamed(judge.RuleSteadyRestart).Excuses(d.spec.Compare) && (d.seen.Live && d.Goal.HasRestartedOn(d.spec, d.seen) || d.Steady.spares(end)) {
-		d.seen.NotRestarted = true
+	maySkip, end := judge.RuleNamed(judge.RuleSteadyRestart).Excuses(d.spec.Compare), sync.OnceValue(d.seen.End.State.Fingerprint)
+	if d.seen.NotRestarted = maySkip && (d.seen.Live && d.Goal.HasRestartedOn(d.spec, d.seen) || d.Steady.spares(end())); d.seen.NotRestarted {
 		return nil
 	}
 	changes := d.history.length()
 	err := d.restartWhenIdle(ctx, want)
-	d.Steady.note(end, err == nil && d.history.length() == changes && len(d.seen.Crashes) == 0)
+	d.Steady.note(end(), err == nil && d.history.length() == changes && len(d.seen.Crashes) == 0)
 	return err
 }
 
@@ -181,7 +178,6 @@ func (d *diagnoser) restartWhenIdle(ctx context.Context, want target) error {
 		if overdue || len(changes) == 0 && len(d.seen.Settled.Misses) == 0 {
 			return d.restartAgain(ctx, want, changes)
 		}
-		d.waiting("")
 		var err error
 		if overdue, err = d.observer.nextIdle(ctx, want, deadline); err != nil {
 			return err

@@ -18,7 +18,7 @@ const (
 	followPace  = 100 * time.Millisecond
 )
 
-// follower passes the events of a run on to [Options.Listen].
+// follower passes the events of a run on to [Person.Listen].
 type follower struct {
 	*world
 	// passing is held while events are passed on.
@@ -65,9 +65,7 @@ func (f *follower) pass(now time.Time) {
 	if count == 0 {
 		return
 	}
-	if f.Secrets != nil {
-		f.Secrets(f.history.knownSecrets())
-	}
+	f.history.teach(f.Masker)
 	end := len(f.earlier) + count
 	for _, event := range trace.Attribute(known, nil, f.seen.Untapped)[len(f.earlier):end] {
 		f.Listen(event)

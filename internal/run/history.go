@@ -31,8 +31,9 @@ type history struct {
 	mu      sync.Mutex
 	records []record
 	latest  map[object.Key]*unstructured.Unstructured
-	secrets redact.Values
-	origin  state.Origin
+	// unread are the versions that no masker has been taught.
+	unread []*unstructured.Unstructured
+	origin state.Origin
 	// age is how long after the origin's beginning the clock showed 0.
 	age time.Duration
 }
@@ -44,7 +45,7 @@ type record struct {
 
 func newHistory(recorder *trace.Recorder, clock func() time.Duration) *history {
 	return &history{
-		recorder: recorder, clock: clock, latest: map[object.Key]*unstructured.Unstructured{}, secrets: redact.Values{},
+		recorder: recorder, clock: clock, latest: map[object.Key]*unstructured.Unstructured{},
 		origin: state.Origin{Began: time.Now()},
 	}
 }
@@ -70,7 +71,7 @@ func (h *history) add(change object.Change) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.keep(change)
-	h.secrets.Learn(change.New)
+	h.unread = append(h.unread, change.New)
 	if change.New == nil {
 		h.origin.Deleted = append(h.origin.Deleted, change.Old)
 	}
@@ -105,6 +106,7 @@ func (h *history) beginAnew(began time.Time, age time.Duration) {
 	defer h.mu.Unlock()
 	maps.DeleteFunc(h.latest, func(_ object.Key, obj *unstructured.Unstructured) bool { return obj == nil })
 	h.records, h.origin.Deleted, h.origin.Began, h.age = nil, nil, began, age
+	h.unread = slices.Collect(maps.Values(h.latest))
 	for _, key := range slices.SortedFunc(maps.Keys(h.latest), object.Key.Compare) {
 		h.records = append(h.records, record{Change: object.Change{New: h.latest[key]}})
 	}
@@ -131,7 +133,7 @@ func (h *history) learnInput(kind string, content map[string]any) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.secrets.Learn(obj)
+	h.unread = append(h.unread, obj)
 	h.origin.InputTimes = append(h.origin.InputTimes, object.TimesIn(content)...)
 }
 
@@ -149,10 +151,19 @@ func (h *history) originNow() state.Origin {
 	return origin
 }
 
-func (h *history) knownSecrets() redact.Values {
+// teach gives a masker the values of all Secrets so far. Reading them is dear, so it is put off until then.
+func (h *history) teach(masker *redact.Masker) {
+	if masker == nil {
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return maps.Clone(h.secrets)
+	values := redact.Values{}
+	for _, obj := range h.unread {
+		values.Learn(obj)
+	}
+	h.unread = nil
+	masker.Add(values)
 }
 
 func (h *history) lastChange() time.Duration {

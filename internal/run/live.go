@@ -41,14 +41,14 @@ func StartLive(ctx context.Context, on *cluster.Cluster, shared *Shared, options
 	return &Live{run: r, restore: newRestorer(r, shared)}, nil
 }
 
-// RunAndStayUp is [Run] for a spec that fits shared, and leaves the controller up if it can take another run. Otherwise live is nil.
+// RunAndStayUp is [Run], and leaves the controller up if it can take another run that fits shared, which may be nil. Otherwise live is nil.
 func RunAndStayUp(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, shared *Shared, options Options) (seen *judge.Observation, live *Live, err error) {
 	began := time.Now()
 	r, err := open(on, spec, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	if seen, err = r.fromTheStart(ctx, began); err != nil || r.isSpoilt() || shared.empty.Load() == nil {
+	if seen, err = r.fromTheStart(ctx, began); err != nil || shared == nil || shared.empty.Load() == nil || r.isSpoilt() {
 		r.close()
 		return seen, nil, err
 	}

@@ -95,7 +95,6 @@ func (o *observer) await(ctx context.Context, want target, deadline time.Duratio
 		if err != nil || shortfall == "" || overdue {
 			return shortfall == "", err
 		}
-		o.waiting(shortfall)
 		if overdue, err = o.nextIdle(ctx, want, deadline); err != nil {
 			return false, err
 		}
@@ -105,7 +104,6 @@ func (o *observer) await(ctx context.Context, want target, deadline time.Duratio
 // hold watches a target that is met until the deadline. One lapse may be the
 // controller at work on the last step; a second is a state that does not hold.
 func (o *observer) hold(ctx context.Context, want target, deadline time.Duration) (met bool, err error) {
-	o.waiting("")
 	defer o.time.Use(subject.Long)()
 	lapses, held := 0, true
 	for overdue := false; ; {

@@ -74,7 +74,7 @@ func (r *restorer) reach(ctx context.Context, begin func(placed []object.Key, si
 		return err
 	}
 	r.seen.SetUp = r.moment()
-	r.learn(given)
+	r.learn(given, r.seen.SetUp.State)
 	return nil
 }
 
@@ -121,7 +121,7 @@ func (r *restorer) rebuild(ctx context.Context, kept scenario.Objects) error {
 	if err := r.create(ctx, kept); err != nil {
 		return err
 	}
-	r.learn(kept)
+	r.learn(kept, r.moment().State)
 	return nil
 }
 
@@ -191,8 +191,7 @@ func (r *restorer) settleAfter(ctx context.Context, length int) error {
 	return r.observer.restFor(ctx, min(r.PutsOff, briefRest))
 }
 
-func (r *restorer) learn(given scenario.Objects) {
-	now := r.moment().State
+func (r *restorer) learn(given scenario.Objects, now state.State) {
 	r.shared.withStart(given, func(s *start) {
 		if s.Objects == nil {
 			s.State = now

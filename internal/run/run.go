@@ -64,24 +64,25 @@ type Options struct {
 	JudgesMissingObjects bool
 	// KnownToStart says that the controller has got to work in another run, so that an early exit is a crash.
 	KnownToStart bool
-	// Waiting, if set, is called when the run starts to wait and so needs no CPU, with what it waits for.
-	Waiting func(symptom string)
-	// Explained, if set, is asked about an end state that has been wrong for a moment. If it says yes, the run hurries from there.
-	Explained func(symptom string) bool
-	// Missed, if set, is called when the controller has missed the deadline.
-	Missed func()
-	// Listen, if set, is told of each event while the run goes on, after Secrets.
-	Listen func(trace.Event)
-	// Hold, if set, is asked at a missed deadline, with nil, and at the end. If it gives a viewer, the run stands still for that and ends with [ErrHeld].
-	Hold func(seen *judge.Observation) Viewer
-	// FailsAt, if set, is the time of the stop at which to ask Hold, since only the restart there tells that it fails.
-	FailsAt time.Duration
-	// Ask, if set, gives the viewer that the run waits for before each step and before its last look.
-	Ask func(next string) Viewer
+	// Explained, unless it is nil, are symptoms whose cause is known. A run whose end state has had one for a moment hurries from there.
+	Explained []string
+	// Masker, if set, learns the values of the run's Secrets: always if it is cold, and else with an error. A run masks nothing itself.
+	Masker *redact.Masker
+	Person
 	// DryRuns, if set, takes the place of the steps. It may ask whether the server would take an object as an update.
 	DryRuns func(try func(*unstructured.Unstructured) error)
-	// Secrets, if set, is given the values of the run's Secrets, even if it ends in an error. A run masks nothing itself.
-	Secrets func(redact.Values)
+}
+
+// Person is how somebody watches a run, or paces it. The zero value is nobody.
+type Person struct {
+	// Listen is told of each event while the run goes on, once the masker knows its secrets.
+	Listen func(trace.Event)
+	// Hold is asked at a missed deadline, with nil, and at the end. If it gives a viewer, the run stands still for that and ends with [ErrHeld].
+	Hold func(seen *judge.Observation) Viewer
+	// FailsAt is the time of the stop at which to ask Hold, since only the restart there tells that it fails.
+	FailsAt time.Duration
+	// Ask gives the viewer that the run waits for before each step and before its last look.
+	Ask func(next string) Viewer
 }
 
 // maxEarlier bounds the states between steps that a run keeps.
@@ -178,10 +179,11 @@ func (r *run) observe(ctx context.Context, began time.Time, phases ...func(conte
 	if !errors.Is(err, ErrHeld) {
 		err = r.roles.tryOnFailure(ctx, err, r.retakeStep)
 	}
-	if r.Secrets != nil {
-		r.Secrets(r.history.knownSecrets())
+	hasFailed := err != nil && !errors.Is(err, errEnded)
+	if hasFailed || !r.seen.Live {
+		r.history.teach(r.Masker)
 	}
-	if err != nil && !errors.Is(err, errEnded) {
+	if hasFailed {
 		return nil, err
 	}
 	r.seen.Took = time.Since(began)

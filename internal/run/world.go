@@ -104,12 +104,6 @@ func (w *world) stirTaps() {
 	}
 }
 
-func (w *world) waiting(symptom string) {
-	if w.Waiting != nil {
-		w.Waiting(symptom)
-	}
-}
-
 func (w *world) moment() judge.Moment {
 	w.lookedAt = w.history.length()
 	objects := w.cluster.Mirror.Snapshot()

@@ -59,6 +59,8 @@ type Change struct {
 	Back bool
 	// Leads says that it goes before the rest of the plan.
 	Leads bool
+	// IsWhole says that it is planned as it is if its trial passes.
+	IsWhole bool
 }
 
 // Before is the version that the change begins with.
@@ -76,7 +78,7 @@ func (c Change) final() Version {
 }
 
 func (c Change) only(fields []*Field) Change {
-	c.Fields = fields
+	c.Fields, c.IsWhole = fields, false
 	return c
 }
 

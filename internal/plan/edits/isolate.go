@@ -27,6 +27,7 @@ func (s *search) attempt(c Change) attempt {
 // examine plans the smallest parts of a change that fail, and one run for all the rest.
 func (s *search) examine(c Change) {
 	const few = 3
+	c.IsWhole = true
 	for c.Fields = without(c.Fields, s.faulty); len(c.Fields) > 0 && !s.lab.HasEnded(); {
 		whole := s.attempt(c)
 		if whole.unfit {

@@ -3,14 +3,49 @@ package campaign
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
 func (c *campaign) isReference(run plan.Run) bool { return c.exploration != nil && !run.Derived }
+
+// calibrate makes the reference run, and learns from it what varies by itself. It has no observation if there is nothing to explore from.
+func (c *campaign) calibrate(ctx context.Context, exploration *plan.Exploration) base {
+	c.exploration = c.chooseWorkloads(ctx, exploration)
+	c.shrinker = c.exploration.Shrink
+	reference := c.exploration.Reference()
+	c.checkRules(reference.Spec)
+	own := c.admit(0, reference)
+	for _, sentence := range c.exploration.Sampling() {
+		c.warn(sentence)
+	}
+	steps := plan.Plain(reference.Spec)
+	seen, err := c.baselineRun(ctx, reference.Scenario, steps, twice)
+	if err == nil {
+		seen, err = c.reviewReference(ctx, reference, seen)
+	}
+	for _, e := range own {
+		if seen != nil && c.isVirtual() {
+			c.scheduler.add(e.Run, func() { c.work(ctx, e) })
+		} else if c.work(ctx, e); seen != nil {
+			// On the real clock only this run is patient. If it has shown more than its baseline, that has been made again.
+			if better, _ := c.baselineRun(ctx, reference.Scenario, steps, twice); isUsable(better) {
+				seen = better
+			}
+		}
+	}
+	if err == nil {
+		return base{Run: reference, seen: seen}
+	}
+	// It is inconclusive in whichever shard this is.
+	if len(own) == 0 {
+		own = []*entry{{Run: reference}}
+		c.planned = append(c.planned, own...)
+	}
+	c.conclude(own[0], verdict{}, err)
+	return base{Run: reference}
+}
 
 // reviewReference returns the observation to explore from: nil if the reference run has a finding
 // that leaves nothing to explore, and an error if it cannot be judged.
@@ -37,8 +72,6 @@ func (c *campaign) reviewReference(ctx context.Context, reference plan.Run, seen
 // review keeps what the reference run reached, for the report.
 func (c *campaign) review(reference plan.Run, seen *judge.Observation) judge.Review {
 	review := judge.ReviewReference(reference.Spec, seen, c.noise(reference.Scenario, reference.Spec))
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.reference = &review.Reference
 	return review
 }
@@ -50,40 +83,4 @@ func (c *campaign) describeReference(ctx context.Context, reference plan.Run) {
 			c.warn(warning)
 		}
 	}
-}
-
-// baseOf returns a run with what it showed, if it converges without a fault and so is worth trying with one.
-func (c *campaign) baseOf(ctx context.Context, run plan.Run) base {
-	v := c.judgeBase(ctx, run, once)
-	if len(v.Failures) > 0 && v.seen.Completed() && !v.seen.Waited {
-		// A pause may have been taken for the end, and a fault that stops the controller there would then pass.
-		v = c.judgeBase(ctx, run, patiently)
-	}
-	return baseFrom(run, v)
-}
-
-func baseFrom(run plan.Run, v verdict) base {
-	b := base{Run: run}
-	v.Failures = slices.DeleteFunc(slices.Clone(v.Failures), (*judge.Failure).LeavesEndStateRight)
-	if v.seen == nil || v.Fails() || len(v.Failures) > 0 && !isClean(v.seen, v.goal.Noise) {
-		return b
-	}
-	b.seen, b.hasNote = v.seen, len(v.Failures) > 0
-	// The same steps are the baseline of each fault, whatever a fresh create makes of them.
-	for _, place := range v.LeftToHistory(len(run.Spec.Steps) > 1) {
-		b.Spec.Compare.Ignore = append(slices.Clip(b.Spec.Compare.Ignore), scenario.Ignore{Object: plan.RefTo(place.Alias), Field: place.Field})
-	}
-	return b
-}
-
-// judgeBase keeps only the failures that spoil the end state.
-func (c *campaign) judgeBase(ctx context.Context, run plan.Run, wanted depth) (v verdict) {
-	v.seen, _ = c.baselineRun(ctx, run.Scenario, plan.Plain(run.Spec), wanted)
-	v.goal, _ = c.goal(ctx, run, wanted)
-	if v.seen != nil {
-		v.run = run
-		v = c.judged(ctx, v)
-		v.Failures = slices.DeleteFunc(v.Failures, (*judge.Failure).LeavesEndStateRight)
-	}
-	return v
 }
