@@ -62,7 +62,7 @@ func (c *campaign) chooseWorkloads(ctx context.Context, exploration *plan.Explor
 	c.exploration = exploration.With(scenario.WorkloadsReady)
 	reference := c.exploration.Reference()
 	seen, _ := c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
-	if seen == nil || !plan.UsesWorkloads(seen.Events) || c.realOrReady(ctx) != scenario.WorkloadsReal {
+	if seen == nil || !plan.UsesWorkloads(seen.Events, seen.Truth().Keys()) || c.realOrReady(ctx) != scenario.WorkloadsReal {
 		return c.exploration
 	}
 	// What the controller did for want of Pods says nothing of it.

@@ -38,7 +38,7 @@ func (c comparison) isKeptData(d state.Difference) bool {
 		return false
 	}
 	stem := endsInHash.FindStringSubmatch(key.Name)
-	isKept := key.IsCore("Secret") || key.IsKind("Job.batch") || d.Course == state.Superseded
+	isKept := key.IsCore("Secret") || key.IsKind("Job.batch") || hasFinished(c.got.Objects[key]) || d.Course == state.Superseded
 	return isKept || stem != nil && slices.ContainsFunc(c.want.Keys(), func(other object.Key) bool {
 		return other.GroupKind() == key.GroupKind() && len(other.Name) == len(key.Name) && strings.HasPrefix(other.Name, stem[1])
 	})

@@ -60,10 +60,12 @@ func DuringRollout(base Base) []Run {
 	return runs
 }
 
-// UsesWorkloads reports whether the controller has asked for workloads, or for what only they bring.
-func UsesWorkloads(events []trace.Event) bool {
+// UsesWorkloads reports whether the controller has asked for workloads, or for what only they bring. It is no use of
+// Pods to look for them where there are none, and nothing that would make any.
+func UsesWorkloads(events []trace.Event, objects []object.Key) bool {
+	hasAny := slices.ContainsFunc(objects, func(key object.Key) bool { return key.IsWorkload() || isForPods(key) })
 	return slices.ContainsFunc(events, func(e trace.Event) bool {
-		return e.Type == trace.Request && (e.Object.IsWorkload() || isForPods(e.Object))
+		return e.Type == trace.Request && (e.Object.IsWorkload() || isForPods(e.Object) && (hasAny || e.IsWrite()))
 	})
 }
 
