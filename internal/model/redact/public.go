@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -57,7 +58,7 @@ func (m *Masker) Input(obj *unstructured.Unstructured) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, name := range []string{key.Group, key.Kind, key.Namespace, key.Name, key.Namespace + "/" + key.Name} {
+	for _, name := range []string{key.Group, key.Kind, key.Namespace, key.Name, cmp.Or(key.Namespace, "default") + "/" + key.Name} {
 		m.public.add(name, inName)
 	}
 	for name, value := range obj.GetLabels() {

@@ -39,6 +39,7 @@ var _ = DescribeTable("A Secret's value", func(entry, other, text, want string) 
 	Entry("is none if it is a word of a kind", "type: redis", "{kind: RedisCluster}", "redis-0 of redis is down", ""),
 	Entry("is none if it is a word of a name", "password: postgres", "{kind: Widget, metadata: {name: postgres-main}}", "postgres-main", ""),
 	Entry("is none if it is an object's key", "owner: demo/main", "{kind: Widget, metadata: {namespace: demo, name: main}}", "Widget demo/main", ""),
+	Entry("is none if it is the key of an object that names no namespace", "owner: default/main", "{kind: Widget, metadata: {name: main}}", "Widget default/main", ""),
 	Entry("is none if it is a word of a spec", "engine: mariadb", "{kind: Widget, spec: {image: 'mariadb:11'}}", "pulling mariadb", ""),
 	Entry("is none if it is a setting", `port: "5432", debug: "true"`, "{kind: Widget}", "5432 true", ""),
 	Entry("is one if no other input has it", "type: redis", "{kind: Widget}", "a redis", "a [redacted]"),
