@@ -6,7 +6,7 @@ inputs:
     description: What follows `reconverge`, by default `explore`. Quotes group words, and nothing is expanded.
     default: ""
   working-directory:
-    description: The folder to run in, which has reconverge.yaml.
+    description: The project's folder.
     default: .
   kubernetes-version:
     description: The API server's version, as 1.33 or 1.33.4.
@@ -41,7 +41,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/hack/action" prepare'
 
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ steps.prepare.outputs.cache }}
         key: reconverge-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.source }}-${{ inputs.kubernetes-version }}-${{ hashFiles('**/reconverge.yaml') }}
@@ -58,7 +58,7 @@ runs:
       run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0 || true
 
     - if: inputs.merge == 'true'
-      uses: actions/download-artifact@v4
+      uses: actions/download-artifact@v8
       with:
         pattern: ${{ inputs.artifact }}-shard-*
         path: ${{ steps.prepare.outputs.report }}-shards
@@ -76,13 +76,13 @@ runs:
 
     # A merge starts no server, so it has none to save.
     - if: ${{ !cancelled() && steps.run.outputs.status != '' && steps.cache.outputs.cache-hit != 'true' && inputs.merge != 'true' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ steps.prepare.outputs.cache }}
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - if: ${{ !cancelled() && steps.run.outputs.status != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ steps.prepare.outputs.artifact }}
         path: ${{ steps.prepare.outputs.report }}

@@ -17,11 +17,10 @@ jobs:
       matrix:
         shard: [0, 1, 2, 3]
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
         with:
           go-version-file: go.mod
-      - run: make build
       - uses: reconverge/reconverge@main
         with:
           shard: ${{ strategy.job-index }}/${{ strategy.job-total }}
