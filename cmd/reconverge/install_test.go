@@ -24,8 +24,8 @@ var _ = Describe("An install", func() {
 	})
 
 	It("is found by init, and explained by doctor without its secrets", func() {
-		reconverge(result.ExitPassed, "init")
-		Expect(written("reconverge.yaml")).To(And(ContainSubstring("install: [chart]"), ContainSubstring("manifests: [samples]")))
+		Expect(reconverge(result.ExitPassed, "init", "--", "bin/greeter")).To(ContainSubstring("give --manifests"))
+		Expect(written("reconverge.yaml")).To(ContainSubstring("install: [chart]"))
 		output := reconverge(result.ExitBadInput, "doctor", "--set=password=pw-71c3e9a0")
 		for _, part := range []string{
 			"FAIL settings: cannot run the controller", "ok   install: the container greeter/controller", "service account: greeter-system/greeter",
@@ -49,6 +49,11 @@ var _ = Describe("An install", func() {
 		Entry("with a sandbox's mode after a space", `--sandbox=open`, "--install=chart", "--sandbox", "open"),
 		Entry("beside --deploy", `either --install`, "--install=chart", "--deploy=chart"),
 	)
+
+	It("is refused at the line of a field of the wrong type", func() {
+		file := testobj.File("operator.yaml", "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec:\n  replicas: \"1\"\n")
+		Expect(reconverge(result.ExitBadInput, "explore", "--manifests=samples", "--install", file, "--", quirk)).To(MatchRegexp(`operator.yaml:5: .*spec.replicas must be a whole number`))
+	})
 
 	It("cannot be exported to kuttl", func() {
 		file := testobj.ScenarioFile("\n install: " + filepath.Join(work, "samples") + "\n workloads: real\n steps: [restart]")

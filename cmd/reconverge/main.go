@@ -16,7 +16,7 @@ func main() {
 	os.Exit(cli.Main(cli.Parts{
 		Etcd:        etcd.Start,
 		Experiments: chaosmesh.Runner{},
-		Helm:        cli.Helm{Values: chart.Values, Render: chart.Render, Text: chart.Text},
+		Helm:        cli.Helm{Values: chart.Values, Render: chart.Render, Describe: chart.Describe},
 		Kind: func(ctx context.Context, options cli.KindOptions) (cli.Kind, error) {
 			return kind.New(ctx, kind.Options(options))
 		},

@@ -179,6 +179,8 @@ type Subject struct {
 	Quiet metav1.Duration `json:"quiet,omitzero"`
 	// Container is the controller's in the install: its name, its Deployment's, or DEPLOYMENT/CONTAINER. Default: the only one.
 	Container string `json:"container,omitempty"`
+	// Args, even if empty, take the place of the container's.
+	Args *[]string `json:"args,omitempty"`
 	// Sandbox says whether programs get a Pod's view of files and network. Default: closed with an install, and otherwise off.
 	Sandbox Sandbox `json:"sandbox,omitempty"`
 }
@@ -258,6 +260,8 @@ type Spec struct {
 	Webhooks Objects `json:"webhooks,omitempty"`
 	// Install is what the project installs in a cluster. The controller gets its arguments, environment, volumes and role from it.
 	Install Objects `json:"install,omitempty"`
+	// Namespace is where the install goes, as for kubectl apply -n and helm install -n. Default: the one that its bindings name, or else default.
+	Namespace string `json:"namespace,omitempty"`
 	// Externals are helper processes that outlive the controller's restarts.
 	Externals []External `json:"externals,omitempty"`
 	// Controllers are further programs that work on the cluster beside the one under test.

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/discovery"
 
 	"github.com/reconverge/reconverge/internal/clock"
+	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
-	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/subject/sandbox"
 	"github.com/reconverge/reconverge/reports"
 )
@@ -23,7 +22,7 @@ func newDoctor(parts Parts) *cobra.Command {
 	var f flags
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check that this machine can run an API server, and that the project's settings work",
+		Short: "Check that this machine can run an API server, and that the server takes the project's files",
 		Args:  cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&f.config, "config", "", "check `FILE` (default "+project.FileName+", if it is there)")
@@ -49,8 +48,15 @@ func newDoctor(parts Parts) *cobra.Command {
 		if unreadable == nil {
 			servers.Version = cmp.Or(servers.Version, config.KubernetesVersion)
 		}
+		var pool *cluster.Pool
 		if check("binaries", result.ExitInconclusive, func() (string, error) { return servers.Assets(cmd.Context()) }) {
-			check("API server", result.ExitInconclusive, func() (string, error) { return tryServer(cmd.Context(), servers) })
+			provider := envtest.New(servers)
+			defer provider.Close()
+			started := cluster.NewPool(provider, 1)
+			defer started.Close()
+			if check("API server", result.ExitInconclusive, func() (string, error) { return tryServer(cmd.Context(), started) }) {
+				pool = started
+			}
 		}
 		if engine, err := parts.Engine(cmd.Context()); err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "ok   container engine: %s answers\n", engine)
@@ -67,39 +73,26 @@ func newDoctor(parts Parts) *cobra.Command {
 		} else {
 			fmt.Fprintf(cmd.OutOrStdout(), "note virtual clock (runs will wait in real time): %s\n", reports.Printable(err.Error()))
 		}
-		var c *completer
-		var spec scenario.Spec
-		check("settings", result.ExitBadInput, func() (found string, err error) {
-			if err = unreadable; err == nil {
-				c = newCompleter(parts, &f, config, nil)
-				found, spec, err = c.checkSettings()
-			}
-			return found, err
-		})
-		if len(spec.Install) > 0 {
-			check("install", result.ExitBadInput, func() (string, error) {
-				lines, err := describeInstall(spec)
-				return c.masker(spec.Install...).Text(strings.Join(lines, "\n")), err
-			})
-			for _, note := range c.notes {
-				fmt.Fprintf(cmd.OutOrStdout(), "note install: %s\n", reports.Printable(note.Text))
-			}
+		if unreadable != nil {
+			check("settings", result.ExitBadInput, func() (string, error) { return "", unreadable })
+		} else {
+			examination := examination{completer: newCompleter(parts, &f, config, nil), pool: pool, out: cmd.OutOrStdout()}
+			examination.check = func(what string, do func() (string, error)) bool { return check(what, result.ExitBadInput, do) }
+			examination.examine(cmd.Context())
 		}
 		return exitError{status: status}
 	}
 	return cmd
 }
 
-func tryServer(ctx context.Context, options envtest.Options) (string, error) {
-	provider := envtest.New(options)
-	defer provider.Close()
+func tryServer(ctx context.Context, pool *cluster.Pool) (string, error) {
 	began := time.Now()
-	config, stop, err := provider.Start(ctx)
+	server, err := pool.Acquire(ctx)
 	if err != nil {
 		return "", err
 	}
-	defer stop()
-	client, err := discovery.NewDiscoveryClientForConfig(config)
+	defer pool.Release(server)
+	client, err := discovery.NewDiscoveryClientForConfig(server.Config())
 	if err != nil {
 		return "", err
 	}
@@ -108,23 +101,4 @@ func tryServer(ctx context.Context, options envtest.Options) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("Kubernetes %s starts in %s", version.GitVersion, time.Since(began).Round(100*time.Millisecond)), nil
-}
-
-// checkSettings returns what it found, and the spec that runs would share.
-func (c *completer) checkSettings() (found string, spec scenario.Spec, err error) {
-	if len(c.config.Manifests) > 0 {
-		_, spec, err = c.loadExploration()
-	} else {
-		spec, _, err = c.loadSetup(nil)
-	}
-	switch {
-	case err != nil:
-		return "", scenario.Spec{}, err
-	case c.config.Kind == "":
-		return "no " + project.FileName + " here; reconverge init writes one", spec, nil
-	case len(c.config.Command) == 0:
-		return "its files load, and it names no command", spec, nil
-	}
-	_, err = c.flags.launcher(nil, c.config)
-	return "its files load, and its command is there", spec, err
 }

@@ -37,7 +37,7 @@ func describeContainer(spec scenario.Spec, program scenario.Program) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	var variables, volumes, hooks []string
+	var variables, volumes []string
 	for _, entry := range launch.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		variables = append(variables, name)
@@ -45,15 +45,9 @@ func describeContainer(spec scenario.Spec, program scenario.Program) ([]string, 
 	for _, mount := range launch.Mounts {
 		volumes = append(volumes, fmt.Sprintf("%s at %s", mount.Name, mount.MountPath))
 	}
-	lead := ""
+	lead, hooks := "", install.WebhookNames(spec, pod)
 	if program.Name != "" {
 		lead, spec = "     for "+program.Name+", ", scenario.Spec{}
-	}
-	for _, obj := range slices.Concat(spec.Webhooks, spec.CRDs) {
-		for _, hook := range webhook.Hooks(obj.Unstructured) {
-			name, _ := hook["name"].(string)
-			hooks = append(hooks, cmp.Or(name, "the conversion of "+obj.GetName()))
-		}
 	}
 	lines := []string{fmt.Sprintf("%sthe container %s in %s (%s)", lead, pod, pod.Deployment.Namespace, pod.Deployment.Source)}
 	for _, row := range [][2]string{

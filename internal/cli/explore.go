@@ -13,6 +13,8 @@ import (
 	"github.com/reconverge/reconverge/internal/input/kuttl"
 	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -23,11 +25,11 @@ func newExplore(parts Parts) *cobra.Command {
 	var given project.Config
 	var suites []string
 	cmd := &cobra.Command{
-		Use:   "explore --install PATH --manifests PATH [flags] -- COMMAND [ARG...]",
-		Short: "Find bugs in a controller from its install and sample manifests alone",
+		Use:   "explore [flags] [-- COMMAND [ARG...]]",
+		Short: "Find the bugs of the controller in this folder, with no test written",
 		Long: "Try the manifests in other orders, change and delete them, and put faults on what\nthe controller does. " +
-			"Each PATH is a file, a folder or a kustomization.\n\n" + commandHelp,
-		Example: "  reconverge explore --install config/default --manifests config/samples -- bin/manager\n" +
+			"The install, the samples and a Go program are\nsearched for in this folder, unless they are given. Each PATH is a file, a folder\nor a kustomization.\n\n" + commandHelp,
+		Example: "  reconverge explore\n  reconverge explore -- bin/manager\n  reconverge explore --install config/default --manifests config/samples -- bin/manager\n" +
 			"  reconverge explore --install charts/operator --values ci.yaml --manifests examples -- bin/operator\n" +
 			"  reconverge explore --crds config/crd --manifests config/samples -- bin/manager",
 		DisableFlagsInUseLine: true,
@@ -83,16 +85,47 @@ func newExplore(parts Parts) *cobra.Command {
 		if err := f.only.check(config.UpgradeFrom != "", f.soak > 0); err != nil {
 			return err
 		}
-		exploration, _, err := c.loadExploration()
+		inv, err := c.exploration(cmd)
 		if err != nil {
 			return err
 		}
-		carry := func(ctx context.Context, options campaign.Options) (*result.Report, error) {
-			return campaign.Explore(ctx, exploration, options)
-		}
-		return invocation{completer: c, carry: carry}.perform(cmd, parts)
+		return inv.perform(cmd, parts)
 	}
 	return cmd
+}
+
+// exploration searches for what is not given. Samples are chosen later, since that needs a server.
+func (c *completer) exploration(cmd *cobra.Command) (inv invocation, err error) {
+	var exploration *plan.Exploration
+	load := func() (err error) {
+		exploration, _, err = c.loadExploration()
+		return err
+	}
+	inv = invocation{completer: c, carry: func(ctx context.Context, options campaign.Options) (*result.Report, error) {
+		return campaign.Explore(ctx, exploration, options)
+	}}
+	if !c.lacksSomething() {
+		return inv, load()
+	}
+	s, err := c.find(cmd.Context(), func(line string) { cmd.PrintErrln(line) })
+	switch hasManifests := len(c.config.Manifests) > 0; {
+	case isNothing(err) && hasManifests:
+		return inv, load()
+	case isNothing(err):
+		return inv, fmt.Errorf("explore needs --manifests, or the folder of an operator: %w", err)
+	case err != nil || s.noProgram != nil:
+		return inv, cmp.Or(err, s.noProgram)
+	case hasManifests:
+		return inv, load()
+	}
+	sampler, err := s.findSamples()
+	inv.finish = func(ctx context.Context, options campaign.Options) error {
+		if err := sampler.choose(ctx, options); err != nil {
+			return err
+		}
+		return load()
+	}
+	return inv, err
 }
 
 // override puts what the command line gives in place of what the file does.
@@ -110,29 +143,33 @@ func override(config *project.Config, flags project.Config) {
 
 // loadExploration also returns what every run shares.
 func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) {
-	if len(c.config.Manifests) == 0 {
-		return nil, scenario.Spec{}, errors.New("explore needs --manifests, or a " + project.FileName + " from reconverge init")
+	if len(c.config.Manifests)+len(c.chosen) == 0 {
+		return nil, scenario.Spec{}, errors.New("explore needs --manifests")
 	}
+	c.isolatesChart = true
 	spec, manifests, err := c.loadSetup(c.config.Manifests)
 	if err != nil {
 		return nil, spec, err
+	}
+	for _, warning := range sameNames(manifests) {
+		c.note(true, warning)
 	}
 	updates, err := c.library().LoadObjects(c.config.Updates...)
 	if err != nil {
 		return nil, spec, err
 	}
-	exploration, err := plan.NewExploration(spec, manifests, updates, c.flags.seed)
+	exploration, err := plan.NewExploration(spec, manifests, install.InNamespace(updates, spec.CRDs, c.sampleNamespace), c.flags.seed)
 	if err == nil {
 		exploration, err = exploration.WithEdits(c.config.Edits)
 	}
 	if err == nil {
-		exploration, err = c.withUpgrade(exploration)
+		exploration, err = c.withUpgrade(exploration, spec)
 	}
 	return exploration, spec, err
 }
 
 // withUpgrade renders a previous chart with today's values, as helm upgrade would have been given them.
-func (c *completer) withUpgrade(exploration *plan.Exploration) (*plan.Exploration, error) {
+func (c *completer) withUpgrade(exploration *plan.Exploration, spec scenario.Spec) (*plan.Exploration, error) {
 	paths, values, set := c.config.UpgradeFromInstall, c.config.Values, c.config.Set
 	switch {
 	case len(paths) > 0 && c.config.UpgradeFrom == "":
@@ -142,8 +179,8 @@ func (c *completer) withUpgrade(exploration *plan.Exploration) (*plan.Exploratio
 	case !slices.ContainsFunc(paths, manifest.IsChart):
 		values, set = nil, nil
 	}
-	previous, err := c.read(paths, values, set)
-	return exploration.WithUpgrade(previous), err
+	previous, err := c.read(paths, values, set, scenariofile.Target{Namespace: spec.Namespace})
+	return exploration.WithUpgrade(install.InNamespace(previous, spec.CRDs, cmp.Or(spec.Namespace, install.BoundNamespace(previous, "")))), err
 }
 
 // loadSetup returns what the settings put in place before every run, and the objects at paths that are no part of that.
@@ -156,6 +193,9 @@ func (c *completer) loadSetup(paths []string) (spec scenario.Spec, manifests sce
 		if *part.objects, err = c.library().LoadObjects(part.paths...); err != nil {
 			return spec, nil, err
 		}
+	}
+	if c.chosen != nil {
+		manifests = c.chosen // The library has read their files all the same, so that replay files can refer to the secrets in them.
 	}
 	return c.complete(spec, manifests)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cli/export"
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/subject/gobuild"
 	"github.com/reconverge/reconverge/reports"
 )
 
@@ -51,6 +52,8 @@ func newExportKuttl() *cobra.Command {
 			return errors.New("export kuttl needs a scenario file or folder; see reconverge export kuttl --help")
 		case len(options.Env) > 0 && len(options.Command) == 0:
 			return errors.New("--env needs the controller's command, after --")
+		case len(options.Command) > 0 && gobuild.IsPackage(options.Command[0]):
+			return fmt.Errorf("kuttl cannot build %s; build it, and name the program", options.Command[0])
 		case options.Dir == "":
 			return errors.New("export kuttl needs --out and a folder")
 		case cmd.Flags().Changed("within") && options.Within <= 0:

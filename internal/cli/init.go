@@ -1,43 +1,136 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/input/project"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/reports"
 )
 
 func newInit(parts Parts) *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [DIR]",
-		Short: "Write " + project.FileName + " from the project's install manifests or Helm chart",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := append(args, ".")[0]
-			reader := installReader{helm: parts.Helm}
-			content, advice, err := project.Init(dir, func(path string) (scenario.Objects, error) { return reader.read([]string{path}, nil, nil) })
-			if err != nil {
-				return err
-			}
-			path := filepath.Join(dir, project.FileName)
-			if err := writeNew(path, content); errors.Is(err, os.ErrExist) {
-				return fmt.Errorf("%s is there already; remove it to start afresh", path)
-			} else if err != nil {
-				return err
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Next:\n", reports.Printable(path))
-			for _, line := range append(advice, "Run: reconverge explore") {
-				fmt.Fprintln(cmd.OutOrStdout(), "  -", reports.Printable(line))
-			}
-			return nil
-		},
+	var f flags
+	cmd := &cobra.Command{
+		Use:                   "init [DIR] [flags] [-- COMMAND [ARG...]]",
+		Short:                 "Save in " + project.FileName + " what a bare explore would choose",
+		DisableFlagsInUseLine: true,
 	}
+	f.install.register(cmd)
+	f.cluster.version.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		own, command := splitArgs(cmd, args)
+		if err := errors.Join(cobra.MaximumNArgs(1)(cmd, own), f.install.validate(cmd)); err != nil {
+			return err
+		}
+		dir := append(slices.Clip(own), ".")[0]
+		path := filepath.Join(dir, project.FileName)
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s is there already; remove it to start afresh", path)
+		}
+		if err := os.Chdir(dir); err != nil {
+			return err
+		}
+		say := func(line string) { fmt.Fprintln(cmd.OutOrStdout(), line) }
+		files, advice, err := draft(cmd.Context(), parts, newCompleter(parts, &f, &project.Config{}, command), say)
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			if err := writeNew(file.Name, file.Content); err != nil {
+				return err
+			}
+			say("Wrote " + reports.Printable(filepath.Join(dir, file.Name)) + ".")
+		}
+		say("Next:")
+		for _, line := range append(advice, "Run: reconverge explore") {
+			say("  - " + reports.Printable(line))
+		}
+		return nil
+	}
+	return cmd
+}
+
+// draft returns the files to write, and what the user must still do.
+func draft(ctx context.Context, parts Parts, c *completer, say func(string)) (_ []project.File, advice []string, err error) {
+	s, err := c.find(ctx, say)
+	switch {
+	case isNothing(err):
+		return project.FromSource(".")
+	case err != nil && len(c.config.Install) == 0:
+		return nil, nil, err
+	case err == nil:
+		err = s.chooseForInit(ctx, parts, &advice)
+	}
+	if ctx.Err() != nil {
+		return nil, nil, ctx.Err()
+	}
+	if err != nil {
+		advice = append(advice, fmt.Sprintf("See to this, and then run init again, or complete the file and run doctor: %v", err))
+	}
+	if s.noProgram != nil {
+		advice = append(advice, "Set command, which starts the controller, or give that to explore after --.")
+	}
+	for _, warning := range c.warnings() {
+		advice = append(advice, "Mind that "+warning+".")
+	}
+	saved, given := *c.config, c.flags.install
+	saved.Command, saved.Set = c.command, scenariofile.WithoutSecrets(saved.Set, c.masker())
+	saved.CRDs = slices.DeleteFunc(slices.Clone(saved.CRDs), func(path string) bool { return slices.Contains(s.borrowed, path) })
+	if at := slices.IndexFunc(saved.Set, func(set string) bool { return !strings.Contains(set, "=") }); at >= 0 {
+		advice = append(advice, "Give each secret --set to explore again: it is not saved.")
+		saved.Set = slices.DeleteFunc(saved.Set, func(set string) bool { return !strings.Contains(set, "=") })
+	}
+	subject := &saved.Surroundings.Subject
+	subject.Container, subject.Sandbox = cmp.Or(given.container, subject.Container), scenario.Sandbox(given.sandbox)
+	borrowed, _ := scenariofile.LoadObjects(s.borrowed...) // The search has read them.
+	return project.Files(saved, borrowed, c.made), advice, nil
+}
+
+// chooseForInit does without the controller, or the server, if that cannot be had yet.
+func (s *search) chooseForInit(ctx context.Context, parts Parts, advice *[]string) error {
+	sampler, err := s.findSamples()
+	if err != nil {
+		return err
+	}
+	notice := func(text string) { s.say(reports.Printable(text)) }
+	servers, options := envtest.Options{Version: s.config.KubernetesVersion, Etcd: parts.Etcd, Log: notice}, campaign.Options{Jobs: 1, Secrets: s.secrets}
+	if _, err := servers.Assets(ctx); err != nil {
+		*advice = append(*advice, "The samples were not checked, since there is no API server: "+err.Error())
+		return sampler.choose(ctx, options)
+	}
+	provider := envtest.New(servers)
+	defer provider.Close()
+	options.Pool = cluster.NewPool(provider, 1)
+	defer options.Pool.Close()
+	if s.noProgram == nil {
+		launcher, err := s.flags.launcher(s.command, s.config)
+		if err == nil {
+			err = s.build(ctx, notice)
+		}
+		if err == nil {
+			options.Launcher = launcher
+		} else {
+			*advice = append(*advice, "The samples were not tried on the controller: "+err.Error())
+		}
+	}
+	if err := sampler.choose(ctx, options); err != nil {
+		return err
+	}
+	_, _, err = s.loadExploration()
+	return err
 }
 
 func writeNew(path string, content []byte) error {

@@ -18,9 +18,9 @@ import (
 
 // Helm is package chart, which only the program links.
 type Helm struct {
-	Values func(files, assignments []string) (map[string]any, error)
-	Render func(path string, values map[string]any, kubeVersion string) (scenario.Objects, error)
-	Text   func(path string) string
+	Values   func(files, assignments []string) (map[string]any, error)
+	Render   func(path string, release manifest.Release) (scenario.Objects, error)
+	Describe func(path string) manifest.Chart
 }
 
 // installReader reads what a project installs, for --install, --deploy, init and doctor.
@@ -31,6 +31,8 @@ type installReader struct {
 	// secrets are those among the values that it has read.
 	secrets redact.Values
 	files   *scenariofile.Library
+	// notes say where the runs will differ from a real install.
+	notes []install.Note
 }
 
 // library reads all objects, so that replay files can refer to them.
@@ -42,12 +44,12 @@ func (r *installReader) library() *scenariofile.Library {
 }
 
 // read returns the objects of files, folders, kustomizations and charts.
-func (r *installReader) read(paths, valueFiles, assignments []string) (all scenario.Objects, err error) {
+func (r *installReader) read(paths, valueFiles, assignments []string, into scenariofile.Target) (all scenario.Objects, err error) {
 	defer func() { err = r.masker().Error(err) }()
 	for _, path := range paths {
 		var objects scenario.Objects
 		if manifest.IsChart(path) {
-			objects, err = r.library().LoadChart(path, valueFiles, assignments)
+			objects, err = r.library().LoadChart(path, valueFiles, assignments, into)
 		} else {
 			objects, err = r.library().LoadObjects(path)
 		}
@@ -62,7 +64,7 @@ func (r *installReader) read(paths, valueFiles, assignments []string) (all scena
 	return all, nil
 }
 
-func (r *installReader) render(path string, valueFiles, assignments []string) (scenario.Objects, error) {
+func (r *installReader) render(path string, valueFiles, assignments []string, into scenariofile.Target) (scenario.Objects, error) {
 	values, err := r.helm.Values(valueFiles, assignments)
 	if err != nil {
 		return nil, err
@@ -75,11 +77,18 @@ func (r *installReader) render(path string, valueFiles, assignments []string) (s
 		r.secrets = redact.Values{}
 	}
 	if len(values) > 0 {
-		chart := r.helm.Text(path)
+		chart := r.helm.Describe(path).Text
 		r.secrets.LearnSettings(values, false, chart)
 		r.secrets.LearnSettings(set, true, chart)
 	}
-	return r.helm.Render(path, values, r.kubeVersion)
+	warn := func(text string) { r.note(true, text) }
+	return r.helm.Render(path, manifest.Release{Values: values, Namespace: into.Namespace, KubeVersion: r.kubeVersion, CRDs: into.CRDs, Warn: warn})
+}
+
+func (r *installReader) note(warning bool, text string) {
+	if note := (install.Note{Text: r.masker().Text(text), Warning: warning}); !slices.Contains(r.notes, note) {
+		r.notes = append(r.notes, note)
+	}
 }
 
 // masker knows the secrets in the values and in the objects.
@@ -103,9 +112,23 @@ type completer struct {
 	command []string
 	began   time.Time
 
-	// objects are the project's install. It is read only if a spec needs it.
-	objects scenario.Objects
-	notes   []install.Note
+	// installs has the project's install by the namespace that it was read for. It is read only if a spec needs it.
+	installs map[string]scenario.Objects
+	// isolatesChart gives a chart a namespace of its own. Written steps count on default.
+	isolatesChart bool
+	// sampleNamespace is where the objects go that name none.
+	sampleNamespace string
+	// chosen are the samples of a search, in place of the settings' manifests. made are those of them that are in no file.
+	chosen, made scenario.Objects
+	// others are the first words of the further controllers' commands.
+	others []string
+}
+
+// scratch returns a copy whose notes are lost.
+func (c *completer) scratch() *completer {
+	scratch := *c
+	scratch.notes = nil
+	return &scratch
 }
 
 func newCompleter(parts Parts, f *flags, config *project.Config, command []string) *completer {
@@ -128,12 +151,13 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 	if f.given("self-contained") {
 		config.SelfContained = f.selfContained
 	}
+	config.Surroundings.Namespace = cmp.Or(f.install.namespace, config.Surroundings.Namespace)
 	if len(command) == 0 {
 		command = config.Command
 	}
 	reader := installReader{helm: parts.Helm, kubeVersion: config.KubernetesVersion}
-	c := &completer{installReader: reader, flags: f, config: config, command: command, began: time.Now()}
-	c.library().Set, c.library().SkipsInstall = config.Set, len(f.install.paths) > 0
+	c := &completer{installReader: reader, flags: f, config: config, command: command, began: time.Now(), installs: map[string]scenario.Objects{}}
+	c.library().Set, c.library().SkipsInstall, c.library().Namespace = config.Set, len(f.install.paths) > 0, f.install.namespace
 	if config.Kind != "" {
 		c.library().NoteFile(cmp.Or(f.config, project.FileName))
 	}
@@ -143,7 +167,14 @@ func newCompleter(parts Parts, f *flags, config *project.Config, command []strin
 // complete returns a spec that needs nothing more, and those of the manifests that are not the install's.
 // A scenario's own install, container and sandbox give way to flags, and not to the settings.
 func (c *completer) complete(spec scenario.Spec, manifests scenario.Objects) (_ scenario.Spec, _ scenario.Objects, err error) {
+	hasOwn, own := len(spec.Install) > 0, spec.Namespace
 	spec, given := c.config.Complete(spec), c.flags.install
+	if hasOwn {
+		spec.Namespace = own // Its charts have been rendered for that.
+	}
+	for _, program := range spec.Controllers {
+		c.others = append(c.others, program.Command[0])
+	}
 	if len(c.flags.cluster.deploy) > 0 {
 		spec.Subject.Container = ""
 		return spec, manifests, nil
@@ -152,27 +183,20 @@ func (c *completer) complete(spec scenario.Spec, manifests scenario.Objects) (_ 
 	spec.Subject.Sandbox = cmp.Or(scenario.Sandbox(given.sandbox), spec.Subject.Sandbox)
 	// A value that a replay file has asked for is for that file's chart.
 	if len(spec.Install) == 0 || len(given.paths)+len(given.values)+len(c.library().Unasked(given.set)) > 0 {
-		if set := c.config.Set; c.objects == nil {
-			if len(c.config.Install) == 0 {
-				set = c.library().Unasked(set)
-			}
-			if c.objects, err = c.read(c.config.Install, c.config.Values, set); err != nil {
-				return spec, nil, err
-			}
+		if spec, err = c.withInstall(spec, manifests); err != nil {
+			return spec, nil, err
 		}
-		spec.Install = c.objects
 	}
 	prepared, err := run.Prepare(subject.Command{Args: c.command}, spec, manifests)
 	if err != nil {
-		return spec, nil, c.masker(spec.Install...).Error(err)
+		return spec, nil, c.masker(spec.Install...).Error(scenariofile.AtField(err))
 	}
 	written, _ := install.Share(spec, manifests)
 	c.library().Prepared(written, prepared.Spec)
 	for _, note := range prepared.Notes {
-		if note.Text = c.masker().Text(note.Text); !slices.Contains(c.notes, note) {
-			c.notes = append(c.notes, note)
-		}
+		c.note(note.Warning, note.Text)
 	}
+	c.sampleNamespace = prepared.Namespace
 	return prepared.Spec, prepared.Manifests, nil
 }
 

@@ -15,8 +15,8 @@ var sandboxes = []string{string(scenario.SandboxClosed), string(scenario.Sandbox
 
 // installFlags say how the project installs its controller.
 type installFlags struct {
-	paths, values, set []string
-	container, sandbox string
+	paths, values, set            []string
+	container, sandbox, namespace string
 }
 
 func (i *installFlags) register(cmd *cobra.Command) {
@@ -24,6 +24,7 @@ func (i *installFlags) register(cmd *cobra.Command) {
 	set.StringArrayVar(&i.paths, "install", nil, "run the controller as the manifests, kustomization or Helm chart at `PATH` install it; repeatable")
 	set.StringArrayVar(&i.values, "values", nil, "render charts with the values in `FILE`; repeatable")
 	set.StringArrayVar(&i.set, "set", nil, "render charts with `KEY=VALUE`, as Helm's --set; repeatable")
+	set.StringVar(&i.namespace, "namespace", "", "put the install in the namespace `NAME`, as kubectl apply -n and helm install -n do (default the one that its bindings name)")
 	set.StringVar(&i.container, "container", "", "take `NAME`, DEPLOYMENT or DEPLOYMENT/NAME in the install for the controller (default the only one)")
 	set.StringVar(&i.sandbox, "sandbox", "", "give the controller a Pod's files and its own network; `MODE` is closed, open or off (default closed with an install, else off)")
 	set.Lookup("sandbox").NoOptDefVal = string(scenario.SandboxClosed)
@@ -40,6 +41,8 @@ func (i *installFlags) validate(cmd *cobra.Command) error {
 		return fmt.Errorf("--sandbox takes closed, open or off, not %q", i.sandbox)
 	case slices.Contains(i.paths, "") || slices.Contains(i.values, "") || set.Changed("container") && i.container == "":
 		return errors.New("--install, --values or --container is empty")
+	case set.Changed("namespace") && !scenario.IsNamespace(i.namespace):
+		return fmt.Errorf("--namespace takes a name of lower-case letters, digits and -, not %q", i.namespace)
 	case set.Changed("deploy") && set.Changed("install"):
 		return errors.New("give either --install, which runs COMMAND as the manifests say, or --deploy, which runs their image")
 	case set.Changed("deploy") && set.Changed("sandbox"):
@@ -55,6 +58,9 @@ func (i *installFlags) deployFlags() (args []string) {
 	}
 	for _, key := range scenariofile.Keys(i.set...) {
 		args = append(args, "--set", key)
+	}
+	if i.namespace != "" {
+		args = append(args, "--namespace", i.namespace)
 	}
 	if i.container != "" {
 		args = append(args, "--container", i.container)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -24,6 +26,8 @@ type invocation struct {
 	*completer
 	// inputs are the user's files, which the reports must not overwrite.
 	inputs []string
+	// finish, if set, reads the part of the input that needs a server.
+	finish func(context.Context, campaign.Options) error
 	carry  func(context.Context, campaign.Options) (*result.Report, error)
 }
 
@@ -45,9 +49,17 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 		return err
 	}
 	options.Secrets = inv.secrets
-	for _, warning := range inv.warnings() {
-		notice("warning: " + warning)
+	if err := inv.build(ctx, notice); err != nil {
+		return err
 	}
+	warned := 0
+	warn := func() {
+		for _, warning := range inv.warnings()[warned:] {
+			notice("warning: " + warning)
+			warned++
+		}
+	}
+	warn()
 	var folder *reports.Drafts
 	if !f.list {
 		folder = reports.NewDrafts(f.out, inv.inputs)
@@ -73,6 +85,15 @@ func (inv invocation) perform(cmd *cobra.Command, parts Parts) error {
 			notice("warning: " + leftover)
 		}
 	}()
+
+	if began := time.Now(); inv.finish != nil {
+		if err := inv.finish(ctx, options); err != nil {
+			return err
+		}
+		if warn(); options.Budget > 0 {
+			options.Budget = max(options.Budget-time.Since(began), time.Nanosecond)
+		}
+	}
 
 	progress := reports.NewProgress(cmd.ErrOrStderr())
 	progress.SaveTo(folder)
@@ -169,9 +190,11 @@ func (inv invocation) launcher(site cluster.Site) (subject.Launcher, error) {
 		return inv.flags.launcher(inv.command, inv.config)
 	}
 	given := inv.flags.install
-	manifests, err := inv.read(paths, given.values, given.set)
+	namespace := inv.config.Surroundings.Namespace
+	manifests, err := inv.read(paths, given.values, given.set, scenariofile.Target{Namespace: namespace})
 	if err != nil {
 		return nil, err
 	}
+	manifests = install.InNamespace(manifests, nil, namespace)
 	return deployed.NewFor(manifests, cmp.Or(given.container, inv.config.Surroundings.Subject.Container), site)
 }

@@ -17,6 +17,7 @@ import (
 
 const commandHelp = `COMMAND starts your controller, once or more per run, with KUBECONFIG set. In its
 arguments {kubeconfig} becomes that path, and each {port} a free loopback port.
+Its first word may be the folder of a Go main package, such as ./cmd, which is built.
 With --install, it stands for the container's command, and the container's args follow it.
 With --webhooks, it must serve them on {webhookPort}, with the files in {webhookCertDir}.
 On a full cluster, --deploy PATH runs it as a Deployment instead.`

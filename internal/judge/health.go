@@ -43,6 +43,11 @@ func (h Health) String() string {
 // IsWorse reports whether more objects are unhealthy in a than in b.
 func (h Health) IsWorse(a, b state.State) bool { return len(h.unhealthyIn(a)) > len(h.unhealthyIn(b)) }
 
+// Waits reports whether an object, which may be nil, has a way to say that it works, and does not.
+func (h Health) Waits(obj *unstructured.Unstructured) bool {
+	return obj != nil && h.tellsOfItself(obj) && !h.isHealthy(obj)
+}
+
 func (h Health) unhealthyIn(s state.State) []object.Key {
 	return slices.DeleteFunc(s.Keys(), func(key object.Key) bool { return !h.isUnhealthy(s.Objects[key]) })
 }

@@ -14,6 +14,8 @@ type NotStarted struct {
 	PortInUse bool
 	// IsPrevious says that it is the version before an upgrade.
 	IsPrevious bool
+	// Other names the further controller that it was, if any.
+	Other string
 }
 
 func (e *NotStarted) Error() string {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -99,6 +100,12 @@ func (i *installer) placeGiven(ctx context.Context) error {
 		return nil
 	}
 	i.recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the controller's webhooks admit the given objects"})
+	if len(i.webhookPorts) > 0 && !install.ServesWebhooks(i.spec) {
+		if _, err := i.wait.others.start(ctx, false); err != nil {
+			return err
+		}
+		return each(ctx, admitted, i.writer.Apply)
+	}
 	if err := i.wait.startAndSettle(ctx); err != nil {
 		return err
 	}

@@ -17,12 +17,8 @@ func (i *installer) readInstall(context.Context) (err error) {
 	if i.setting.Pod, err = install.PodOf(i.spec, ""); err != nil {
 		return err
 	}
-	var hosts []string
-	if i.setting.Pod != nil {
-		hosts = install.Hosts(i.spec, i.setting.Pod)
-	}
 	if i.setting.Pod != nil || i.spec.HasWebhooks() {
-		if i.setting.WebhookKeys, err = webhook.Serving(hosts...); err != nil {
+		if i.setting.WebhookKeys, err = webhook.Serving(install.Hosts(i.spec)...); err != nil {
 			return err
 		}
 	}

@@ -24,6 +24,8 @@ type other struct {
 	subject subject.Subject
 	tap     *tap.Tap
 	running bool
+	// admits says that it serves webhooks.
+	admits bool
 	// hasBeenIdle tells a crash from a command that was never going to run.
 	hasBeenIdle bool
 }
@@ -92,6 +94,14 @@ func (c *otherControllers) start(ctx context.Context, lateToo bool) (started boo
 			started = true
 		}
 	}
+	if started && slices.ContainsFunc(c.others, func(o *other) bool { return o.admits }) {
+		// The controller's first writes would be refused. One may wait for another's certificate.
+		for range len(c.others) + 1 {
+			if changed, err := c.settle(ctx, max(c.Within, idleLimit)); err != nil || !changed {
+				return started, err
+			}
+		}
+	}
 	return started, nil
 }
 
@@ -121,8 +131,8 @@ func (c *otherControllers) account(o *other, err error) error {
 			By: o.name, Step: c.step, State: exit.State, Panic: exit.Panic, Site: exit.Site, Output: exit.Output, Lasting: true,
 		})
 		return c.breakDown()
-	case exited || errors.Is(err, subject.ErrSilent):
-		return &NotStarted{Reason: fmt.Sprintf("%s, which runs beside it, has failed: %s", o.name, strings.Replace(err.Error(), "the controller", "it", 1)), PortInUse: exited && exit.PortInUse()}
+	case exited || errors.Is(err, subject.ErrSilent) || errors.Is(err, subject.ErrNoWebhookServer):
+		return &NotStarted{Reason: fmt.Sprintf("%s, which runs beside it, has failed: %s", o.name, strings.Replace(err.Error(), "the controller", "it", 1)), PortInUse: exited && exit.PortInUse(), Other: o.name}
 	}
 	return err
 }

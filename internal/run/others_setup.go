@@ -9,6 +9,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
+	"github.com/reconverge/reconverge/internal/subject/gobuild"
 	"github.com/reconverge/reconverge/internal/tap"
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
@@ -26,7 +27,9 @@ func checkPrograms(spec scenario.Spec, untapped bool) (err error) {
 		if untapped {
 			return &scenario.Error{Source: p.Source, Err: errors.New("further controllers run as processes, and so only beside one; deploy them with the controller instead")}
 		}
-		check(p.Source, "the controller "+p.Name, p.Command)
+		if !gobuild.IsPackage(p.Command[0]) {
+			check(p.Source, "the controller "+p.Name, p.Command)
+		}
 	}
 	for _, c := range spec.PodCommands {
 		check(c.Source, "the program that answers", c.Program)
@@ -54,15 +57,21 @@ func (i *installer) prepareOthers() error {
 			return err
 		}
 		i.closers = append(i.closers, setting.Tap.Close, i.cluster.Mirror.Subscribe(setting.Tap.Changed))
-		command := subject.Command{Args: program.Command}
-		for _, name := range slices.Sorted(maps.Keys(program.Env)) {
-			command.Env = append(command.Env, name+"="+program.Env[name])
-		}
-		process, err := command.New(setting)
+		setting.WebhookPort = i.webhookPorts[program.Name]
+		setting.MayOnlyServe = setting.WebhookPort != 0
+		process, err := commandOf(program).New(setting)
 		if err != nil {
 			return err
 		}
-		i.closers, i.others = append(i.closers, process.Close), append(i.others, &other{name: program.Name, subject: process, tap: setting.Tap})
+		i.closers, i.others = append(i.closers, process.Close), append(i.others, &other{name: program.Name, subject: process, tap: setting.Tap, admits: setting.MayOnlyServe})
 	}
 	return nil
+}
+
+func commandOf(program scenario.Program) subject.Command {
+	command := subject.Command{Args: program.Command}
+	for _, name := range slices.Sorted(maps.Keys(program.Env)) {
+		command.Env = append(command.Env, name+"="+program.Env[name])
+	}
+	return command
 }

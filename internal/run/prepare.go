@@ -16,6 +16,8 @@ type Prepared struct {
 	Spec scenario.Spec
 	// Manifests are those that are not the install's.
 	Manifests scenario.Objects
+	// Namespace is where those have gone that name none. Default: default.
+	Namespace string
 	// Notes say where the runs will differ from a real install.
 	Notes []install.Note
 }
@@ -27,6 +29,10 @@ func Prepare(launcher subject.Launcher, spec scenario.Spec, manifests scenario.O
 	if p.Spec, p.Notes, err = install.Normalize(spec); err != nil {
 		return p, err
 	}
+	p.Namespace = install.SampleNamespace(p.Spec, p.Manifests)
+	p.Manifests = install.InNamespace(p.Manifests, p.Spec.CRDs, p.Namespace)
+	p.Spec.Given = install.InNamespace(p.Spec.Given, p.Spec.CRDs, p.Namespace)
+	p.Notes = append(p.Notes, install.Exemptions(p.Spec, p.Manifests)...)
 	command, isProcess := launcher.(subject.Command)
 	if !isProcess {
 		return p, nil
@@ -65,16 +71,4 @@ func sandboxOf(spec scenario.Spec) scenario.Sandbox {
 		return wanted
 	}
 	return scenario.SandboxOff
-}
-
-// FixedWebhookPort returns the port of this machine on which every run's controller serves webhooks, or 0 if each has its own.
-func FixedWebhookPort(launcher subject.Launcher, spec scenario.Spec) int {
-	port := launcher.Traits().WebhookPort
-	if _, isProcess := launcher.(subject.Command); !spec.HasWebhooks() || isProcess && sandboxOf(spec) != scenario.SandboxOff {
-		return 0
-	}
-	if pod, _ := install.PodOf(spec, ""); pod != nil && port != 0 {
-		return cmp.Or(pod.WebhookPort, port)
-	}
-	return port
 }

@@ -1,10 +1,8 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,8 +11,6 @@ import (
 	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
-	"github.com/reconverge/reconverge/internal/model/webhook"
-	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/subject/external"
 	"github.com/reconverge/reconverge/internal/tap"
@@ -36,7 +32,9 @@ type installer struct {
 	placement install.Placement
 	// inherited are the given objects that an earlier run has placed.
 	inherited []*unstructured.Unstructured
-	closers   []func()
+	// webhookPorts has, by their names, those of the further controllers that serve any.
+	webhookPorts map[string]int
+	closers      []func()
 }
 
 func (i *installer) setUp(ctx context.Context) error {
@@ -45,7 +43,7 @@ func (i *installer) setUp(ctx context.Context) error {
 		Actors: []subject.Actor{i.collectGarbage, i.pods.work}, IsPrevious: i.isPrevious(), Time: i.time, ShortAdvance: i.shortAdvance(),
 	}
 	if !i.seen.Untapped {
-		if err := inOrder(ctx, i.readInstall, i.openTap, i.startExternals, i.openWebhookGate); err != nil {
+		if err := inOrder(ctx, i.readInstall, i.openTap, i.startExternals, i.openWebhookGates); err != nil {
 			return err
 		}
 	}
@@ -90,26 +88,6 @@ func (i *installer) startExternals(ctx context.Context) error {
 		i.setting.Hosts = append(i.setting.Hosts, system.Hosts(i.setting.Externals[spec.Name], i.tap.Active)...)
 	}
 	return nil
-}
-
-func (i *installer) openWebhookGate(context.Context) error {
-	if !i.spec.HasWebhooks() {
-		return nil
-	}
-	free, err := proc.FreePort()
-	if err != nil {
-		return err
-	}
-	i.setting.WebhookPort = cmp.Or(FixedWebhookPort(i.Launcher, i.spec), free)
-	gate, err := i.tap.WebhookGate(fmt.Sprintf("127.0.0.1:%d", i.setting.WebhookPort))
-	var services []object.Key
-	if i.setting.Pod != nil {
-		services = i.setting.Pod.WebhookServices
-	}
-	i.redirect = func(obj *unstructured.Unstructured) *unstructured.Unstructured {
-		return webhook.Redirect(obj, gate, i.setting.WebhookKeys, services...)
-	}
-	return err
 }
 
 func (i *installer) prepareSubject(context.Context) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,11 +16,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject/gobuild"
 )
 
 // Command launches a program, in any language, as the controller.
 type Command struct {
-	// Args are the program and its arguments, with their placeholders.
+	// Args are the program and its arguments, with their placeholders. The program may be the folder of a Go main package.
 	Args []string
 	// Env holds NAME=VALUE additions to the environment. Values may hold placeholders.
 	Env []string
@@ -33,10 +33,10 @@ type Command struct {
 
 // Check returns an error if the program cannot be run.
 func (c Command) Check() error {
-	if _, err := exec.LookPath(c.Args[0]); err != nil {
+	if err := gobuild.Check(c.Args[0]); err != nil {
 		return scenario.Source{}.Errorf("cannot run the controller: %w", err)
 	}
-	if _, err := exec.LookPath(cmp.Or(c.Previous, c.Args[0])); err != nil {
+	if err := gobuild.Check(cmp.Or(c.Previous, c.Args[0])); err != nil {
 		return scenario.Source{}.Errorf("cannot run the previous version: %w", err)
 	}
 	return nil

@@ -164,7 +164,7 @@ func (p *process) load() (busy time.Duration, runnable bool) {
 
 // contacted reports whether a controller that was started has made a request since.
 func (p *process) contacted(status tap.Status) bool {
-	return len(p.running()) == 0 || p.paused || p.start.done || status.Requests > p.start.requests
+	return len(p.running()) == 0 || p.paused || p.start.done || p.MayOnlyServe || status.Requests > p.start.requests
 }
 
 // awaitContact waits for a new controller's first request and for its webhook server. That time is not its deadline's.

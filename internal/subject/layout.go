@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -9,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/install"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
+	"github.com/reconverge/reconverge/internal/subject/gobuild"
 )
 
 // layout says where a replica's files are.
@@ -83,6 +86,11 @@ func (p *process) spec(r *replica, at layout, launch install.Launch) (_ proc.Spe
 		return proc.Spec{}, err
 	}
 	split := len(p.command.Args)
+	if split > 0 {
+		if expanded[0], err = gobuild.Program(context.Background(), expanded[0]); err != nil {
+			return proc.Spec{}, scenario.Source{}.Errorf("%w", err)
+		}
+	}
 	return proc.Spec{Command: slices.Concat(expanded[:split], launch.Args), Env: append(env, expanded[split:]...)}, nil
 }
 

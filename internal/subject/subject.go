@@ -67,6 +67,8 @@ type Setting struct {
 	// WebhookPort is where the controller is to serve webhooks, or 0 if the scenario has none.
 	WebhookPort int
 	WebhookKeys webhook.KeyPair
+	// MayOnlyServe says that a program which serves its webhooks need not talk to the API server.
+	MayOnlyServe bool
 	// IsPrevious says to begin with the previous version.
 	IsPrevious bool
 	// Pod gives a process its arguments, variables and volumes. Default: it has none.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,6 +41,24 @@ func (w *Writer) DryRun(ctx context.Context, obj *unstructured.Unstructured) err
 	}
 	options := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: w.fieldValidation()}
 	_, err = w.Dynamic.Resource(r.GroupVersionResource).Namespace(r.Namespace(obj.GetNamespace())).Patch(ctx, obj.GetName(), types.JSONPatchType, patch, options)
+	return err
+}
+
+// DryCreate returns the error that the creation of an object would get. Only a missing namespace is stored.
+func (w *Writer) DryCreate(ctx context.Context, obj *unstructured.Unstructured) error {
+	r, err := w.resourceFor(ctx, obj.GroupVersionKind())
+	if err != nil {
+		return err
+	}
+	obj = &unstructured.Unstructured{Object: object.Content(obj)}
+	obj.SetNamespace(r.Namespace(obj.GetNamespace()))
+	if err := w.ensureNamespace(ctx, obj.GetNamespace()); err != nil {
+		return err
+	}
+	options := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: w.fieldValidation()}
+	if _, err = w.Dynamic.Resource(r.GroupVersionResource).Namespace(obj.GetNamespace()).Create(ctx, obj, options); apierrors.IsAlreadyExists(err) {
+		return nil
+	}
 	return err
 }
 

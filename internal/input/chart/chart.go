@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -19,6 +21,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/input/yamltree"
@@ -28,30 +31,32 @@ import (
 // defaultKubeVersion is that of the API server which is installed by default.
 const defaultKubeVersion = "v1.34.3"
 
-// Render returns the objects of the chart in a folder or an archive, as a release of the chart's name in the namespace default.
-// The values are as [Values] returns them, and kubeVersion may be empty. Any error is a [*scenario.Error].
-func Render(path string, values map[string]any, kubeVersion string) (scenario.Objects, error) {
-	c, err := loader.Load(path)
+// Render returns the objects of the chart in a folder or an archive, as a release of the chart's name. Any error is a [*scenario.Error].
+func Render(path string, wanted manifest.Release) (scenario.Objects, error) {
+	c, err := load(path, 0)
 	if err != nil {
 		return nil, scenario.Source{File: path}.Errorf("cannot load the chart: %w", err)
 	}
-	r := release{c, path}
+	r := release{c, wanted, path}
+	if err := chartutil.ProcessDependencies(c, r.Values); err != nil {
+		return nil, r.locate(err)
+	}
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	files, err := r.render(values, kubeVersion)
-	if err != nil {
-		return nil, r.locate(err)
-	}
 	var all scenario.Objects
 	for _, crd := range c.CRDObjects() {
-		if all, err = r.appendObjects(all, crd.Filename, "", crd.File.Data); err != nil {
+		if all, err = r.appendObjects(all, crd.Filename, "", string(crd.File.Data)); err != nil {
 			return nil, err
 		}
 	}
+	files, err := r.render(slices.Concat(r.CRDs, all))
+	if err != nil {
+		return nil, r.locate(err)
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasSuffix(name, "NOTES.txt") {
-			if all, err = r.appendObjects(all, name, " (as rendered)", []byte(files[name])); err != nil {
+			if all, err = r.appendObjects(all, name, " (as rendered)", files[name]); err != nil {
 				return nil, err
 			}
 		}
@@ -62,27 +67,57 @@ func Render(path string, values map[string]any, kubeVersion string) (scenario.Ob
 	return all, nil
 }
 
-// Text returns what the chart's own files say, or nothing if it does not load.
-func Text(path string) string {
-	var text strings.Builder
-	if c, err := loader.Load(path); err == nil {
-		for _, file := range c.Raw {
-			text.Write(file.Data)
-			text.WriteByte('\n')
+// maxNesting ends a circle of dependencies.
+const maxNesting = 8
+
+// load adds the dependencies that are folders, as helm dependency build would.
+func load(path string, depth int) (*helm.Chart, error) {
+	c, err := loader.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, wanted := range c.Metadata.Dependencies {
+		if folder, isLocal := strings.CutPrefix(wanted.Repository, "file://"); isLocal && !has(c, wanted) && depth < maxNesting {
+			if !filepath.IsAbs(folder) {
+				folder = filepath.Join(path, folder)
+			}
+			if dependency, err := load(folder, depth+1); err == nil { // If it is needed, its lack is the error.
+				c.AddDependency(dependency)
+			}
 		}
 	}
-	return text.String()
+	return c, nil
+}
+
+func has(c *helm.Chart, wanted *helm.Dependency) bool {
+	return slices.ContainsFunc(c.Dependencies(), func(dependency *helm.Chart) bool { return dependency.Name() == wanted.Name })
+}
+
+// Describe returns what the chart's own files say, or nothing if it does not load.
+func Describe(path string) (described manifest.Chart) {
+	c, err := loader.Load(path)
+	if err != nil {
+		return described
+	}
+	var text strings.Builder
+	for _, file := range c.Raw {
+		text.Write(file.Data)
+		text.WriteByte('\n')
+	}
+	return manifest.Chart{Name: c.Name(), Values: c.Values, Text: text.String()}
 }
 
 type release struct {
-	*helm.Chart
+	chart *helm.Chart
+	manifest.Release
 	path string
 }
 
+// check comes after the dependencies that are switched off have been dropped.
 func (r release) check() error {
 	source := scenario.Source{File: filepath.Join(r.path, chartutil.ChartfileName)}
-	for _, wanted := range r.Metadata.Dependencies {
-		if !slices.ContainsFunc(r.Dependencies(), func(c *helm.Chart) bool { return c.Name() == wanted.Name }) {
+	for _, wanted := range r.chart.Metadata.Dependencies {
+		if !has(r.chart, wanted) {
 			documents, _ := yamltree.ReadFile(source.File) // An archive has no lines to give.
 			for _, document := range documents {
 				if list := document.Get("dependencies"); list != nil {
@@ -93,17 +128,14 @@ func (r release) check() error {
 			return source.Errorf("the dependency %s is not in charts/, and nothing is downloaded; run: helm dependency build %s", wanted.Name, r.path)
 		}
 	}
-	if r.Metadata.Type == "library" {
+	if r.chart.Metadata.Type == "library" {
 		return source.Errorf("a library chart cannot be installed")
 	}
 	return nil
 }
 
-func (r release) render(values map[string]any, kubeVersion string) (map[string]string, error) {
-	if err := chartutil.ProcessDependencies(r.Chart, values); err != nil {
-		return nil, err
-	}
-	capabilities := common.DefaultCapabilities.Copy()
+func (r release) render(crds scenario.Objects) (map[string]string, error) {
+	capabilities, kubeVersion := common.DefaultCapabilities.Copy(), r.KubeVersion
 	if strings.Count(kubeVersion, ".") == 1 {
 		kubeVersion += ".0"
 	}
@@ -111,13 +143,13 @@ func (r release) render(values map[string]any, kubeVersion string) (map[string]s
 	if err != nil {
 		return nil, err
 	}
-	capabilities.KubeVersion, capabilities.APIVersions = *version, apiVersions()
-	options := common.ReleaseOptions{Name: r.Name(), Namespace: "default", Revision: 1, IsInstall: true}
-	all, err := util.ToRenderValuesWithSchemaValidation(r.Chart, values, options, capabilities, hasRemoteSchema(r.Chart))
+	capabilities.KubeVersion, capabilities.APIVersions = *version, apiVersions(crds)
+	options := common.ReleaseOptions{Name: r.chart.Name(), Namespace: cmp.Or(r.Namespace, "default"), Revision: 1, IsInstall: true}
+	all, err := util.ToRenderValuesWithSchemaValidation(r.chart, r.Values, options, capabilities, hasRemoteSchema(r.chart))
 	if err != nil {
 		return nil, err
 	}
-	return engine.Engine{}.RenderWithContext(context.Background(), r.Chart, all)
+	return engine.Engine{}.RenderWithContext(context.Background(), r.chart, all)
 }
 
 var (
@@ -132,8 +164,9 @@ func hasRemoteSchema(c *helm.Chart) bool {
 		slices.ContainsFunc(metaschema.FindAllSubmatch(c.Schema, -1), func(match [][]byte) bool { return !builtIn.Match(match[1]) })
 }
 
-func (r release) appendObjects(all scenario.Objects, name, suffix string, content []byte) (scenario.Objects, error) {
-	documents, err := yamltree.Parse(r.file(name)+suffix, content)
+func (r release) appendObjects(all scenario.Objects, name, suffix, content string) (scenario.Objects, error) {
+	warn := func(duplicate error) { r.Warn(duplicate.Error() + "; the last counts, as for Helm") }
+	documents, err := yamltree.ParseLeniently(r.file(name)+suffix, split(content), warn)
 	if err != nil {
 		return nil, located(err)
 	}
@@ -149,9 +182,31 @@ func (r release) appendObjects(all scenario.Objects, name, suffix string, conten
 	return all, nil
 }
 
+// split parts the documents where Helm does, which takes ---#comment and ---kind for separators. Nearly all keep their lines.
+func split(content string) []byte {
+	documents := releaseutil.SplitManifests(content)
+	names := slices.Collect(maps.Keys(documents))
+	sort.Sort(releaseutil.BySplitManifestsOrder(names))
+	var out bytes.Buffer
+	behind := 0
+	for i, name := range names {
+		skipped, rest, _ := strings.Cut(content, documents[name])
+		if behind += strings.Count(skipped, "\n"); i > 0 {
+			out.WriteString("---\n")
+			behind--
+		}
+		for ; behind > 0; behind-- {
+			out.WriteByte('\n')
+		}
+		out.WriteString(documents[name])
+		content = rest
+	}
+	return out.Bytes()
+}
+
 // file turns Helm's name for a file, which begins with the chart's, into the user's.
 func (r release) file(name string) string {
-	return filepath.Join(r.path, strings.TrimPrefix(path.Clean(name), r.Name()+"/"))
+	return filepath.Join(r.path, strings.TrimPrefix(path.Clean(name), r.chart.Name()+"/"))
 }
 
 var templateLine = regexp.MustCompile(`([^\s(]+/templates/[^\s:]+):(\d+)`)

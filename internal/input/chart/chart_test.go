@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/input/chart"
+	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -27,7 +28,9 @@ func configMap(name, data string) string {
 
 var _ = Describe("A chart", func() {
 	var files map[string]string
+	var warnings []string
 	BeforeEach(func() {
+		warnings = nil
 		files = map[string]string{"c/Chart.yaml": header, "c/values.yaml": "a: default\nb: default\nc: default\n", "c/templates/main.yaml": configMap("main", ""), "ci.yaml": ""}
 	})
 	render := func(set ...string) (scenario.Objects, error) {
@@ -40,7 +43,7 @@ var _ = Describe("A chart", func() {
 		if err != nil {
 			return nil, err
 		}
-		return chart.Render("c", values, "")
+		return chart.Render("c", manifest.Release{Values: values, Warn: func(text string) { warnings = append(warnings, text) }})
 	}
 	text := func(want string) OmegaMatcher {
 		return HaveField("Object", HaveKeyWithValue("data", HaveKeyWithValue("text", want)))
@@ -64,6 +67,24 @@ var _ = Describe("A chart", func() {
 		files["c/charts/sub/Chart.yaml"], files["c/charts/sub/templates/own.yaml"] = "apiVersion: v2\nname: sub\nversion: 1.0.0\n", configMap("sub", "")
 		Expect(render()).To(HaveExactElements(HaveField("Source.File", "c/crds/crd.yaml"), HaveField("Source.File", HavePrefix("c/charts/sub/templates/own.yaml")), text("")))
 		Expect(render("sub.enabled=false")).To(HaveLen(2))
+	})
+
+	It("is told of its own CRDs", func() {
+		files["c/crds/crd.yaml"] = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: t}, spec: {group: shop.test, names: {kind: Till}, versions: [{name: v1}]}}"
+		files["c/templates/main.yaml"] = configMap("main", `{{ .Capabilities.APIVersions.Has "shop.test/v1/Till" }}`)
+		Expect(render()).To(ContainElement(text("true")))
+	})
+
+	It("needs no dependency that is switched off, and takes one from a folder", func() {
+		files["c/Chart.yaml"] = header + "dependencies:\n- {name: far, version: 1.0.0, condition: far.enabled}\n- {name: sub, version: 1.0.0, repository: 'file://../sub'}\n"
+		files["sub/Chart.yaml"], files["sub/templates/own.yaml"] = "apiVersion: v2\nname: sub\nversion: 1.0.0\n", configMap("sub", "own")
+		Expect(render("far.enabled=false")).To(ContainElement(text("own")))
+	})
+
+	It("is read as Helm reads it: a comment may touch a separator, and the last of two keys counts", func() {
+		files["c/templates/main.yaml"] = configMap("a", "1") + "---\n{{- if true -}}\n# comment\n" + configMap("b", "2") + "  text: \"3\"\n{{- end }}"
+		Expect(render()).To(HaveExactElements(text("1"), text("3")))
+		Expect(warnings).To(ConsistOf(ContainSubstring(`duplicate key "text"`)))
 	})
 
 	It("has its values checked by its schema, unless that would be a download", func() {

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/input/manifest"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
@@ -32,6 +33,9 @@ type conversion struct {
 }
 
 func (r *reader) readCase(dir string) error {
+	if file := manifest.ChainsawTest(dir); file != "" {
+		return scenario.Source{File: file}.Errorf("this is a test of Chainsaw's, and not of kuttl's; a bare reconverge explore takes what it applies for samples")
+	}
 	files, skipped, err := r.stepFiles(dir)
 	if err != nil {
 		return err
@@ -49,7 +53,10 @@ func (r *reader) readCase(dir string) error {
 		skipped = slices.DeleteFunc(skipped, func(path string) bool { return s.uses(path) })
 	}
 	for _, path := range skipped {
-		if ext := strings.ToLower(filepath.Ext(path)); ext == ".yaml" || ext == ".yml" || ext == ".json" {
+		if isTemplate(path) {
+			return scenario.Source{File: path}.Errorf("this step is a template, which kuttl would skip; render the suite, and give the result")
+		}
+		if manifest.HasDataExtension(path) {
 			r.warn(scenario.Source{File: path}, "the file is skipped, as by kuttl, which takes only NUMBER-NAME.yaml, with no other dot")
 		}
 	}
@@ -158,4 +165,11 @@ func (c *conversion) scenario() *scenario.Scenario {
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Metadata: scenario.Metadata{Name: name},
 		Spec: spec, Source: scenario.Source{File: c.dir},
 	}
+}
+
+// isTemplate reports whether a file is a step that has yet to be rendered, as 10-install.yaml.j2 is.
+func isTemplate(path string) bool {
+	rendered := strings.TrimSuffix(path, ".j2")
+	name, ok := parseName(filepath.Base(rendered))
+	return rendered != path && ok && name.index >= 0 && !exists(rendered)
 }

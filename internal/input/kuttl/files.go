@@ -94,7 +94,7 @@ func (r *reader) documents(path string) (all []*yamltree.Node, err error) {
 			return nil, yamltree.FileError(path, err)
 		}
 	}
-	documents, err := yamltree.Parse(path, content)
+	documents, err := yamltree.ParseLeniently(path, content, func(duplicate error) { r.addWarning(duplicate.Error() + "; the last counts, as for kuttl") })
 	for _, document := range documents {
 		if items := document.Get("items"); document.Str("kind") == "List" && items != nil {
 			all = append(all, items.Items...)

@@ -28,7 +28,7 @@ func reordered(written *scenario.Scenario, creation []scenario.Step, crds scenar
 		for _, obj := range step.Apply {
 			single := scenario.Step{Apply: scenario.Objects{obj}, Source: obj.Source}
 			key := object.KeyOf(obj.Unstructured)
-			if kind := key.GroupKind(); !key.IsBuiltIn() && definition(crds, kind) == nil && !met[kind] {
+			if kind := key.GroupKind(); !key.IsBuiltIn() && crds.Definition(kind) == nil && !met[kind] {
 				// A command before the first object of an undefined kind may install its CRD.
 				met[kind] = true
 				end := afterLastCommand(items)

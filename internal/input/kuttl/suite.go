@@ -81,7 +81,11 @@ func (r *reader) load(path string) error {
 }
 
 func (r *reader) warn(source scenario.Source, format string, args ...any) {
-	if text := source.String() + ": " + fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, text) {
+	r.addWarning(source.String() + ": " + fmt.Sprintf(format, args...))
+}
+
+func (r *reader) addWarning(text string) {
+	if !slices.Contains(r.Warnings, text) {
 		r.Warnings = append(r.Warnings, text)
 	}
 }

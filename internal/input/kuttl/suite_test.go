@@ -140,6 +140,15 @@ var _ = Describe("A kuttl case", func() {
 		Expect(shell.Output()).To(BeEquivalentTo("a; b|kuttl-test|$x|1|2|1 2|pre-1|2|--namespace|kuttl-test|"))
 	})
 
+	It("takes the last of two equal keys, and warns", func() {
+		Expect(load("c", files{"c/00-a.yaml": configMap("a", "data: {k: a}\ndata: {k: b}"), "c/00-assert.yaml": configMap("a", "")}).Warnings).To(ConsistOf(ContainSubstring(`00-a.yaml:5: duplicate key "data"`)))
+	})
+
+	DescribeTable("is refused if kuttl would not run it as meant", func(file, why string) {
+		write(files{"c/00-a.yaml": configMap("a", ""), "c/" + file: ""})
+		Expect(kuttl.Load(scenario.Spec{}, "c")).Error().To(MatchError(And(ContainSubstring(file), ContainSubstring(why))))
+	}, Entry(nil, "chainsaw-test.yaml", "Chainsaw"), Entry(nil, "10-b.yaml.j2", "template"))
+
 	DescribeTable("is refused with file and line", func(content, message string) {
 		write(files{"c/00-x.yaml": content})
 		_, err := kuttl.Load(scenario.Spec{}, "c")

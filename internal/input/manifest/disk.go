@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/reconverge/reconverge/internal/input/yamltree"
@@ -25,7 +27,8 @@ type checkedDisk struct {
 	secrets   []string
 	// rawFiles are the inputs of generators, which need not be YAML whatever their names.
 	rawFiles []string
-	mistake  error
+	// mistake ends the build. doubt only explains it if kustomize fails too.
+	mistake, doubt error
 }
 
 func (d *checkedDisk) ReadFile(path string) ([]byte, error) {
@@ -53,7 +56,7 @@ func (d *checkedDisk) vet(path, shown string, data []byte) error {
 		d.addSecrets(strings.Split(string(data), "\n")...)
 		return nil
 	}
-	documents, err := yamltree.Parse(shown, data)
+	documents, err := yamltree.ParseLeniently(shown, data, func(duplicate error) { d.doubt = cmp.Or(d.doubt, duplicate) })
 	if err != nil {
 		return err
 	}
@@ -71,9 +74,12 @@ func (d *checkedDisk) vet(path, shown string, data []byte) error {
 			d.addSecretNodes(scalars(document.Get("data")), scalars(document.Get("stringData")))
 		}
 		if isKustomization(path) {
-			if err := d.vetKustomization(document, filepath.Dir(path)); err != nil {
-				return err
-			}
+			err = d.vetKustomization(document, filepath.Dir(path))
+		} else if document.Str("apiVersion") == konfig.BuiltinPluginApiVersion {
+			err = d.vetPlugin(document, filepath.Dir(path))
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -82,39 +88,75 @@ func (d *checkedDisk) vet(path, shown string, data []byte) error {
 // remote matches what kustomize would download or clone.
 var remote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|https?:|github\.com[/:]|[a-z][a-z0-9-]*@)`)
 
+const instead = "run `kustomize build` yourself and give its output"
+
 func (d *checkedDisk) vetKustomization(k *yamltree.Node, folder string) error {
-	const instead = "run `kustomize build` yourself and give its output"
 	for _, field := range k.Fields {
 		// Kustomize reads its field names in any case.
 		name := strings.ToLower(field.Name)
 		var paths []*yamltree.Node
 		switch name {
-		case "generators", "transformers", "validators", "helmcharts", "helmchartinflationgenerator":
+		case "helmcharts", "helmchartinflationgenerator":
 			if len(scalars(field.Value)) > 0 {
-				return field.Key.Errorf("%s needs plugins, which are not run; %s", field.Name, instead)
+				return field.Key.Errorf("%s needs the program helm, which is not run; %s", field.Name, instead)
+			}
+		case "generators", "transformers", "validators":
+			paths = scalars(field.Value)
+			for _, item := range paths {
+				inline, _ := yamltree.Parse(item.File, []byte(item.Text)) // What is no YAML is a path.
+				for _, plugin := range inline {
+					if err := d.vetPlugin(plugin, folder); err != nil {
+						return item.Errorf("%w", errors.Unwrap(err))
+					}
+				}
 			}
 		case "resources", "bases", "components", "crds", "configurations", "patchesstrategicmerge", "openapi":
 			paths = scalars(field.Value)
 		case "patches", "patchesjson6902", "replacements":
 			paths = itemScalars(field.Value, "path")
 		case "configmapgenerator", "secretgenerator":
-			d.addSecretNodes(itemScalars(field.Value, "literals"))
-			for _, source := range itemScalars(field.Value, "files", "envs", "env") {
-				file := *source
-				if _, path, named := strings.Cut(source.Text, "="); named {
-					file.Text = path
-				}
-				paths = append(paths, source, &file)
-				d.rawFiles = append(d.rawFiles, file.Text, filepath.Join(folder, file.Text))
-			}
+			paths = d.sourcesOf(field.Value, folder)
+		}
+		if err := refuseRemote(paths); err != nil {
+			return err
 		}
 		for _, path := range paths {
-			if remote.MatchString(path.Text) {
-				return path.Errorf("remote files and bases are not fetched; %s", instead)
-			}
 			if name == "resources" && !filepath.IsAbs(path.Text) && !d.Exists(filepath.Join(folder, path.Text)) {
 				return path.Errorf("%s: no such file or directory", path.Text)
 			}
+		}
+	}
+	return nil
+}
+
+// vetPlugin takes the configuration of a built-in transformer or generator. Kustomize itself refuses any other.
+func (d *checkedDisk) vetPlugin(plugin *yamltree.Node, folder string) error {
+	one := &yamltree.Node{Kind: yamltree.List, Items: []*yamltree.Node{plugin}}
+	paths := slices.Concat(d.sourcesOf(one, folder), itemScalars(one, "path", "paths", "targetfilepath"))
+	for _, field := range plugin.Fields {
+		paths = append(paths, itemScalars(field.Value, "path")...)
+	}
+	return refuseRemote(paths)
+}
+
+// sourcesOf returns the paths that generators read, and notes what they hold.
+func (d *checkedDisk) sourcesOf(generators *yamltree.Node, folder string) (paths []*yamltree.Node) {
+	d.addSecretNodes(itemScalars(generators, "literals"))
+	for _, source := range itemScalars(generators, "files", "envs", "env") {
+		file := *source
+		if _, path, named := strings.Cut(source.Text, "="); named {
+			file.Text = path
+		}
+		paths = append(paths, source, &file)
+		d.rawFiles = append(d.rawFiles, file.Text, filepath.Join(folder, file.Text))
+	}
+	return paths
+}
+
+func refuseRemote(paths []*yamltree.Node) error {
+	for _, path := range paths {
+		if remote.MatchString(path.Text) {
+			return path.Errorf("remote files and bases are not fetched; %s", instead)
 		}
 	}
 	return nil

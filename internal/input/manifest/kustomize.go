@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -28,7 +29,7 @@ func kustomize(file string) ([]Manifest, error) {
 		return nil, disk.mistake
 	}
 	if err != nil {
-		return nil, &yamltree.Error{File: file, Line: 1, Err: fmt.Errorf("kustomize: %s", disk.redact(err.Error()))}
+		return nil, cmp.Or[error](disk.doubt, &yamltree.Error{File: file, Line: 1, Err: fmt.Errorf("kustomize: %s", disk.redact(err.Error()))})
 	}
 	documents, err := yamltree.Parse(file+" (as built)", built)
 	if err != nil {

@@ -48,6 +48,8 @@ var _ = DescribeTable("A folder gives its objects, each with its place", func(al
 		"a.yaml:1 a", "b.yml:1 b"),
 	Entry("from a typed list", files{"a.yaml": "apiVersion: v1\nkind: ConfigMapList\nitems:\n- metadata: {name: a, uid: old}\n"}, "a.yaml:4 a"),
 	Entry("through a kustomization", files{"kustomization.yaml": "namePrefix: my-\nresources: [a.yaml]\n", "a.yaml": "# first\n" + configMap("a")}, "a.yaml:2 my-a"),
+	Entry("through a built-in transformer", files{"kustomization.yaml": "transformers: [t.yaml]\nresources: [a.yaml]\n", "a.yaml": configMap("a"),
+		"t.yaml": "{apiVersion: builtin, kind: PrefixSuffixTransformer, metadata: {name: t}, prefix: my-, fieldSpecs: [{path: metadata/name}]}"}, "a.yaml:1 my-a"),
 )
 
 var _ = DescribeTable("A folder is refused", func(all files, why string) {
@@ -56,5 +58,7 @@ var _ = DescribeTable("A folder is refused", func(all files, why string) {
 	Entry("with no object", files{"a.txt": ""}, "no Kubernetes objects"),
 	Entry("for a name that is no text", files{"a.yaml": configMap("7")}, "a.yaml:4: names, labels and annotations must be text"),
 	Entry("for a remote base", files{"kustomization.yaml": "resources: [https://example.com/base]\n"}, "kustomization.yaml:1: remote files"),
+	Entry("for a transformer that would fetch", files{"kustomization.yaml": "transformers: [t.yaml]\n",
+		"t.yaml": "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, path: 'https://example.com/p'}"}, "t.yaml:1: remote files"),
 	Entry("for a bad generator, without its secret", files{"kustomization.yaml": "secretGenerator: [{name: a, literals: [hunter2]}]\n"}, "kustomize:"),
 )

@@ -71,15 +71,11 @@ func (d *draft) findWebhooks() {
 }
 
 func (d *draft) checkSamples() {
-	if d.samples == "" {
-		d.advise("Write sample objects, and name their file or folder under manifests.")
-		return
-	}
-	if !d.has(d.samples) {
+	if !d.has(samplesPath) {
 		d.advise("Put sample objects in %s, or name yours under manifests.", samplesPath)
 		return
 	}
-	samples, err := scenariofile.LoadObjects(d.path(d.samples))
+	samples, err := scenariofile.LoadObjects(d.path(samplesPath))
 	if err != nil {
 		d.advise("Fix the samples: %v", err)
 	}

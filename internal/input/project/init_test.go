@@ -7,8 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/internal/input/project"
-	"github.com/reconverge/reconverge/internal/input/scenariofile"
-	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 const (
@@ -29,9 +27,7 @@ func main() {
 }`
 )
 
-func plain(path string) (scenario.Objects, error) { return scenariofile.LoadObjects(path) }
-
-var _ = Describe("Init", func() {
+var _ = Describe("FromSource", func() {
 	var files map[string]string
 	BeforeEach(func() {
 		files = map[string]string{
@@ -48,8 +44,9 @@ var _ = Describe("Init", func() {
 	draft := func() (content string, advice []string) {
 		GinkgoHelper()
 		GinkgoT().Chdir(layOut(files))
-		written, advice, err := project.Init(".", plain)
+		drafted, advice, err := project.FromSource(".")
 		Expect(err).NotTo(HaveOccurred())
+		written := drafted[0].Content
 		Expect(os.WriteFile(project.FileName, written, 0o644)).To(Succeed())
 		return string(written), advice
 	}
@@ -140,35 +137,10 @@ func main() {
 			MatchRegexp(`till\.yaml:1.*empty scaffold`), MatchRegexp(`Rename.*till2\.yaml`)))
 	})
 
-	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: till}, spec: {template: {spec: {containers: [{name: tiller, command: [/tiller, serve]}]}}}}`
-
-	It("prefers the install, and leaves the arguments to it", func() {
-		files["config/default/manager.yaml"] = deployment
-		config, advice := load()
-		Expect(advice).To(BeEmpty())
-		Expect(config.Install).To(Equal([]string{"config/default"}))
-		Expect(config.Command).To(Equal([]string{"bin/manager", "serve"}))
-		Expect(append(config.CRDs, config.Webhooks...)).To(BeEmpty())
-	})
-
-	It("finds the install and the samples of a project that is not kubebuilder's", func() {
-		files = map[string]string{"config/settings.yaml": "a: b", "deploy/all.yaml": deployment, "examples/till.yaml": sample}
-		config, advice := load()
-		Expect([][]string{config.Install, config.Manifests, config.Command}).To(Equal([][]string{{"deploy"}, {"examples"}, {"bin/tiller", "serve"}}))
-		Expect(advice).To(ContainElement(ContainSubstring("./bin/tiller is a guess")))
-	})
-
-	It("keeps an install that does not build yet, and says why", func() {
-		files["config/default/kustomization.yaml"] = "resources: [../rbac]\n"
-		config, advice := load()
-		Expect(config.Install).To(Equal([]string{"config/default"}))
-		Expect(advice).To(ContainElement(ContainSubstring("kustomization.yaml:1: ../rbac")))
-	})
-
 	It("refuses a folder with no Go program, and source that does not parse", func() {
-		Expect(project.Init(layOut(map[string]string{"PROJECT": "layout: [helm.sdk.operatorframework.io/v1]"}), plain)).
+		Expect(project.FromSource(layOut(map[string]string{"PROJECT": "layout: [helm.sdk.operatorframework.io/v1]"}))).
 			Error().To(MatchError(ContainSubstring("found no cmd/main.go")))
-		Expect(project.Init(layOut(map[string]string{"main.go": "package main\nfunc {"}), plain)).
+		Expect(project.FromSource(layOut(map[string]string{"main.go": "package main\nfunc {"}))).
 			Error().To(MatchError(ContainSubstring("main.go:2")))
 	})
 })

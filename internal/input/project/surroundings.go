@@ -10,7 +10,7 @@ import (
 )
 
 // surroundings are the fields that are written as in a scenario.
-var surroundings = []string{"subject", "externals", "controllers", "podCommands", "podLogs"}
+var surroundings = []string{"namespace", "subject", "externals", "controllers", "podCommands", "podLogs"}
 
 func (c *Config) readSurroundings(root *yamltree.Node) error {
 	s := &c.Surroundings
@@ -31,8 +31,10 @@ func (c *Config) Complete(spec scenario.Spec) scenario.Spec {
 		ServiceAccount: cmp.Or(own.ServiceAccount, ours.Subject.ServiceAccount),
 		Quiet:          cmp.Or(own.Quiet, ours.Subject.Quiet),
 		Container:      cmp.Or(own.Container, ours.Subject.Container),
+		Args:           cmp.Or(own.Args, ours.Subject.Args),
 		Sandbox:        cmp.Or(own.Sandbox, ours.Subject.Sandbox),
 	}
+	spec.Namespace = cmp.Or(spec.Namespace, ours.Namespace)
 	spec.Externals = withOthers(spec.Externals, ours.Externals, func(e scenario.External) string { return e.Name })
 	spec.Controllers = withOthers(spec.Controllers, ours.Controllers, func(p scenario.Program) string { return p.Name })
 	spec.PodCommands = withOthers(spec.PodCommands, ours.PodCommands, func(p scenario.PodCommand) [3]string { return [3]string{p.Pod, p.Container, p.Command} })

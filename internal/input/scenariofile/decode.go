@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -21,6 +22,8 @@ type decoder struct {
 	library *Library
 	// project is the path to it that a replay file gives.
 	project string
+	// target is where the scenario's charts go.
+	target Target
 	// followed has the texts of the files that its secret values come from.
 	followed map[string][]heldText
 }
@@ -35,6 +38,11 @@ func (l *Library) decode(n *yamltree.Node, project scenario.Spec) (*scenario.Sce
 		if l.SkipsInstall {
 			spec.Fields = slices.DeleteFunc(spec.Fields, func(f yamltree.Field) bool { return f.Name == "install" })
 		}
+		// Charts need both, wherever they stand in the file. The mistakes in them are told in their turn.
+		if d.target.Namespace = cmp.Or(l.Namespace, spec.Str("namespace")); spec.Get("install") != nil && spec.Get("crds") != nil {
+			_ = d.objectList(spec.Get("crds"), &d.target.CRDs)
+			d.objects = 0
+		}
 		if err := d.restore(spec); err != nil {
 			return nil, err
 		}
@@ -42,6 +50,7 @@ func (l *Library) decode(n *yamltree.Node, project scenario.Spec) (*scenario.Sce
 	if err := d.value(n, reflect.ValueOf(s).Elem(), "a scenario"); err != nil {
 		return nil, err
 	}
+	s.Spec.Namespace = d.target.Namespace
 	return s, s.ValidateIn(project, d.places)
 }
 

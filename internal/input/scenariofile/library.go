@@ -16,7 +16,9 @@ import (
 // Library reads objects and remembers where, so that a replay file can refer to them. The zero value is ready, and reads no chart.
 type Library struct {
 	// Render returns the objects of a chart, given files of values and Helm's KEY=VALUE assignments.
-	Render func(path string, values, set []string) (scenario.Objects, error)
+	Render func(path string, values, set []string, into Target) (scenario.Objects, error)
+	// Namespace, if set, takes the place of the scenarios' own.
+	Namespace string
 	// Set has the assignments that give their values to the keys which a chart's reference has alone.
 	Set []string
 	// SkipsInstall leaves the scenarios' own installs unread, for a caller that has another.
@@ -32,6 +34,12 @@ type Library struct {
 	asked, withheld []string
 	origins         []origin
 	installs        []preparedInstall
+}
+
+// Target is where a chart is installed.
+type Target struct {
+	Namespace string
+	CRDs      scenario.Objects
 }
 
 // origin is what a reference gives before any of it is left out.
@@ -60,8 +68,8 @@ func (l *Library) LoadObjects(paths ...string) (all scenario.Objects, err error)
 }
 
 // LoadChart renders a chart.
-func (l *Library) LoadChart(path string, values, set []string) (scenario.Objects, error) {
-	objects, err := l.Render(path, values, set)
+func (l *Library) LoadChart(path string, values, set []string, into Target) (scenario.Objects, error) {
+	objects, err := l.Render(path, values, set, into)
 	if err == nil {
 		l.remember(reference{Path: path, Values: values, Set: set}, objects)
 	}

@@ -80,7 +80,7 @@ func (d *decoder) follow(n *yamltree.Node, ref reference) (scenario.Objects, err
 		if err != nil {
 			return nil, n.Errorf("%w", err)
 		}
-		return d.library.LoadChart(path, ref.Values, set)
+		return d.library.LoadChart(path, ref.Values, set, d.target)
 	case isChart && d.project != "":
 		return nil, n.Errorf("only the command line renders charts; have this file written with --self-contained")
 	}

@@ -137,7 +137,7 @@ var _ = Describe("A replay file", func() {
 			write("secret.yaml", secret)
 			write("built/kustomization.yaml", "secretGenerator: [{name: db, literals: [token="+token+"]}]")
 			write("chart/Chart.yaml", "")
-			library.Render = func(_ string, _, set []string) (scenario.Objects, error) {
+			library.Render = func(_ string, _, set []string, _ scenariofile.Target) (scenario.Objects, error) {
 				_, value, _ := strings.Cut(strings.Join(set, ""), "token=")
 				write("rendered.yaml", strings.Replace(secret, token, value, 1))
 				return scenariofile.LoadObjects("rendered.yaml")
@@ -167,7 +167,7 @@ var _ = Describe("A replay file", func() {
 		It("asks again for one of the command line", func() {
 			s, set := read("{steps: [restart]}"), []string{"list={a,b},token=" + token}
 			var err error
-			s.Spec.Install, err = library.LoadChart("chart", nil, set)
+			s.Spec.Install, err = library.LoadChart("chart", nil, set, scenariofile.Target{})
 			Expect(err).NotTo(HaveOccurred())
 			Expect(save(library, s)).To(ContainSubstring(`set: ['list={a,b}', token]`))
 			Expect(library.Withheld()).To(ConsistOf("token"))

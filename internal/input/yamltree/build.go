@@ -1,7 +1,9 @@
 package yamltree
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,6 +18,8 @@ type builder struct {
 	open                  map[*yaml.Node]bool
 	aliased, aliasedBytes int
 	bangs                 map[position]bool
+	// warn is nil if a duplicate key is an error.
+	warn func(error)
 }
 
 func (b *builder) build(in *yaml.Node, depth int) (*Node, error) {
@@ -86,7 +90,12 @@ func (b *builder) fill(n *Node, pairs []*yaml.Node, depth int) error {
 		}
 		name := fmt.Sprint(key.Value)
 		if first, taken := lines[name]; taken {
-			return key.Errorf("duplicate key %q, first on line %d; is a - or a --- missing?", name, first)
+			duplicate := key.Errorf("duplicate key %q, first on line %d", name, first)
+			if b.warn == nil {
+				return key.Errorf("%w; is a - or a --- missing?", errors.Unwrap(duplicate))
+			}
+			b.warn(duplicate)
+			n.Fields = slices.DeleteFunc(n.Fields, func(f Field) bool { return f.Name == name })
 		}
 		lines[name] = key.Line
 		n.Fields = append(n.Fields, Field{Name: name, Key: key, Value: value})

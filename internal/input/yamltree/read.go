@@ -72,12 +72,15 @@ func FileError(path string, err error) error {
 }
 
 // Parse returns the documents in data that are not empty.
-func Parse(file string, data []byte) ([]*Node, error) {
+func Parse(file string, data []byte) ([]*Node, error) { return ParseLeniently(file, data, nil) }
+
+// ParseLeniently is [Parse] for the files of Helm and kuttl, to which the last of two equal keys counts. It tells warn of each.
+func ParseLeniently(file string, data []byte, warn func(duplicate error)) ([]*Node, error) {
 	if err := checkCounts(file, data); err != nil {
 		return nil, err
 	}
 	var documents []*Node
-	b := builder{file: file, open: map[*yaml.Node]bool{}, bangs: findBangs(data)}
+	b := builder{file: file, open: map[*yaml.Node]bool{}, bangs: findBangs(data), warn: warn}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

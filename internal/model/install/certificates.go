@@ -59,6 +59,12 @@ func (n *normalizer) provideSources(pod *Pod) error {
 		if need.optional || n.has(need.key) || need.key.Name == rootAuthority {
 			continue
 		}
+		if at := slices.IndexFunc(n.Given, func(obj scenario.Object) bool {
+			return obj.Key() == object.Key{Kind: need.key.Kind, Name: need.key.Name}
+		}); at >= 0 {
+			n.Given = slices.Concat(n.Given[:at], InNamespace(n.Given[at:at+1], nil, need.key.Namespace), n.Given[at+1:])
+			continue
+		}
 		job, text := n.jobNaming(need.key.Name)
 		isSecret := need.key.Kind == "Secret"
 		switch {
@@ -87,9 +93,10 @@ func (n *normalizer) jobNaming(name string) (job, text string) {
 	return "", ""
 }
 
-// Hosts returns the names that the controller's serving certificate must have.
-func Hosts(spec scenario.Spec, controller *Pod) (hosts []string) {
-	for _, service := range controller.WebhookServices {
+// Hosts returns the names that the programs' serving certificate must have.
+func Hosts(spec scenario.Spec) (hosts []string) {
+	pods, _ := podsOf(spec) // The install has been checked.
+	for _, service := range webhookServices(pods) {
 		hosts = append(hosts, service.Name+"."+service.Namespace+".svc")
 	}
 	for _, obj := range spec.Install {

@@ -24,7 +24,8 @@ type Deployment struct {
 func ReadDeployment(obj scenario.Object) (*Deployment, error) {
 	d := &Deployment{Source: obj.Source}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &d.Deployment); err != nil {
-		return nil, obj.Source.Errorf("cannot read Deployment %s: %w", obj.GetName(), err)
+		// The converter is the quicker, and does not name the field.
+		return nil, cmp.Or(decode(obj, &appsv1.Deployment{}), obj.Source.Errorf("cannot read Deployment %s: %w", obj.GetName(), err))
 	}
 	d.Namespace = cmp.Or(d.Namespace, metav1.NamespaceDefault)
 	return d, nil

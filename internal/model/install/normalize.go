@@ -1,12 +1,12 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -32,21 +32,26 @@ func Normalize(spec scenario.Spec) (_ scenario.Spec, _ []Note, err error) {
 	if len(spec.Install) == 0 {
 		return spec, nil, checkWithoutInstall(spec)
 	}
-	parts := Sort(spec.Install)
+	written, err := withDeployments(spec)
+	if err != nil {
+		return spec, nil, err
+	}
+	parts := Sort(InNamespace(written, spec.CRDs, cmp.Or(spec.Namespace, BoundNamespace(written, ""))))
 	n := &normalizer{Spec: WithCRDs(spec, parts.CRDs), written: parts.Rest}
 	n.Install = slices.DeleteFunc(slices.Clone(parts.Rest), n.leavesOut)
+	n.fillPlaceholders()
 	if n.deployments, err = Deployments(n.Install); err != nil {
 		return spec, nil, err
 	}
 	if len(n.deployments) == 0 {
-		return spec, nil, scenario.Source{File: spec.Install[0].Source.File}.Errorf("the install holds no Deployment, so it does not say how to run the controller")
+		return spec, nil, scenario.Source{File: spec.Install[0].Source.File}.Errorf("the install holds no Deployment, StatefulSet, DaemonSet or ClusterServiceVersion, so it does not say how to run the controller")
 	}
 	n.aggregateRoles()
 	pods, err := podsOf(n.Spec)
 	if err != nil {
 		return spec, nil, err
 	}
-	n.takeWebhooks(pods[0], parts.Webhooks)
+	n.takeWebhooks(pods, parts.Webhooks)
 	n.issueCertificates()
 	for _, pod := range pods {
 		if err := n.provideSources(pod); err != nil {
@@ -112,10 +117,7 @@ var inert = map[string]string{
 func (n *normalizer) leavesOut(obj scenario.Object) bool {
 	key := obj.Key()
 	why := inert[key.QualifiedKind()]
-	defines := func(crd scenario.Object) bool {
-		return crd.IsCRD() && object.Defines(crd.Unstructured) == key.GroupKind()
-	}
-	if why == "" && !isNative(obj) && !slices.ContainsFunc(n.CRDs, defines) {
+	if why == "" && !isNative(obj) && n.CRDs.Definition(key.GroupKind()) == nil {
 		why = "the API server lacks the kind; --crds adds it"
 	}
 	if why != "" {

@@ -10,6 +10,9 @@ import (
 // notePod says what of a Pod a program has to do without.
 func (n *normalizer) notePod(pod *Pod) {
 	spec := pod.Deployment.Spec.Template.Spec
+	if c := pod.Container; len(c.Command) == 0 && len(c.Args) > 0 && strings.HasPrefix(c.Args[0], "/") {
+		n.note(true, "the first argument of the container %s is %s, a path in its image; give the program's own arguments as subject.args", pod, c.Args[0])
+	}
 	for _, other := range spec.InitContainers {
 		n.note(true, "the init container %s of %s is not run%s", other.Name, pod.Deployment, pod.sharedWith(other))
 	}

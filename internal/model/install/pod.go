@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -37,6 +38,7 @@ func PodOf(spec scenario.Spec, container string) (*Pod, error) {
 	p := &Pod{written: byKey(slices.Concat(spec.Install, spec.Given))}
 	if container == "" {
 		p.Deployment, p.Container, err = chooseController(deployments, spec)
+		p.Container.Args = ptr.Deref(spec.Subject.Args, p.Container.Args)
 	} else {
 		p.Deployment, p.Container, err = choose(deployments, container)
 	}

@@ -13,16 +13,18 @@ import (
 	"github.com/reconverge/reconverge/internal/model/webhook"
 )
 
-// takeWebhooks moves the install's webhooks to the spec's, without those that the controller does not serve.
-func (n *normalizer) takeWebhooks(controller *Pod, configurations scenario.Objects) {
+// takeWebhooks moves the install's webhooks to the spec's, without those that no program serves.
+func (n *normalizer) takeWebhooks(pods []*Pod, configurations scenario.Objects) {
 	n.Webhooks = slices.Concat(Except(n.Webhooks, configurations), configurations)
-	installed, port := byKey(n.Install), 0
+	installed, ports := byKey(n.Install), map[*Pod]int{}
 	isOthers := func(hook map[string]any) bool {
-		target, serves := controller.portFor(hook, installed, n.deployments)
-		if serves {
-			port = cmp.Or(port, target)
-		}
-		return !serves || target != 0 && target != port
+		return !slices.ContainsFunc(pods, func(pod *Pod) bool {
+			target, serves := pod.portFor(hook, installed, n.deployments)
+			if serves {
+				ports[pod] = cmp.Or(ports[pod], target)
+			}
+			return serves && (target == 0 && pod == pods[0] || target != 0 && target == ports[pod])
+		})
 	}
 	for i, obj := range n.Webhooks {
 		n.Webhooks[i] = changed(obj, func(fields map[string]any) {
@@ -32,7 +34,7 @@ func (n *normalizer) takeWebhooks(controller *Pod, configurations scenario.Objec
 					if !isOthers(hook) {
 						return false
 					}
-					n.note(true, "the webhook %s is left out: its Service does not lead to the controller's webhook port", hook["name"])
+					n.note(true, "the webhook %s is left out: its Service does not lead to the webhook port of a program that is run", hook["name"])
 					return true
 				})
 			}
@@ -42,7 +44,7 @@ func (n *normalizer) takeWebhooks(controller *Pod, configurations scenario.Objec
 	for i, crd := range n.CRDs {
 		if slices.ContainsFunc(webhook.Hooks(crd.Unstructured), isOthers) {
 			n.CRDs[i] = changed(crd, func(fields map[string]any) { delete(object.Field[map[string]any](fields, "spec"), "conversion") })
-			n.note(true, "the conversion webhook of %s is left out: its Service does not lead to the controller's webhook port", crd.GetName())
+			n.note(true, "the conversion webhook of %s is left out: its Service does not lead to the webhook port of a program that is run", crd.GetName())
 		}
 	}
 }
@@ -93,4 +95,42 @@ func (p *Pod) findWebhooks(spec scenario.Spec, deployments []*Deployment) {
 			}
 		}
 	}
+}
+
+// ServesWebhooks reports whether the API server calls the controller under test, and not only further ones.
+func ServesWebhooks(spec scenario.Spec) bool {
+	pods, _ := podsOf(spec) // The install has been checked.
+	return slices.ContainsFunc(slices.Concat(spec.Webhooks, spec.CRDs), func(obj scenario.Object) bool {
+		return slices.ContainsFunc(webhook.Hooks(obj.Unstructured), func(hook map[string]any) bool { return serverOf(hook, pods) == 0 })
+	})
+}
+
+func webhookServices(pods []*Pod) (services []object.Key) {
+	for _, pod := range pods {
+		services = append(services, pod.WebhookServices...)
+	}
+	return services
+}
+
+// HasWebhooks reports whether the API server is to call any program of an install as it is written.
+func HasWebhooks(objects scenario.Objects) bool {
+	return slices.ContainsFunc(objects, func(obj scenario.Object) bool { return webhook.Calls(obj.Unstructured) })
+}
+
+// WebhookNames returns those that lead to a Pod. The controller under test has all that lead to no other.
+func WebhookNames(spec scenario.Spec, pod *Pod) (names []string) {
+	pods, _ := podsOf(spec) // The install has been checked.
+	for _, obj := range slices.Concat(spec.Webhooks, spec.CRDs) {
+		for _, hook := range webhook.Hooks(obj.Unstructured) {
+			if pods[serverOf(hook, pods)].String() == pod.String() {
+				names = append(names, cmp.Or(object.Field[string](hook, "name"), "the conversion of "+obj.GetName()))
+			}
+		}
+	}
+	return names
+}
+
+func serverOf(hook map[string]any, pods []*Pod) int {
+	service, _ := webhook.ServiceOf(hook)
+	return max(0, slices.IndexFunc(pods, func(pod *Pod) bool { return slices.Contains(pod.WebhookServices, service) }))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
@@ -21,6 +22,8 @@ type Subject struct {
 	Quiet metav1.Duration `json:"quiet,omitzero"`
 	// Container is the controller's in the install: its name, its Deployment's, or DEPLOYMENT/CONTAINER. Default: the only one.
 	Container string `json:"container,omitempty"`
+	// Args, even if empty, take the place of the container's.
+	Args *[]string `json:"args,omitempty"`
 	// Sandbox says whether programs get a Pod's view of files and network. Default: closed with an install, and otherwise off.
 	Sandbox Sandbox `json:"sandbox,omitempty"`
 }
@@ -88,7 +91,11 @@ var (
 	hostPattern    = regexp.MustCompile(`^[A-Za-z0-9*._-]+(:[0-9]{1,5})?$`)
 )
 
+// IsNamespace reports whether a namespace can have a name.
+func IsNamespace(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
+
 func (v *validator) programs(spec *Spec) {
+	v.require(spec.Namespace == "" || IsNamespace(spec.Namespace), &spec.Namespace, "namespace must be a name of lower-case letters, digits and -, not %q", spec.Namespace)
 	subject := &spec.Subject
 	v.require(subject.Replicas >= 0 && subject.Replicas <= maxReplicas, &subject.Replicas, "replicas must be from 1 to %d", maxReplicas)
 	v.account(&subject.ServiceAccount)

@@ -45,6 +45,8 @@ type Spec struct {
 	Webhooks Objects `json:"webhooks,omitempty"`
 	// Install is what the project installs in a cluster. The controller gets its arguments, environment, volumes and role from it.
 	Install Objects `json:"install,omitempty"`
+	// Namespace is where the install goes, as for kubectl apply -n and helm install -n. Default: the one that its bindings name, or else default.
+	Namespace string `json:"namespace,omitempty"`
 	// Externals are helper processes that outlive the controller's restarts.
 	Externals []External `json:"externals,omitempty"`
 	// Controllers are further programs that work on the cluster beside the one under test.

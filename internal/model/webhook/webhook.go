@@ -6,7 +6,6 @@ import (
 	"encoding/pem"
 	"net"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -48,15 +47,15 @@ func Serving(hosts ...string) (KeyPair, error) {
 func Calls(obj *unstructured.Unstructured) bool { return len(Hooks(obj)) > 0 }
 
 // Redirect returns a webhook configuration or a CRD whose webhooks go to address, which is on loopback. It changes only a copy.
-// Those that name one of the services keep it: see [LeadToLoopback].
-func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair, services ...object.Key) *unstructured.Unstructured {
+// Those that name one of the services keep it, and go to its own address: see [LeadToLoopback].
+func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair, services map[object.Key]string) *unstructured.Unstructured {
 	if !Calls(obj) {
 		return obj
 	}
 	obj = obj.DeepCopy()
 	for _, hook := range Hooks(obj) {
-		if service, _ := ServiceOf(hook); slices.Contains(services, service) {
-			keepService(hook, address, pair)
+		if service, _ := ServiceOf(hook); services[service] != "" {
+			keepService(hook, services[service], pair)
 			continue
 		}
 		hook["clientConfig"] = map[string]any{

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/subject/sandbox"
+)
+
+var _ = Describe("In a project's folder", func() {
+	BeforeEach(func() {
+		if err := sandbox.Check(); err != nil {
+			Skip("no sandbox here: " + err.Error())
+		}
+		Expect(os.CopyFS(work, os.DirFS("testdata/shop"))).To(Succeed())
+	})
+
+	It("a bare explore finds the chart and both programs, chooses a sample, and writes a replay that builds again", func() {
+		source := filepath.Join(work, "cmd/operator/main.go")
+		fixed := written("cmd/operator/main.go")
+		faulty := strings.Replace(fixed, "t.Status.Conditions[0].Status != ready", "false", 1)
+		Expect(os.WriteFile(source, []byte(faulty), 0o600)).To(Succeed())
+		output := reconverge(result.ExitFindings, "explore", "--only=orders")
+		for _, line := range []string{
+			`install: +packaging/shop --set crds.enabled=true`, `controller: +operator/main`, `program: +\./cmd/operator`, `beside it: +admission/main, as \./cmd/admission`,
+			`left out: docs/examples/a-stale.yaml:1: .*unknown field`, `left out: docs/examples/b-large.yaml:1: .*too many drawers`,
+			`left out: docs/examples/e-unnamed.yaml:1: .*generateName`, `left out: docs/examples/dashboard.json: it is no manifest`,
+			`samples: +docs/examples/c-good.yaml  \(--manifests\)`, `made: +Secret front-key`,
+		} {
+			Expect(output).To(MatchRegexp(line))
+		}
+		replays, _ := filepath.Glob(filepath.Join(work, "reconverge-out/replays/*.yaml"))
+		Expect(replays).To(HaveLen(1))
+		reconverge(result.ExitFindings, "run", replays[0], "--", "./cmd/operator")
+		Expect(os.WriteFile(source, []byte(fixed), 0o600)).To(Succeed())
+		reconverge(result.ExitPassed, "run", replays[0], "--", "./cmd/operator")
+	})
+
+	It("init saves that choice, with the least sample if there is none, and doctor accepts it", func() {
+		Expect(os.RemoveAll(filepath.Join(work, "docs"))).To(Succeed())
+		reconverge(result.ExitPassed, "init")
+		Expect(written("reconverge.yaml")).To(And(
+			ContainSubstring("install: [packaging/shop]\nset: [crds.enabled=true]\nmanifests: [reconverge-samples.yaml]"),
+			ContainSubstring("command: [./cmd/operator]"), ContainSubstring("command: [./cmd/admission]")))
+		Expect(written("reconverge-samples.yaml")).To(And(ContainSubstring("kind: Till"), ContainSubstring("kind: Secret"), Not(ContainSubstring("drawers"))))
+		Expect(reconverge(result.ExitPassed, "doctor")).To(And(
+			ContainSubstring("operator/main in shop-system"), MatchRegexp(`for admission, (.*\n)+ *webhooks on port 9443: tills.shop.test`), ContainSubstring("ok   cluster")))
+	})
+
+	It("a program that does not build is told before anything starts", func() {
+		Expect(os.WriteFile(filepath.Join(work, "cmd/operator/broken.go"), []byte("package main\nvar x int = nil\n"), 0o600)).To(Succeed())
+		Expect(reconverge(result.ExitBadInput, "explore")).To(MatchRegexp(`go build fails in \./cmd/operator(.*\n)+.*broken.go:2`))
+		Expect(filepath.Join(work, "reconverge-out")).NotTo(BeADirectory())
+	})
+
+	It("doctor names every sample of the user's that the server refuses, and one that a webhook would not see", func() {
+		settings := "{apiVersion: reconverge.dev/v1alpha1, kind: Config, install: packaging/shop, set: crds.enabled=true, namespace: default, command: [./cmd/operator], " +
+			"controllers: [{name: admission, container: admission, command: [./cmd/admission]}], " +
+			"manifests: [docs/examples/a-stale.yaml, docs/examples/c-good.yaml, docs/examples/d-same.yaml, other.yaml]}"
+		Expect(os.WriteFile(filepath.Join(work, "reconverge.yaml"), []byte(settings), 0o600)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(work, "other.yaml"), []byte("{apiVersion: other.test/v1, kind: Source, metadata: {name: s}}"), 0o600)).To(Succeed())
+		Expect(reconverge(result.ExitBadInput, "doctor")).To(And(
+			MatchRegexp(`a-stale.yaml:1: the server refuses Till a`), MatchRegexp(`other.yaml:1: .*unknown kind "Source.other.test"`),
+			MatchRegexp(`d-same.yaml:1 has the name of .*c-good.yaml:1`), ContainSubstring("its namespaceSelector excludes")))
+	})
+})
