@@ -13,6 +13,7 @@ import (
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/plan/edits"
 	"github.com/reconverge/reconverge/internal/run"
@@ -156,6 +157,32 @@ func (t *trials) Create(v edits.Version) (created edits.Creation) {
 		created.Fitness, created.Texts = edits.Fit, func() []string { return judge.Effects(t.usual, seen, t.key(), t.knownNoise()) }
 	}
 	return created
+}
+
+// Walk is left out on a cluster with nodes, where each step may be a rollout.
+func (t *trials) Walk(versions []edits.Version) (children [][]string) {
+	if len(versions) < 2 || t.c.Executor.Site().Full {
+		return nil
+	}
+	seen, err := t.make(t.editor.Walk(versions), request{})
+	if err != nil || !seen.Completed() {
+		return nil
+	}
+	children = make([][]string, len(versions))
+	for _, e := range seen.Events {
+		if e.Type == trace.Change && e.Actor == trace.ByController && e.Object != t.key() && e.Step >= 1 && e.Step <= len(versions) {
+			child := e.Object
+			if t.usual.Truth().Objects[child] == nil {
+				child.Name = "" // It may have another in each step.
+			}
+			children[e.Step-1] = append(children[e.Step-1], child.Path())
+		}
+	}
+	for i := range children {
+		slices.Sort(children[i])
+		children[i] = slices.Compact(children[i])
+	}
+	return children
 }
 
 func (t *trials) knownNoise() state.Noise {

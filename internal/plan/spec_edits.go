@@ -211,6 +211,15 @@ func (d *Editor) Run(c edits.Change) Run {
 	return run
 }
 
+// Walk returns the spec that applies one version after the other.
+func (d *Editor) Walk(versions []edits.Version) scenario.Spec {
+	var steps []scenario.Step
+	for _, v := range versions {
+		steps = append(steps, apply(d.version(v)))
+	}
+	return Plain(d.run("", d.given, steps...).Spec)
+}
+
 // Updates returns the runs of the user's own updates of the sample.
 func (d *Editor) Updates() (runs []Run) {
 	for _, run := range d.exploration.Changes(&trace.Recording{}) {

@@ -67,6 +67,11 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
 	})
 
+	itAhead("a field that others carry along is found with no other bug to split them", func(t *trial) {
+		defect := operator.DayTwoDefects[slices.IndexFunc(operator.DayTwoDefects, func(d operator.Defect) bool { return d.Name == "memory-not-compared" })]
+		t.Expect(t.explore(t.dayTwo(defect)).Findings).To(ConsistOf(findingFor(defect)))
+	})
+
 	for _, defect := range slices.DeleteFunc(slices.Clone(operator.DayTwoDefects), isEdit) {
 		itAhead("an exploration finds "+defect.Name, func(t *trial) {
 			t.Expect(t.explore(t.dayTwo(defect)).Findings).To(ConsistOf(findingFor(defect)))
@@ -80,7 +85,7 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 			i.runs = append(i.runs, defect.Run)
 		}
 		report := t.expectPass(i)
-		t.Expect(report.Edits).To(ConsistOf(result.Edited{Object: "Widget/default/demo", Fields: 19, Edited: 19}))
+		t.Expect(report.Edits).To(ConsistOf(And(HaveField("Object", "Widget/default/demo"), HaveField("Fields", 19), HaveField("Edited", 19))))
 		t.Expect(report.Notes).To(ConsistOf(
 			And(HaveField("Rule", "openly-refused"), saying("spec.tier changed")),
 			And(HaveField("Rule", "exact-labels"), saying("label to Service")),

@@ -10,6 +10,8 @@ type Lab interface {
 	Create(Version) Creation
 	// Try makes a change in a hurry, and compares the end with a fresh create.
 	Try(Change) Trial
+	// Walk takes the sample through versions in one run. For each that it reaches, it returns the children that the controller changed, in order.
+	Walk([]Version) [][]string
 	// Plan has a change made in earnest.
 	Plan(Change)
 	// Alike reports whether the fresh creates of two versions lead to the same state, the sample aside.

@@ -70,8 +70,12 @@ func Search(sample *Sample, lab Lab, known []*Field) (outcome Outcome) {
 	for i, set := range fit {
 		s.editAround(set, i == 0)
 	}
-	for _, set := range s.fitting(far) {
+	further := s.fitting(far)
+	for _, set := range further {
 		s.editAround(set, false)
+	}
+	for _, set := range slices.Concat(fit, further) {
+		s.editApart(set)
 	}
 	s.editBlocks()
 	s.recover()

@@ -19,7 +19,9 @@ import (
 
 // model stands for a controller that never removes its stale fields, and fails on any value of its bad ones.
 type model struct {
-	stale, bad, invalid     []*edits.Field
+	stale, bad, invalid []*edits.Field
+	// unhashed reach the child only when another field changes with them, and idle never do.
+	unhashed, idle          []*edits.Field
 	sample                  *edits.Sample
 	givesClues, alwaysFails bool
 	runs                    atomic.Int64
@@ -45,6 +47,9 @@ func (m *model) Try(c edits.Change) (trial edits.Trial) {
 		return edits.Trial{Failed: true, Clues: []string{"data.stamp"}}
 	}
 	before, after := c.Before(), c.After()
+	if !slices.ContainsFunc(c.Fields, m.isHashed) {
+		trial.Failed = slices.ContainsFunc(c.Fields, func(f *edits.Field) bool { return slices.Contains(m.unhashed, f) })
+	}
 	for _, f := range m.stale {
 		if before[f] != nil && after[f] == nil {
 			if trial.Failed = true; m.givesClues {
@@ -53,6 +58,23 @@ func (m *model) Try(c edits.Change) (trial edits.Trial) {
 		}
 	}
 	return trial
+}
+
+func (m *model) isHashed(f *edits.Field) bool {
+	return !slices.Contains(m.unhashed, f) && !slices.Contains(m.idle, f)
+}
+
+func (m *model) Walk(versions []edits.Version) (children [][]string) {
+	m.runs.Add(1)
+	before := edits.Version{}
+	for _, v := range versions {
+		changed := []string{"the child that has the generation"}
+		if slices.ContainsFunc(m.sample.Fields, func(f *edits.Field) bool { return v[f] != nil && before[f] == nil && m.isHashed(f) }) {
+			changed = append(changed, "the hashed child")
+		}
+		children, before = append(children, changed), v
+	}
+	return children
 }
 
 func (m *model) Plan(c edits.Change)         { m.planned = append(m.planned, c) }
@@ -129,6 +151,14 @@ var _ = Describe("The search", func() {
 		Expect(outcome.Unfit).To(ConsistOf(m.bad))
 		Expect(edits.Names(outcome.Edited)).To(ContainElements("spec.extra.a", "spec.extra.c", "spec.local.b"))
 		Expect(m.planned).NotTo(ContainElement(HaveField("Fields", ContainElement(BeElementOf(m.bad)))))
+	})
+
+	It("finds the fields that only another carries to a child, and gives them one run", func() {
+		m := newModel(60, 0)
+		m.stale, m.bad, m.invalid, m.unhashed, m.idle = nil, nil, nil, []*edits.Field{m.sample.Fields[7], m.sample.Fields[40]}, m.sample.Fields[20:30]
+		edits.Search(m.sample, m, nil)
+		failing := slices.DeleteFunc(m.planned, func(c edits.Change) bool { return !m.Try(c).Failed })
+		Expect(failing).To(ConsistOf(HaveField("Fields", ConsistOf(m.unhashed))))
 	})
 
 	It("blames no field for what any edit leads to", func() {
