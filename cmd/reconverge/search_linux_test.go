@@ -41,6 +41,23 @@ var _ = Describe("In a project's folder", func() {
 		reconverge(result.ExitPassed, "run", replays[0], "--", "./cmd/operator")
 	})
 
+	It("a bare explore learns the CRD and the webhook that a controller creates, and starts from each sample of one name", func() {
+		Expect(os.RemoveAll(work)).To(Succeed())
+		Expect(os.CopyFS(work, os.DirFS("testdata/kiosk"))).To(Succeed())
+		output := reconverge(result.ExitFindings, "explore", "--only=orders")
+		for _, line := range []string{
+			`it creates: CustomResourceDefinition stalls.kiosk.test, ValidatingWebhookConfiguration kiosk`, `left out: examples/a-wide.yaml:1: .*too wide`,
+			`samples: +examples/b-good.yaml`, `also from: +examples/c-none.yaml`, `FINDING crash (.*\n)+.*divide by zero`, `FAIL 1 finding`,
+		} {
+			Expect(output).To(MatchRegexp(line))
+		}
+		replays, _ := filepath.Glob(filepath.Join(work, "reconverge-out/replays/*.yaml"))
+		reconverge(result.ExitFindings, "run", replays[0], "--", "./")
+		reconverge(result.ExitPassed, "init")
+		Expect(written("reconverge.yaml")).To(ContainSubstring("manifests: [examples/b-good.yaml]\nalternatives: [examples/c-none.yaml]"))
+		Expect(reconverge(result.ExitPassed, "doctor")).To(ContainSubstring("no CRD defines Stall.kiosk.test, unless the controller creates it"))
+	})
+
 	It("init saves that choice, with the least sample if there is none, and doctor accepts it", func() {
 		Expect(os.RemoveAll(filepath.Join(work, "docs"))).To(Succeed())
 		reconverge(result.ExitPassed, "init")

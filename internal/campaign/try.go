@@ -8,14 +8,14 @@ import (
 	"github.com/reconverge/reconverge/internal/plan"
 )
 
-// Try makes the reference run of an exploration once, and judges nothing. It masks nothing but the error.
-func Try(ctx context.Context, exploration *plan.Exploration, options Options) (seen *judge.Observation, err error) {
+// Try makes one run with no fault, and judges nothing. It masks nothing but the error.
+func Try(ctx context.Context, spec scenario.Spec, options Options) (seen *judge.Observation, err error) {
 	options.Progress, options.Follow, options.Keep, options.Hold, options.Manual, options.Budget = nil, nil, nil, nil, nil, 0
 	_, failure := carryOut(ctx, plan.ExploreName, options, func(ctx context.Context, c *campaign) {
-		if workloads := exploration.Reference().Spec.Workloads; workloads == "" || workloads == scenario.WorkloadsReal {
-			exploration = exploration.With(c.realOrReady(ctx))
+		if spec.Workloads == "" || spec.Workloads == scenario.WorkloadsReal {
+			spec.Workloads = c.realOrReady(ctx)
 		}
-		seen, err = c.execute(ctx, plan.ExploreName, plan.Plain(exploration.Reference().Spec), request{})
+		seen, err = c.execute(ctx, plan.ExploreName, plan.Plain(spec), request{})
 		err = c.secrets.Error(err)
 	})
 	if failure != nil {

@@ -113,8 +113,14 @@ func (e examination) vet(ctx context.Context, spec scenario.Spec, objects scenar
 		return err
 	}
 	var refusals []error
+	mayDefine := install.MayRegister(spec.Install)
 	for _, obj := range slices.DeleteFunc(objects, scenario.Object.IsCRD) {
-		refusals = append(refusals, refusal(obj))
+		err := refusal(obj)
+		if kind := obj.Key().GroupKind(); err != nil && mayDefine && !obj.Key().IsBuiltIn() && spec.CRDs.Definition(kind) == nil {
+			fmt.Fprintf(e.out, "note cluster: %s\n", reports.Printable(fmt.Sprintf("%s: no CRD defines %s, unless the controller creates it", obj.Source, kind)))
+		} else {
+			refusals = append(refusals, err)
+		}
 	}
 	return errors.Join(refusals...)
 }

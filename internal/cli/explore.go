@@ -94,7 +94,7 @@ func newExplore(parts Parts) *cobra.Command {
 	return cmd
 }
 
-// exploration searches for what is not given. Samples are chosen later, since that needs a server.
+// exploration searches for what is not given. What needs a server, and the controller, is left for later.
 func (c *completer) exploration(cmd *cobra.Command) (inv invocation, err error) {
 	var exploration *plan.Exploration
 	load := func() (err error) {
@@ -104,32 +104,47 @@ func (c *completer) exploration(cmd *cobra.Command) (inv invocation, err error) 
 	inv = invocation{completer: c, carry: func(ctx context.Context, options campaign.Options) (*result.Report, error) {
 		return campaign.Explore(ctx, exploration, options)
 	}}
-	if !c.lacksSomething() {
-		return inv, load()
+	say := func(line string) { cmd.PrintErrln(line) }
+	hasManifests := len(c.config.Manifests) > 0
+	var s *search
+	if c.lacksSomething() {
+		switch s, err = c.find(cmd.Context(), say); {
+		case isNothing(err) && hasManifests:
+		case isNothing(err):
+			return inv, fmt.Errorf("explore needs --manifests, or the folder of an operator: %w", err)
+		case err != nil || s.noProgram != nil:
+			return inv, cmp.Or(err, s.noProgram)
+		}
 	}
-	s, err := c.find(cmd.Context(), func(line string) { cmd.PrintErrln(line) })
-	switch hasManifests := len(c.config.Manifests) > 0; {
-	case isNothing(err) && hasManifests:
-		return inv, load()
-	case isNothing(err):
-		return inv, fmt.Errorf("explore needs --manifests, or the folder of an operator: %w", err)
-	case err != nil || s.noProgram != nil:
-		return inv, cmp.Or(err, s.noProgram)
-	case hasManifests:
-		return inv, load()
+	var sampler *sampler
+	if hasManifests || s == nil {
+		if err := load(); err != nil || !c.mayRegister() {
+			return inv, err
+		}
+	} else if sampler, err = s.findSamples(); err != nil && (!errors.Is(err, errNoKinds) || !c.mayRegister()) {
+		return inv, err
 	}
-	sampler, err := s.findSamples()
-	inv.finish = func(ctx context.Context, options campaign.Options) error {
-		if err := sampler.choose(ctx, options); err != nil {
+	inv.finish = func(ctx context.Context, options campaign.Options) (err error) {
+		c.learnRegistered(ctx, options, say)
+		if !hasManifests && (sampler == nil || len(c.registered.CRDs)+len(c.registered.Webhooks) > 0) {
+			sampler, err = s.findSamples()
+		}
+		if sampler != nil {
+			err = sampler.choose(ctx, options)
+		}
+		if err != nil {
 			return err
 		}
 		return load()
 	}
-	return inv, err
+	return inv, nil
 }
 
 // override puts what the command line gives in place of what the file does.
 func override(config *project.Config, flags project.Config) {
+	if len(flags.Manifests) > 0 {
+		config.Alternatives = nil
+	}
 	for paths, given := range map[*[]string][]string{
 		&config.CRDs: flags.CRDs, &config.Manifests: flags.Manifests, &config.Updates: flags.Updates,
 		&config.Given: flags.Given, &config.Webhooks: flags.Webhooks, &config.UpgradeFromInstall: flags.UpgradeFromInstall,
@@ -163,9 +178,25 @@ func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) 
 		exploration, err = exploration.WithEdits(c.config.Edits)
 	}
 	if err == nil {
+		exploration, err = c.withAlternatives(exploration, spec)
+	}
+	if err == nil {
 		exploration, err = c.withUpgrade(exploration, spec)
 	}
 	return exploration, spec, err
+}
+
+func (c *completer) withAlternatives(exploration *plan.Exploration, spec scenario.Spec) (*plan.Exploration, error) {
+	for _, path := range c.config.Alternatives {
+		objects, err := c.library().LoadObjects(path)
+		if err == nil {
+			exploration, err = exploration.WithAlternative(path, install.InNamespace(objects, spec.CRDs, c.sampleNamespace))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return exploration, nil
 }
 
 // withUpgrade renders a previous chart with today's values, as helm upgrade would have been given them.
@@ -194,6 +225,7 @@ func (c *completer) loadSetup(paths []string) (spec scenario.Spec, manifests sce
 			return spec, nil, err
 		}
 	}
+	spec.CRDs, spec.Webhooks = slices.Concat(spec.CRDs, c.registered.CRDs), slices.Concat(spec.Webhooks, c.registered.Webhooks)
 	if c.chosen != nil {
 		manifests = c.chosen // The library has read their files all the same, so that replay files can refer to the secrets in them.
 	}

@@ -101,15 +101,22 @@ func draft(ctx context.Context, parts Parts, c *completer, say func(string)) (_ 
 
 // chooseForInit does without the controller, or the server, if that cannot be had yet.
 func (s *search) chooseForInit(ctx context.Context, parts Parts, advice *[]string) error {
-	sampler, err := s.findSamples()
-	if err != nil {
+	choose := func(options campaign.Options) error {
+		s.learnRegistered(ctx, options, s.say)
+		sampler, err := s.findSamples()
+		if err != nil {
+			return err
+		}
+		return sampler.choose(ctx, options)
+	}
+	if _, err := s.findSamples(); err != nil && !s.mayRegister() {
 		return err
 	}
 	notice := func(text string) { s.say(reports.Printable(text)) }
 	servers, options := envtest.Options{Version: s.config.KubernetesVersion, Etcd: parts.Etcd, Log: notice}, campaign.Options{Jobs: 1, Secrets: s.secrets}
 	if _, err := servers.Assets(ctx); err != nil {
 		*advice = append(*advice, "The samples were not checked, since there is no API server: "+err.Error())
-		return sampler.choose(ctx, options)
+		return choose(options)
 	}
 	provider := envtest.New(servers)
 	defer provider.Close()
@@ -126,10 +133,10 @@ func (s *search) chooseForInit(ctx context.Context, parts Parts, advice *[]strin
 			*advice = append(*advice, "The samples were not tried on the controller: "+err.Error())
 		}
 	}
-	if err := sampler.choose(ctx, options); err != nil {
+	if err := choose(options); err != nil {
 		return err
 	}
-	_, _, err = s.loadExploration()
+	_, _, err := s.loadExploration()
 	return err
 }
 

@@ -120,6 +120,8 @@ type completer struct {
 	sampleNamespace string
 	// chosen are the samples of a search, in place of the settings' manifests. made are those of them that are in no file.
 	chosen, made scenario.Objects
+	// registered has the CRDs and webhook configurations that the controller creates itself.
+	registered install.Parts
 	// others are the first words of the further controllers' commands.
 	others []string
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconverge/reconverge/internal/campaign"
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -94,6 +95,9 @@ func (p *sampler) choose(ctx context.Context, options campaign.Options) error {
 	if len(made) > 0 {
 		p.tell("made", strings.Join(made, ", "), "--manifests")
 	}
+	if p.config.Alternatives = choice.Alternatives; len(choice.Alternatives) > 0 {
+		p.tell("also from", strings.Join(choice.Alternatives, ", "), "alternatives in "+project.FileName)
+	}
 	if len(choice.Uncovered) > 0 {
 		p.note(true, "no sample of "+strings.Join(choice.Uncovered, ", ")+" works here, so what the controller does with those is not explored; give --manifests")
 	}
@@ -169,7 +173,7 @@ func (p *sampler) try(objects scenario.Objects) (*judge.Observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return campaign.Try(p.ctx, exploration, p.options)
+	return campaign.Try(p.ctx, exploration.Reference().Spec, p.options)
 }
 
 // sameNames warns of the manifests that are taken for updates. Many projects keep alternatives under one name.
@@ -181,7 +185,7 @@ func sameNames(manifests scenario.Objects) (warnings []string) {
 		if source, known := first[key]; !known {
 			first[key] = obj.Source
 		} else if source.File != obj.Source.File && !key.IsBuiltIn() {
-			warnings = append(warnings, fmt.Sprintf("%s has the name of %s, and is applied as an update of it; if it is an alternative, give --manifests one of them, or else give it as --updates",
+			warnings = append(warnings, fmt.Sprintf("%s has the name of %s, and is applied as an update of it; give it as --updates if it is one, or else as one of the alternatives in "+project.FileName,
 				obj.Source, source))
 		}
 	}

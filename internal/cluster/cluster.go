@@ -65,6 +65,15 @@ func (c *Cluster) Follow(virtual clock.Clock) (stop func()) {
 	return func() { c.client.Clock.Store(nil) }
 }
 
+// Route leads the server's calls to some hosts to addresses on this machine until stop, if the site has a Router.
+func (c *Cluster) Route(hosts map[string]string) (stop func()) {
+	if c.site.Router == nil {
+		return func() {}
+	}
+	c.site.Router.Route(c.config, hosts)
+	return func() { c.site.Router.Route(c.config, nil) }
+}
+
 // Now reads the server's clock.
 func (c *Cluster) Now() time.Time { return c.client.Now() }
 

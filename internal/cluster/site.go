@@ -22,6 +22,13 @@ type Site struct {
 	Manager ManagerProvider
 	// Dials is nil unless the servers' timestamps can follow a virtual clock.
 	Dials DialProvider
+	// Router is nil unless the servers' calls to Services can be led to this machine.
+	Router Router
+}
+
+// Router is a [Provider] whose servers call the hosts that it is told of, and no others.
+type Router interface {
+	Route(server *rest.Config, hosts map[string]string)
 }
 
 // DialProvider is a [Provider] whose servers' time of day can be set.
@@ -57,7 +64,8 @@ func SiteOf(provider Provider) Site {
 	}
 	manager, _ := provider.(ManagerProvider)
 	dials, _ := provider.(DialProvider)
-	return Site{Manager: manager, Dials: dials}
+	router, _ := provider.(Router)
+	return Site{Manager: manager, Dials: dials, Router: router}
 }
 
 func (s Site) tenancy() mirror.Tenancy { return mirror.Tenancy{Full: s.Full, Borrowed: s.Borrowed} }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // byCause makes a failure of each set of gaps that have one cause, as far as one run can tell.
@@ -14,12 +15,20 @@ func (t *judged) byCause(gaps []gap, tell func([]gap) *Failure) []*Failure {
 		// All else may follow from it, the notes too.
 		return apart(findings, asOne, tell)
 	}
-	inputs := t.stepInputs()
-	ignoredInput := len(inputs) > 0 && !t.wroteSince(inputs[len(inputs)-1].At)
-	if t.isDisturbed() || ignoredInput || t.Passage != nil {
+	if t.isDisturbed() || t.ignoredLastInput() || t.Passage != nil {
 		return apart(gaps, asOne, tell)
 	}
 	return apart(gaps, t.byWrite, tell)
+}
+
+// ignoredLastInput reports whether no write has followed it or, if it is an edit of one field, none to another object.
+func (t *judged) ignoredLastInput() bool {
+	inputs := t.stepInputs()
+	if len(inputs) == 0 {
+		return false
+	}
+	last := inputs[len(inputs)-1]
+	return !t.wrote(func(e trace.Event) bool { return e.At >= last.At && (last.SoleEdit == "" || e.Object != last.Object) })
 }
 
 // wasStuck parts what was stuck before the first step from what a step left stuck.

@@ -3,6 +3,7 @@ package judge
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -71,6 +72,11 @@ func (c comparison) followsEdit(state.Difference) bool {
 }
 
 func (c comparison) followsOneShot(d state.Difference) bool {
+	// A request that has been served keeps the labels and annotations that it was made with.
+	if (strings.HasPrefix(d.Field, "metadata.labels") || strings.HasPrefix(d.Field, "metadata.annotations")) &&
+		!c.isInput(d.Object) && hasFinished(c.got.Objects[d.Object]) && !c.isWorse() && c.changedAnInput() {
+		return true
+	}
 	if d.Missing() && c.foundItsData() {
 		if d.Field == "" && (d.Object.IsKind("Job.batch") || hasFinished(c.want.Objects[d.Object])) || d.InStatus() && isNumber(d.Want) && c.isInput(d.Object) {
 			return true

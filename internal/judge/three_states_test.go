@@ -32,6 +32,10 @@ func named(name, data string) string {
 	return `{kind: ConfigMap, metadata: {name: ` + name + `}, data: {` + data + `}}`
 }
 
+func request(phase, team string) string {
+	return `{apiVersion: example.com/v1, kind: Request, metadata: {name: r, labels: {team: ` + team + `}}, status: {phase: ` + phase + `}}`
+}
+
 func annotated(value string) string {
 	return `{kind: ConfigMap, metadata: {name: child, annotations: {hash: "` + value + `"}}}`
 }
@@ -76,12 +80,24 @@ var _ = Describe("With the states before a change, after it and of a fresh creat
 		Entry("one whose predecessor is kept", named("req-1", "k: old"), named("req-1", "k: old")+"---"+named("req-2", "k: new"),
 			named("req-1", "k: new"), beANote("kept-data")),
 		Entry("a request that has finished, and is kept", "", `{apiVersion: example.com/v1, kind: Request, metadata: {name: r}, status: {phase: Completed}}`, "", beANote("kept-data")),
+		Entry("one that has finished, and keeps an old label", request("Completed", "old"), request("Completed", "old"), request("Completed", "new"), beANote("one-shot")),
+		Entry("one that runs, and keeps an old label", request("Running", "old"), request("Running", "old"), request("Running", "new"), beAFinding()),
 		Entry("one that is still in service", "", `{apiVersion: example.com/v1, kind: Request, metadata: {name: r}, status: {phase: Running}}`, "", beAFinding()),
 		Entry("a revision that never comes", named("req-1", "k: old"), named("req-1", "k: old"), named("req-1", "k: new"), beAFinding()),
 		Entry("a child that is named by a wrong value", named("size-2", "k: v"), named("size-3", "k: v"), named("size-1", "k: v"), beAFinding()),
 		Entry("one child too many of a numbered set", named("copy-1", "k: v"), named("copy-1", "k: v")+"---"+named("copy-2", "k: v"),
 			named("copy-1", "k: v"), beAFinding()),
 	)
+
+	It("takes an edit of one field that reaches no child for one bug, in however many kinds it is missed", func() {
+		children := func(value string) string {
+			return named("child", "k: "+value) + `---{apiVersion: v1, kind: Service, metadata: {name: child}, spec: {externalName: ` + value + `.test}}`
+		}
+		h := threeStates(children("old"), children("old"), children("new"))
+		Expect(h.under("", "").Failures).To(HaveLen(2))
+		h.seen.Inputs[2].SoleEdit = "spec.size changed"
+		Expect(h.under("", "").Failures).To(HaveLen(1))
+	})
 
 	It("takes what each change renews, and a fresh create lacks, for a record", func() {
 		h := threeStates(config("reloaded: first"), config("reloaded: second"), config(""))

@@ -82,13 +82,18 @@ func (e *Exploration) Changes(reference *trace.Recording) []Run {
 	return c.runs
 }
 
+// isFoundation reports whether a child is one that controllers set up once, and that nobody expects them to keep.
+func isFoundation(child object.Key) bool {
+	return child.IsCore("Namespace") || child.IsCRD() || child.Group == "admissionregistration.k8s.io"
+}
+
 // tamper deletes and edits what the controller created.
 func (c *changes) tamper(reference *trace.Recording) {
 	taken, perKind := map[object.Key]bool{}, map[string]int{}
 	for _, child := range reference.Children {
 		key := object.KeyOf(child)
 		alias := reference.Alias(key)
-		if key.IsCore("Namespace") || taken[alias] || perKind[key.Kind] == childrenPerKind {
+		if isFoundation(key) || taken[alias] || perKind[key.Kind] == childrenPerKind {
 			continue
 		}
 		taken[alias] = true

@@ -21,6 +21,8 @@ type Exploration struct {
 	inputs scenario.Objects
 	// updates are second versions of inputs.
 	updates scenario.Objects
+	// alternatives are further starts.
+	alternatives []alternative
 	// sampled has the inputs that get runs of their own, with true, and the others, with false.
 	sampled map[object.Key]bool
 	seed    int64

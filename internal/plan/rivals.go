@@ -84,7 +84,7 @@ func renamed(obj scenario.Object, name, namespace string) scenario.Object {
 }
 
 func firstOfEachKind(reference *trace.Recording) []*unstructured.Unstructured {
-	children := slices.DeleteFunc(slices.Clone(reference.Children), func(child *unstructured.Unstructured) bool { return object.KeyOf(child).IsCore("Namespace") })
+	children := slices.DeleteFunc(slices.Clone(reference.Children), func(child *unstructured.Unstructured) bool { return isFoundation(object.KeyOf(child)) })
 	return slices.CompactFunc(children, func(a, b *unstructured.Unstructured) bool { return a.GroupVersionKind() == b.GroupVersionKind() })
 }
 

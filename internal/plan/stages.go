@@ -16,7 +16,7 @@ type Stage struct {
 
 // Arrivals returns the runs that vary how the objects arrive, given a recording of the reference run.
 func (e *Exploration) Arrivals(reference *trace.Recording, schedules int) Stage {
-	return Stage{e.Late(reference), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules), e.OtherControllers(), e.Upgrades())}
+	return Stage{slices.Concat(e.Late(reference), e.Alternatives()), slices.Concat(e.Preexisting(), e.Orders(), e.Schedules(schedules), e.OtherControllers(), e.Upgrades())}
 }
 
 // Later returns the runs that need a recording of all that the controller does, however late.
@@ -26,7 +26,7 @@ func (e *Exploration) Later(reference *trace.Recording, within time.Duration) St
 
 // Bases returns the bases that can be planned with no recording, to count what an exploration that stopped has left out.
 func (e *Exploration) Bases() []Run {
-	return slices.Concat(e.Late(&trace.Recording{}), e.Changes(&trace.Recording{}))
+	return slices.Concat(e.Late(&trace.Recording{}), e.Alternatives(), e.Changes(&trace.Recording{}))
 }
 
 var (

@@ -120,6 +120,9 @@ func (i *installer) placeGiven(ctx context.Context) error {
 
 // placeWebhooks makes an install's an input. Otherwise a controller that patches it would seem to have made it, and explore would delete it.
 func (i *installer) placeWebhooks(ctx context.Context, configuration scenario.Object) error {
+	if install.IsRegistered(configuration) {
+		return nil
+	}
 	if len(i.spec.Install) > 0 {
 		return i.writer.Apply(ctx, configuration)
 	}

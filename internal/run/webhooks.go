@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/model/install"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
@@ -20,7 +19,7 @@ func (i *installer) openWebhookGates(context.Context) (err error) {
 	if !i.spec.HasWebhooks() {
 		return nil
 	}
-	services, own := map[object.Key]string{}, ""
+	routes, own := map[string]string{}, ""
 	open := func(launcher subject.Launcher, pod *install.Pod) (port int, gate string, err error) {
 		if port, err = proc.FreePort(); err != nil {
 			return 0, "", err
@@ -28,13 +27,13 @@ func (i *installer) openWebhookGates(context.Context) (err error) {
 		port = cmp.Or(fixedPort(launcher, i.spec, pod), port)
 		if gate, err = i.tap.WebhookGate(fmt.Sprintf("127.0.0.1:%d", port)); pod != nil {
 			for _, service := range pod.WebhookServices {
-				services[service] = gate
+				routes[webhook.HostOf(service)] = gate
 			}
 		}
 		return port, gate, err
 	}
 	i.redirect = func(obj *unstructured.Unstructured) *unstructured.Unstructured {
-		return webhook.Redirect(obj, own, i.setting.WebhookKeys, services)
+		return webhook.Redirect(obj, own, i.setting.WebhookKeys, routes)
 	}
 	i.webhookPorts = map[string]int{}
 	for _, program := range i.spec.Controllers {
@@ -45,6 +44,11 @@ func (i *installer) openWebhookGates(context.Context) (err error) {
 	if err == nil && install.ServesWebhooks(i.spec) {
 		i.setting.WebhookPort, own, err = open(i.Launcher, i.setting.Pod)
 	}
+	// The install may lack a Service that the controller makes with its webhooks.
+	for _, service := range install.RegisteredServices(i.spec) {
+		routes[webhook.HostOf(service)] = cmp.Or(routes[webhook.HostOf(service)], own)
+	}
+	i.closers = append(i.closers, i.cluster.Route(routes))
 	return err
 }
 

@@ -62,7 +62,7 @@ var readyPaths = []string{
 	"/api/v1/namespaces/kube-node-lease",
 }
 
-func startAPIServer(assets, dir, etcdURL string, host proc.Host) (*rest.Config, *proc.Process, error) {
+func startAPIServer(assets, dir, etcdURL, proxyURL string, host proc.Host) (*rest.Config, *proc.Process, error) {
 	cfg, err := writeCredentials(dir)
 	if err != nil {
 		return nil, nil, fmt.Errorf("write the API server's credentials: %w", err)
@@ -75,7 +75,7 @@ func startAPIServer(assets, dir, etcdURL string, host proc.Host) (*rest.Config, 
 
 	command := []string{filepath.Join(assets, apiServerName), "--etcd-servers=" + etcdURL, "--secure-port=" + strconv.Itoa(port)}
 	// Servers outnumber the CPUs, so one that spreads over all of them only spends more on waking its threads.
-	env := []string{"GOGC=200", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2))}
+	env := []string{"GOGC=200", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2)), "HTTPS_PROXY=" + proxyURL}
 	server, err := proc.Start(proc.Spec{Command: append(command, apiServerFlags...), Dir: dir, Env: env, Host: host})
 	return cfg, server, err
 }

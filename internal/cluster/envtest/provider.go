@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/clock"
+	"github.com/reconverge/reconverge/internal/cluster/services"
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
@@ -40,9 +41,9 @@ type Provider struct {
 	mu      sync.Mutex // Orders servers.Add before Close.
 	// embedded counts the etcds in this process.
 	embedded atomic.Int64
-	// dials has the *clock.Dial of each server, by its address.
-	dials   sync.Map
-	manager struct {
+	// dials has the *clock.Dial of each server by its address, and networks its *services.Network.
+	dials, networks sync.Map
+	manager         struct {
 		sync.Mutex
 		path string
 		err  error
@@ -110,13 +111,24 @@ func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, err
 	}
 	undo.add(stopEtcd)
 
+	network, err := services.Start()
+	if err != nil {
+		return nil, err
+	}
+	undo.add(network.Close)
+
 	dial := &clock.Dial{}
-	cfg, server, err := startAPIServer(assets, dir, etcdURL, dial.Host())
+	cfg, server, err := startAPIServer(assets, dir, etcdURL, network.URL(), dial.Host())
 	if err != nil {
 		return nil, err
 	}
 	p.dials.Store(cfg.Host, dial)
-	undo.add(func() { server.Stop(0); p.dials.CompareAndDelete(cfg.Host, dial) })
+	p.networks.Store(cfg.Host, network)
+	undo.add(func() {
+		server.Stop(0)
+		p.dials.CompareAndDelete(cfg.Host, dial)
+		p.networks.CompareAndDelete(cfg.Host, network)
+	})
 	return cfg, awaitAPIServer(ctx, cfg, server)
 }
 
@@ -126,6 +138,13 @@ func (p *Provider) DialOf(server *rest.Config) *clock.Dial {
 		return dial.(*clock.Dial)
 	}
 	return &clock.Dial{}
+}
+
+// Route leads the hosts that a server calls to addresses on this machine.
+func (p *Provider) Route(server *rest.Config, hosts map[string]string) {
+	if network, runs := p.networks.Load(server.Host); runs {
+		network.(*services.Network).Route(hosts)
+	}
 }
 
 // Close stops every server.

@@ -26,6 +26,8 @@ type Config struct {
 	Manifests []string
 	// Updates are second versions of objects in Manifests.
 	Updates []string
+	// Alternatives each have objects to start from in place of those in Manifests with their names.
+	Alternatives []string
 	// Given objects are in the cluster before the controller starts.
 	Given []string
 	// Webhooks are the controller's webhook configurations.

@@ -70,6 +70,7 @@ func load(path string) (*Config, error) {
 		"crds":               paths(&c.CRDs),
 		"manifests":          paths(&c.Manifests),
 		"updates":            paths(&c.Updates),
+		"alternatives":       paths(&c.Alternatives),
 		"given":              paths(&c.Given),
 		"webhooks":           paths(&c.Webhooks),
 		"command":            c.readCommand,

@@ -66,6 +66,7 @@ func (c Config) render() []byte {
 	text("namespace", c.Surroundings.Namespace)
 	list("crds", c.CRDs)
 	list("manifests", c.Manifests)
+	list("alternatives", c.Alternatives)
 	list("webhooks", c.Webhooks)
 	text("kubernetesVersion", c.KubernetesVersion)
 	if len(c.Command) > 0 {

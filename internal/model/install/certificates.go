@@ -96,8 +96,8 @@ func (n *normalizer) jobNaming(name string) (job, text string) {
 // Hosts returns the names that the programs' serving certificate must have.
 func Hosts(spec scenario.Spec) (hosts []string) {
 	pods, _ := podsOf(spec) // The install has been checked.
-	for _, service := range webhookServices(pods) {
-		hosts = append(hosts, service.Name+"."+service.Namespace+".svc")
+	for _, service := range slices.Concat(webhookServices(pods), RegisteredServices(spec)) {
+		hosts = append(hosts, webhook.HostOf(service))
 	}
 	for _, obj := range spec.Install {
 		hosts = append(hosts, strings.FieldsFunc(obj.GetAnnotations()[certificateAnnotation], func(r rune) bool { return r == ',' })...)

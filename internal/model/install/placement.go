@@ -41,8 +41,6 @@ func Place(spec scenario.Spec, pair webhook.KeyPair, hasNodes bool) (placement P
 			placement.Last = append(placement.Last, obj)
 		case wantsCertificate(obj):
 			placement.Lasting = append(placement.Lasting, withCertificate(obj, pair))
-		case slices.Contains(webhookServices(pods), key):
-			placement.Lasting = append(placement.Lasting, changed(obj, webhook.LeadToLoopback))
 		default:
 			placement.Lasting = append(placement.Lasting, obj)
 		}

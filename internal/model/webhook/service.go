@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/pem"
-	"net/netip"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 )
@@ -16,22 +15,12 @@ func ServiceOf(hook map[string]any) (service object.Key, port int) {
 	return service, int(cmp.Or(object.Field[int64](ref, "port"), 443))
 }
 
-// LeadToLoopback makes a Service an alias of this machine. The API server then still expects the Service's name in
-// the certificate, so that one from the chart, or one that the controller makes and writes into caBundle, is good.
-func LeadToLoopback(service map[string]any) {
-	ports := object.Items(service, "spec", "ports")
-	spec := map[string]any{"type": "ExternalName", "externalName": "127.0.0.1", "ports": object.Field[[]any](service, "spec", "ports")}
-	for _, port := range ports {
-		delete(port, "nodePort")
-	}
-	service["spec"] = spec
-}
+// HostOf returns the name by which the API server calls a Service, and which it expects in the certificate.
+func HostOf(service object.Key) string { return service.Name + "." + service.Namespace + ".svc" }
 
-// keepService changes a webhook's port, and has it trust our authority beside any that it has.
-func keepService(hook map[string]any, address string, pair KeyPair) {
+// trust has a webhook trust our authority beside any that it has.
+func trust(hook map[string]any, pair KeyPair) {
 	config := object.Field[map[string]any](hook, "clientConfig")
-	gate, _ := netip.ParseAddrPort(address) // With no port the server refuses the webhook.
-	object.Field[map[string]any](config, "service")["port"] = int64(gate.Port())
 	bundle, _ := base64.StdEncoding.DecodeString(object.Field[string](config, "caBundle"))
 	if block, _ := pem.Decode(bundle); block == nil { // A placeholder.
 		bundle = nil

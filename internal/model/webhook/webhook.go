@@ -12,8 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/cert"
-
-	"github.com/reconverge/reconverge/internal/model/object"
 )
 
 // DefaultPort is where controller-runtime serves webhooks unless told otherwise.
@@ -47,15 +45,15 @@ func Serving(hosts ...string) (KeyPair, error) {
 func Calls(obj *unstructured.Unstructured) bool { return len(Hooks(obj)) > 0 }
 
 // Redirect returns a webhook configuration or a CRD whose webhooks go to address, which is on loopback. It changes only a copy.
-// Those that name one of the services keep it, and go to its own address: see [LeadToLoopback].
-func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair, services map[object.Key]string) *unstructured.Unstructured {
+// Those whose Service is among the routed hosts keep it, so that a certificate from the chart or the controller is good.
+func Redirect(obj *unstructured.Unstructured, address string, pair KeyPair, routed map[string]string) *unstructured.Unstructured {
 	if !Calls(obj) {
 		return obj
 	}
 	obj = obj.DeepCopy()
 	for _, hook := range Hooks(obj) {
-		if service, _ := ServiceOf(hook); services[service] != "" {
-			keepService(hook, services[service], pair)
+		if service, _ := ServiceOf(hook); routed[HostOf(service)] != "" {
+			trust(hook, pair)
 			continue
 		}
 		hook["clientConfig"] = map[string]any{

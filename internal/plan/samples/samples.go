@@ -19,6 +19,7 @@ import (
 const (
 	maxTrials       = 12
 	maxTrialsOfKind = 3
+	maxAlternatives = 5
 )
 
 // madeText is what the Secrets and ConfigMaps that are made hold.
@@ -54,6 +55,8 @@ type Judge interface {
 // Choice is what to explore with. An object that was made has no source.
 type Choice struct {
 	Objects scenario.Objects
+	// Alternatives are files with other versions of some of those, under the same names.
+	Alternatives []string
 	// LeftOut names the samples that are refused or do not become healthy, and says why.
 	LeftOut []error
 	// Uncovered are the kinds that have no object.
@@ -76,6 +79,7 @@ type chooser struct {
 	kinds []schema.GroupKind
 	// open are still to be tried, kept have done well, and fallback are the first that the server took.
 	open, kept, fallback []*candidate
+	dropped              []*candidate
 	tries                map[schema.GroupKind]int
 	present              []object.Key
 }
@@ -93,6 +97,7 @@ func Choose(crds scenario.Objects, found []Candidate, judge Judge) Choice {
 			c.open = append(c.open, &candidate{Candidate: one})
 		}
 	}
+	taken := slices.Clone(c.open)
 	unsampled := slices.DeleteFunc(slices.Clone(crds), func(crd scenario.Object) bool { return has(objectsOf(c.open), object.Defines(crd.Unstructured)) })
 	if c.tryOpen() {
 		for _, crd := range unsampled {
@@ -110,6 +115,7 @@ func Choose(crds scenario.Objects, found []Candidate, judge Judge) Choice {
 		c.kept = c.fallback
 	}
 	c.Objects = objectsOf(c.kept)
+	c.findAlternatives(taken)
 	c.LeftOut = slices.DeleteFunc(c.LeftOut, func(err error) bool {
 		return slices.ContainsFunc(c.kept, func(kept *candidate) bool { return strings.HasPrefix(err.Error(), kept.file()+":") })
 	})
@@ -119,6 +125,22 @@ func Choose(crds scenario.Objects, found []Candidate, judge Judge) Choice {
 		}
 	}
 	return c.Choice
+}
+
+// findAlternatives takes the files in which an object of the controller's kinds has the name of a chosen one, and a content of its own.
+func (c *chooser) findAlternatives(among []*candidate) {
+	known := slices.Clone(c.Objects)
+	isVersion := func(obj scenario.Object) bool {
+		return slices.Contains(c.kinds, obj.Key().GroupKind()) && slices.ContainsFunc(c.Objects, isSame(obj)) &&
+			!slices.ContainsFunc(known, func(other scenario.Object) bool {
+				return isSame(obj)(other) && object.SameContent(obj.Unstructured, other.Unstructured)
+			})
+	}
+	for _, one := range among {
+		if len(c.Alternatives) < maxAlternatives && !slices.Contains(c.dropped, one) && slices.ContainsFunc(one.Objects, isVersion) {
+			c.Alternatives, known = append(c.Alternatives, one.file()), append(known, one.Objects...)
+		}
+	}
 }
 
 func (c *chooser) refusal(objects scenario.Objects) error {
@@ -216,6 +238,7 @@ func (c *chooser) settle(fresh []*candidate, outcome Outcome) {
 
 func (c *chooser) drop(one *candidate, why error) {
 	c.open = slices.DeleteFunc(c.open, func(other *candidate) bool { return other == one })
+	c.dropped = append(c.dropped, one)
 	for _, kind := range c.kinds {
 		if has(one.Objects, kind) {
 			c.tries[kind]++

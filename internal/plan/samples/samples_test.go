@@ -84,6 +84,13 @@ var _ = Describe("Choose", func() {
 		Expect(fmt.Sprint(choice.LeftOut)).To(Equal("[a:1: stale b:1: denied c:1: Till x does not become healthy]"))
 	})
 
+	It("keeps those with a chosen one's name as alternatives, but no copy and none that has failed", func() {
+		choice := choose("Till", file("a", "Till", "x", "fate: wait"), file("b", "Till", "x", "size: 1"), file("c", "Till", "x", "size: 1"),
+			file("d", "Till", "x", "size: 2"), file("e", "Till", "x", "size: 2"), file("f", "Till", "x", "fate: stale"), file("g", "Till", "y", ""))
+		Expect(choice.Objects).To(ConsistOf(HaveField("Source.File", "b")))
+		Expect(choice.Alternatives).To(Equal([]string{"d"}))
+	})
+
 	It("gives a sample the Secret that it waits for, from beside it or made", func() {
 		waits := file("a", "Till", "x", "secretRef: {name: key, key: pin}")
 		made := choose("Till", waits).Objects

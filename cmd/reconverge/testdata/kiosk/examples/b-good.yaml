@@ -1,0 +1,1 @@
+{apiVersion: kiosk.test/v1, kind: Stall, metadata: {name: a}, spec: {width: 2}}
