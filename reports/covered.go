@@ -34,17 +34,17 @@ func reached(r *result.Report) (rows []measure) {
 		edited, fields = edited+sample.Edited, fields+sample.Fields
 	}
 	add("Spec fields edited", edited, fields)
-	if unstruck := len(unstruckWrites(r)); showsCoverage(r) || unstruck < len(r.Writes) {
-		add("Writes struck by a fault", len(r.Writes)-unstruck, len(r.Writes))
+	if untouched := len(writesWithNoFault(r)); showsCoverage(r) || untouched < len(r.Writes) {
+		add("Writes with a fault injected", len(r.Writes)-untouched, len(r.Writes))
 	}
-	add("Rights used", r.Rights-len(r.UnusedRights), r.Rights)
+	add("Permissions used", r.Rights-len(r.UnusedRights), r.Rights)
 	if r.Code != nil {
 		add("Functions reached", r.Code.Functions-len(r.Code.Unreached), r.Code.Functions)
 	}
 	return rows
 }
 
-func unstruckWrites(r *result.Report) (requests []string) {
+func writesWithNoFault(r *result.Report) (requests []string) {
 	for _, write := range r.Writes {
 		if !write.Struck {
 			requests = append(requests, write.Request)

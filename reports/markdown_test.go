@@ -24,7 +24,7 @@ var _ = Describe("The Markdown summary", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(string(merged.Code.Profile)).To(Equal("mode: set\nblock\nblock\n"))
 		Expect(string(reports.Markdown(merged, "out"))).To(And(
-			ContainSubstring("| Writes struck by a fault | 1 of 2 |\n| Rights used | 4 of 5 |\n| Functions reached | 3 of 4 |\n"),
+			ContainSubstring("| Writes with a fault injected | 1 of 2 |\n| Permissions used | 4 of 5 |\n| Functions reached | 3 of 4 |\n"),
 			ContainSubstring("never (x/a.go:1)")))
 	})
 

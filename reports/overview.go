@@ -27,7 +27,7 @@ type untested struct {
 	Advice string
 }
 
-const unusedRights = "Rights that no run used"
+const unusedRights = "Unused permissions"
 
 func untestedOf(r *result.Report) []untested {
 	var edits []untested
@@ -37,8 +37,8 @@ func untestedOf(r *result.Report) []untested {
 			fmt.Sprintf("That leaves %d edited of the %d of %s; edits in reconverge.yaml can give values that work.", e.Edited, e.Fields, e.Object),
 		})
 	}
-	if len(unstruckWrites(r)) < len(r.Writes) && r.Mode == "explore" {
-		edits = append(edits, untested{"Writes that no fault struck", unstruckWrites(r), "A scenario with a fault on each can test them."})
+	if len(writesWithNoFault(r)) < len(r.Writes) && r.Mode == "explore" {
+		edits = append(edits, untested{"Writes with no fault injected", writesWithNoFault(r), "A scenario with a fault on each can test them."})
 	}
 	return slices.DeleteFunc(append(edits, []untested{
 		{"Fields never compared", uncomparedOf(r), "They vary by themselves or are ignored, so only an expectation can test them."},

@@ -56,7 +56,7 @@ func (c *campaign) executeByHand(ctx context.Context, planned plan.Run) (seen *j
 	spec, launcher := planned.Spec, c.Manual.Launcher
 	spec.Subject.Sandbox = scenario.SandboxOff
 	ask := func(next string) run.Viewer { return c.Manual.Ask(c.secrets.Text(next)) }
-	options := run.Options{Launcher: launcher, Goal: goal, Pace: run.Hurried, Glance: launcher.Traits().Prompt, Person: run.Person{Ask: ask}}
+	options := run.Options{Launcher: launcher, Goal: goal, Pace: run.Hurried, IdleTimeout: launcher.Traits().Prompt, Person: run.Person{Ask: ask}}
 	seen, err = c.execute(ctx, planned.Scenario, spec, request{shownAs: planned.ID, Options: options, teachesNothing: true})
 	return seen, goal, err
 }

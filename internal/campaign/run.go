@@ -107,7 +107,7 @@ func (c *campaign) faultsOf(ctx context.Context, written plan.Run, families []sc
 	for _, family := range families {
 		points := sweeper.Sweep(recorded, family)
 		if len(points) == 0 {
-			c.warn(fmt.Sprintf("The %s sweep of %s found nothing to strike during its steps.", family, written.Scenario))
+			c.warn(fmt.Sprintf("The %s sweep of %s found no place for a fault during its steps.", family, written.Scenario))
 		}
 		runs = append(runs, points...)
 	}

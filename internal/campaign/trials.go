@@ -19,8 +19,8 @@ import (
 	"github.com/reconverge/reconverge/internal/run"
 )
 
-// shortestGlance is the least time that a trial gives the controller to become idle.
-const shortestGlance = 3 * time.Second
+// shortestIdleTimeout is the least time that a trial gives the controller to become idle.
+const shortestIdleTimeout = 3 * time.Second
 
 // trials makes quick runs with the versions of one sample. What they show is a lead for the search, and never a finding.
 type trials struct {
@@ -84,9 +84,9 @@ func (t *trials) make(spec scenario.Spec, req request) (seen *judge.Observation,
 func (t *trials) execute(spec scenario.Spec, req request) (seen *judge.Observation, err error) {
 	// What keeps changing under an invented value that fails is no noise in other runs.
 	if req.teachesNothing = true; !req.inFull || !req.live {
-		req.Pace, req.Glance = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
+		req.Pace, req.IdleTimeout = run.Hurried, cmp.Or(t.c.effective(spec).Within.Duration, t.c.Launcher.Traits().Prompt)
 		if t.usual != nil {
-			req.Glance = min(req.Glance, max(shortestGlance, 2*t.usual.End.At))
+			req.IdleTimeout = min(req.IdleTimeout, max(shortestIdleTimeout, 2*t.usual.End.At))
 		}
 	}
 	t.c.scheduler.try(func() {

@@ -125,7 +125,7 @@ func (c *campaign) passIfInjected(e *entry, v verdict) {
 			break // One fault may spare the request that another waits for.
 		}
 		if e.Derived {
-			c.leaveOut(e, impossible, "the controller did not make the request again, so the fault had nothing to strike")
+			c.leaveOut(e, impossible, "the controller did not make the request again, so the fault was not injected")
 			return
 		}
 		if !fault.Optional {

@@ -99,8 +99,8 @@ func (o *Observation) isForbidden() bool {
 	return o.Waiver.Revived || cannotFollow || len(o.Waiver.Changes) > 0 && isStuck
 }
 
-// forbade tells of the rights that the controller lacks.
-func (t *judged) forbade() (failures []*Failure) {
+// checkRBAC reports the permissions that the controller lacks.
+func (t *judged) checkRBAC() (failures []*Failure) {
 	if denials := t.denials(t.Events); t.Waiver != nil && len(denials) > 0 && (t.isForbidden() || len(t.Waiver.Changes) > 0) {
 		failures = append(failures, t.tellDenials(denials))
 	}

@@ -47,7 +47,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 	}
 	t := newJudged(spec, seen, goal)
 	v := &t.verdict
-	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped(), t.forbade(), t.undidOthersWork())
+	v.Failures = slices.Concat(t.crashed(), t.breached(), t.looped(), t.checkRBAC(), t.undidOthersWork())
 	if seen.NotRestarted {
 		v.SetAside[RuleSteadyRestart]++
 	}

@@ -83,8 +83,8 @@ var rules = []Rule{
 	{ruleNoEffect, "A field may matter only beside others, with other values, after more time, or outside the cluster.", noted, nil},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},
 	{ruleRefusedWrite, "The end state is right, so the write may be needless.", noted, nil},
-	{ruleShruggedOff, "The controller goes on without the right and is healthy, so what it would do with it may be optional.", noted, nil},
-	{ruleOwnerPermission, "Only clusters with OwnerReferencesPermissionEnforcement ask for this right.", noted, nil},
+	{ruleShruggedOff, "The controller goes on without the permission and is healthy, so what it would do with it may be optional.", noted, nil},
+	{ruleOwnerPermission, "Only clusters with OwnerReferencesPermissionEnforcement ask for this permission.", noted, nil},
 }
 
 // RuleNames lists the rules in the order in which they are tried.

@@ -84,7 +84,7 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 	refused, readOnce := t.newRefusals(), t.describedAsReadOnce()
 	switch {
 	case len(refused) > 0 && refused[0].isDenial():
-		return fmt.Sprintf("Give the controller's role the right to %s %s.", refused[0].Verb, refused[0].Object.Kind)
+		return fmt.Sprintf("Give the controller's role permission to %s %s.", refused[0].Verb, refused[0].Object.Kind)
 	case trigger == onUpgrade:
 		return hintForUpgrade
 	case len(refused) > 0:

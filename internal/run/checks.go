@@ -120,7 +120,7 @@ func (c *checker) staysRight(ctx context.Context, want target, since, from, dead
 	if known := c.history.length(); c.seen.Live && c.PutsOff == 0 && (c.Goal.Baseline == nil || c.Goal.Baseline.MovedAt == 0) {
 		// Timers are known to have nothing to do, so it is enough for each to fire once.
 		until := c.End
-		if c.Glance > 0 {
+		if c.IdleTimeout > 0 {
 			until = c.time.Now().Add(briefRest)
 		}
 		if err := c.observer.wait.leap(ctx, until); err != nil || !c.hasWorkedSince(known) {

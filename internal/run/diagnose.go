@@ -48,7 +48,7 @@ func (d *diagnoser) diagnose(ctx context.Context, want target, met bool, from ti
 		}
 	}
 	// The last stop of a passTime has had its restart.
-	if d.seen.Relapsed || !d.controller.isActive() || d.Glance > 0 || met && d.seen.Passage != nil {
+	if d.seen.Relapsed || !d.controller.isActive() || d.IdleTimeout > 0 || met && d.seen.Passage != nil {
 		return nil
 	}
 	waives := d.roles.isWorthTrying(met)

@@ -82,9 +82,9 @@ func (p *podRunner) work(ctx context.Context) (bool, error) {
 	return subject.Setting{Actors: []subject.Actor{p.node.Work, p.manager.Work}}.Work(ctx)
 }
 
-func (p *podRunner) stir() {
+func (p *podRunner) resetPollDetection() {
 	if p.manager != nil {
-		p.manager.Stir()
+		p.manager.ResetPollDetection()
 	}
 }
 
@@ -107,7 +107,7 @@ func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
 	if len(made) > 0 {
 		p.advancedAt = p.now()
 		p.stirTaps()
-		p.stir()
+		p.resetPollDetection()
 	}
 	return len(made) > 0, err
 }

@@ -184,7 +184,7 @@ func (r *restorer) settleAfter(ctx context.Context, length int) error {
 		return err
 	}
 	r.beginStep(0)
-	r.pods.stir()
+	r.pods.resetPollDetection()
 	if err := r.wait.settle(ctx); err != nil {
 		return err
 	}

@@ -54,8 +54,8 @@ type Options struct {
 	StopsLater time.Duration
 	// Horizon is how long a controller that misses the deadline is watched before it is restarted.
 	Horizon time.Duration
-	// Glance, if set, makes a hurried run skip its restart, and gives the controller only this long to become idle after a step.
-	Glance time.Duration
+	// IdleTimeout, if set, makes a hurried run skip its restart, and gives the controller only this long to become idle after a step.
+	IdleTimeout time.Duration
 	// Steady, if set, lets a run go without its restart when idle if others have tried it on the same end state.
 	Steady *Steady
 	// ChecksSetUp ends the run before its first step, unless the controller gets to the state of Goal.Start in time.
@@ -246,7 +246,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 			return err
 		}
 		r.beginStep(i + 1)
-		r.pods.stir()
+		r.pods.resetPollDetection()
 		event := trace.Event{Type: trace.Step, Text: step.String()}
 		if len(step.Apply) > 0 {
 			event.Object = r.KeyOf(step.Apply[0])

@@ -72,8 +72,8 @@ func (w *waiter) settle(ctx context.Context) error {
 }
 
 func (w *waiter) idleLimit() time.Duration {
-	if w.Glance > 0 && w.step > 0 {
-		return w.Glance
+	if w.IdleTimeout > 0 && w.step > 0 {
+		return w.IdleTimeout
 	}
 	if w.time != nil {
 		return max(w.Within, briefRest)

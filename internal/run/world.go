@@ -93,14 +93,14 @@ func (w *world) note(text string) { w.recorder.Record(trace.Event{Type: trace.Li
 func (w *world) beginStep(number int) {
 	w.step, w.stepBeganAt = number, w.now()
 	w.recorder.SetStep(number)
-	w.time.Stir()
+	w.time.ResetPollDetection()
 	w.stirTaps()
 }
 
 // stirTaps says that there is new work, however like the old it is.
 func (w *world) stirTaps() {
 	for _, t := range w.taps() {
-		t.Stir()
+		t.ResetPollDetection()
 	}
 }
 

@@ -84,7 +84,7 @@ func (h *byHand) Start(ctx context.Context) error {
 	h.say(fmt.Sprintf("%s This script sets its variables and adds its arguments:\n  sh %s %s\n  sh %[2]s dlv exec %[3]s --\n"+
 		"In an IDE, take them from the script. The one that it cannot do without:\n  KUBECONFIG=%[4]s", request, shellescape.Quote(script), program, at.kubeconfig))
 	h.isWanted, h.wasStarted = true, true
-	h.Tap.Stir()
+	h.Tap.ResetPollDetection()
 	resume := h.stopwatch.stop()
 	defer resume()
 	defer h.note(r, "starts")

@@ -57,14 +57,14 @@ type replica struct {
 	killed bool
 	// debugged says that it has been at a breakpoint.
 	debugged bool
-	words    lastWords
+	output   crashOutput
 }
 
 func (p *process) Start(context.Context) error {
 	if len(p.running()) == 0 {
 		p.start = startUp{at: time.Now(), requests: p.Tap.Status().Requests}
 	}
-	p.Tap.Stir()
+	p.Tap.ResetPollDetection()
 	for _, r := range p.replicas {
 		if r.child == nil {
 			if err := p.launch(r); err != nil {
@@ -95,10 +95,10 @@ func (p *process) launch(r *replica) error {
 	if err != nil {
 		return err
 	}
-	r.words.reset()
+	r.output.reset()
 	spec.KillStrays, spec.Host = true, p.Time.Host()
 	spec.Output = func(line string) {
-		r.words.add(line)
+		r.output.add(line)
 		p.Recorder.Record(trace.Event{Type: trace.Output, Text: line})
 	}
 	p.note(r, "starts")
@@ -126,7 +126,7 @@ func (p *process) Stop(ctx context.Context, kill bool) error {
 		p.note(r, how)
 		child, stopping := r.child, !r.child.Finished()
 		if stopping {
-			r.words.reset() // It lived through whatever it has printed so far.
+			r.output.reset() // It lived through whatever it has printed so far.
 		}
 		p.stop(child, grace)
 		if killed := p.forget(r); killed || child.Signal() == syscall.SIGKILL || panicked != nil {
@@ -250,7 +250,7 @@ func (p *process) exit(r *replica, child *proc.Process, stopping bool) *Exit {
 	exit := &Exit{State: child.State(), Output: child.Tail(), Stopping: stopping, TurnedAway: p.turnedAway()}
 	// A wrapper script dies of our signal, whatever becomes of the program that it ran.
 	obeyed := stopping && child.Signal() == syscall.SIGTERM
-	if crash, ok := r.words.crash(child.ExitCode()); ok {
+	if crash, ok := r.output.crash(child.ExitCode()); ok {
 		crash.explain(exit)
 	} else if child.Signal() != 0 && !obeyed {
 		exit.Panic = child.State()

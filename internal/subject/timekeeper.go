@@ -164,8 +164,8 @@ func (k *Timekeeper) Spins() (spins bool) {
 	return spins
 }
 
-// Stir says that a step is taken.
-func (k *Timekeeper) Stir() {
+// ResetPollDetection says that a step is taken.
+func (k *Timekeeper) ResetPollDetection() {
 	k.update(func() { k.fresh, k.freshAt, k.workedAt = 0, k.Now(), k.Now() })
 }
 

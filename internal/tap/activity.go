@@ -14,7 +14,7 @@ import (
 const latencyHalfLife = 2 * time.Second
 
 // Status is what the tap knows of whether the controller is idle. Leases, Events,
-// bookmarks and routine (see Stir) make it neither busy nor active.
+// bookmarks and routine (see ResetPollDetection) make it neither busy nor active.
 type Status struct {
 	// Busy means that a request or a streaming list is under way, that an event
 	// which is not held has yet to reach a client, or that a watch which a healed

@@ -42,10 +42,10 @@ func newRoutine(repeats int) routine {
 	return routine{repeats, map[requestShape]int{}, map[outcome]int{}, map[edit]int{}, map[object.Key]bool{}}
 }
 
-// Stir says that a step happened, so that nothing is routine any more. Routine is
+// ResetPollDetection says that a step happened, so that nothing is routine any more. Routine is
 // the 4th and later repeat of a request with the same status, and the events that
 // such writes cause, unless they change fields that have not changed 3 times yet.
-func (t *Tap) Stir() {
+func (t *Tap) ResetPollDetection() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.routine = newRoutine(t.routine.repeats)

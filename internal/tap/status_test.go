@@ -79,7 +79,7 @@ var _ = Describe("Status", func() {
 		for n := 1; n <= 5; n++ {
 			Expect(isActivity(poll)).To(Equal(n <= 3))
 		}
-		r.Stir()
+		r.ResetPollDetection()
 		for n := 1; n <= 5; n++ {
 			Expect(isActivity(poll)).To(Equal(n <= 3))
 		}

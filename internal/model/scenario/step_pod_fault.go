@@ -79,7 +79,7 @@ var podFaultAction = action{
 		f := s.PodFault
 		oneOf(v, &f.Type, "type of podFault", types...)
 		v.ref(&f.Pod)
-		v.require(f.Pod.Kind == "" || f.Pod.Kind == "Pod", &f.Pod.Kind, "a podFault strikes a Pod, and no %s; select its Pods by name, such as web-*, or by labels", f.Pod.Kind)
+		v.require(f.Pod.Kind == "" || f.Pod.Kind == "Pod", &f.Pod.Kind, "a podFault is for a Pod, and not for a %s; select its Pods by name, such as web-*, or by labels", f.Pod.Kind)
 		v.require(v.spec.Workloads == WorkloadsReal, nil, "a podFault needs workloads: real in the scenario's spec")
 	},
 	touches: func(s Step) Effect { return Effect{Disturbs: true, Trigger: "Pod " + s.PodFault.Type.Words()} },

@@ -49,9 +49,9 @@ func (m *Manager) Work(context.Context) (busy bool, err error) {
 // HasStarted reports whether it has got to work.
 func (m *Manager) HasStarted() bool { return m.started }
 
-// Stir says that there is new work, however like the old it is.
-func (m *Manager) Stir() {
-	m.tap.Stir()
+// ResetPollDetection says that there is new work, however like the old it is.
+func (m *Manager) ResetPollDetection() {
+	m.tap.ResetPollDetection()
 	m.backlog, m.changes = nil, 0
 }
 

@@ -51,7 +51,7 @@ func (c watchedCache) lookUp(ctx context.Context, verb string, obj runtime.Objec
 		err = read()
 	}
 	if !call.Object.IsBookkeeping() && !l.dead.Load() {
-		l.world.stir()
+		l.world.markBusy()
 		l.recordSome(trace.Event{
 			Type: trace.Request, Actor: trace.ByController, Verb: verb, Object: call.Object, Code: codeOf(err), Origin: string(call.Origin), By: reconcileIn(ctx),
 		})

@@ -62,7 +62,7 @@ func (v *virtual) drive(ctx context.Context, limit time.Duration, done func(surv
 func (v *virtual) make(m move) {
 	m.make()
 	if !m.isFormality() {
-		v.stir()
+		v.markBusy()
 		time.Sleep(moveTime)
 	}
 }

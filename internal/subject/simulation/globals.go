@@ -42,7 +42,7 @@ func init() {
 		proxy := transport.Proxy
 		transport.Proxy = func(request *http.Request) (*url.URL, error) {
 			if v := currentSubject(); v != nil {
-				defer v.stir()
+				defer v.markBusy()
 				return nil, v.launcher.declareUnfit("it makes an HTTP request of its own, to "+request.URL.Host, shorten(string(debug.Stack())))
 			}
 			return proxy(request)

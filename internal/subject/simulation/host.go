@@ -29,8 +29,8 @@ type world interface {
 	outside(f func())
 	// mark lets the recorder read the present time.
 	mark()
-	// stir marks, and says that the controller is not idle.
-	stir()
+	// markBusy marks, and says that the controller is not idle.
+	markBusy()
 }
 
 // host starts and ends the managers of one run.
@@ -49,7 +49,7 @@ type host struct {
 func (h *host) start() {
 	if h.current.Load() == nil {
 		h.note("starts")
-		h.Tap.Stir()
+		h.Tap.ResetPollDetection()
 		l := newLife(h)
 		h.current.Store(l)
 		go l.run()
@@ -110,7 +110,7 @@ func (*host) Failover(context.Context) error {
 }
 
 func (h *host) note(what string) {
-	h.world.stir()
+	h.world.markBusy()
 	h.Recorder.Record(trace.Event{Type: trace.Lifecycle, Text: "the controller " + what})
 }
 

@@ -49,7 +49,7 @@ func newLife(h *host) *life {
 }
 
 func (l *life) run() {
-	defer l.world.stir()
+	defer l.world.markBusy()
 	defer l.ended.Store(true)
 	// A failed assertion of the testing package leaves through here.
 	end := &subject.Exit{State: "its setup did not return"}
@@ -105,7 +105,7 @@ func (l *life) end(exit *subject.Exit) {
 	if l.ctx.Err() == nil && !l.dead.Load() {
 		l.exit.CompareAndSwap(nil, exit)
 		l.dead.Store(true)
-		l.world.stir()
+		l.world.markBusy()
 	}
 }
 

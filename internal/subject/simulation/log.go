@@ -110,7 +110,7 @@ func (s *sink) begin() {
 
 func (s *sink) end() {
 	s.life.reconciling.Add(-1)
-	s.life.world.stir()
+	s.life.world.markBusy()
 }
 
 func (s *sink) print(prefix, text string) {

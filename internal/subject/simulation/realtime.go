@@ -24,8 +24,8 @@ const (
 // realTime is a controller on the real clock, which may use sockets.
 type realTime struct {
 	*host
-	began time.Time
-	stirs atomic.Int64
+	began     time.Time
+	busyMarks atomic.Int64
 }
 
 func newRealTime(launcher *Launcher, setting subject.Setting) (_ *realTime, err error) {
@@ -50,7 +50,7 @@ func (r *realTime) send(_ *life, request *http.Request) (*http.Response, error) 
 func (*realTime) admit(*life, string, string) {}
 func (*realTime) outside(f func())            { f() }
 func (*realTime) mark()                       {}
-func (r *realTime) stir()                     { r.stirs.Add(1) }
+func (r *realTime) markBusy()                 { r.busyMarks.Add(1) }
 
 func (r *realTime) Elapsed() time.Duration { return time.Since(r.began) }
 
@@ -91,15 +91,15 @@ func (r *realTime) Settle(ctx context.Context, limit time.Duration) (bool, error
 		return false, fmt.Errorf("%w %d; register them in Setup", subject.ErrNoWebhookServer, r.WebhookPort)
 	}
 	var silence time.Duration
-	stirs, since := r.stirs.Load(), time.Now()
+	busyMarks, since := r.busyMarks.Load(), time.Now()
 	return r.Wait(ctx, tick, limit, r.tend, func(othersBusy bool) bool {
 		l, status := r.current.Load(), r.Tap.Status()
 		if l == nil {
 			return true
 		}
 		working := l.reconciling.Load() > 0 || l.handling.Load() > 0 || !l.isElected()
-		if othersBusy || working || status.Busy || status.LastActivity.After(since) || stirs != r.stirs.Load() {
-			silence, stirs, since = 0, r.stirs.Load(), time.Now()
+		if othersBusy || working || status.Busy || status.LastActivity.After(since) || busyMarks != r.busyMarks.Load() {
+			silence, busyMarks, since = 0, r.busyMarks.Load(), time.Now()
 		}
 		silence += tick
 		return silence > max(quiet, r.Options.Quiet.Duration)+2*min(status.Latency, time.Second)

@@ -23,7 +23,7 @@ func (v *virtual) send(l *life, request *http.Request) (*http.Response, error) {
 	if err := l.refusal(request); err != nil {
 		return nil, err
 	}
-	defer v.stir()
+	defer v.markBusy()
 	var body []byte
 	if request.Body != nil {
 		var err error
@@ -73,7 +73,7 @@ func (v *virtual) restamp(reply *http.Response) error {
 func (v *virtual) waitOut(l *life, request *http.Request, delay time.Duration) error {
 	v.delayed.Add(1)
 	defer v.delayed.Add(-1)
-	v.stir()
+	v.markBusy()
 	select {
 	case <-time.After(delay):
 	case <-request.Context().Done():

@@ -65,7 +65,7 @@ func (v *virtual) awaitTurn(l *life, source, name string) {
 	v.mu.Lock()
 	v.turns = append(v.turns, t)
 	v.mu.Unlock()
-	v.stir()
+	v.markBusy()
 	select {
 	case <-t.leave:
 	case <-l.ctx.Done():

@@ -124,7 +124,7 @@ func (v *virtual) Settle(ctx context.Context, limit time.Duration) (idle bool, e
 	}
 	var isIdle bool
 	err = v.call(func() error {
-		v.stir()
+		v.markBusy()
 		from := time.Now()
 		return v.drive(ctx, limit, func(s survey) (time.Duration, bool) {
 			left, working := v.untilIdle(s)
@@ -184,7 +184,7 @@ func (v *virtual) Close() {
 	}
 }
 
-func (v *virtual) stir() {
+func (v *virtual) markBusy() {
 	v.mark()
 	v.lastActivity.Store(v.clock.Load())
 	select {

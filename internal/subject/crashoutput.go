@@ -25,14 +25,14 @@ type crash struct {
 	lines         []string
 }
 
-// lastWords keeps the part of a program's output that tells whether it crashed. It is safe for concurrent use.
-type lastWords struct {
+// crashOutput keeps the part of a program's output that tells whether it crashed. It is safe for concurrent use.
+type crashOutput struct {
 	mu sync.Mutex
 	// goPanic is kept apart, because a dump of every goroutine may follow it.
 	goPanic, recent []string
 }
 
-func (w *lastWords) add(line string) {
+func (w *crashOutput) add(line string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if IsFatalPanic(line) {
@@ -43,14 +43,14 @@ func (w *lastWords) add(line string) {
 	w.recent = append(w.recent[max(0, len(w.recent)-stackLines):], line)
 }
 
-func (w *lastWords) reset() {
+func (w *crashOutput) reset() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.goPanic, w.recent = nil, nil
 }
 
 // crash returns what ended a program that has exited with the code, which is -1 after a signal.
-func (w *lastWords) crash(code int) (crash, bool) {
+func (w *crashOutput) crash(code int) (crash, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.goPanic != nil {
