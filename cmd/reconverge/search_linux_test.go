@@ -35,7 +35,7 @@ var _ = Describe("In a project's folder", func() {
 			Expect(output).To(MatchRegexp(line))
 		}
 		replays, _ := filepath.Glob(filepath.Join(work, "reconverge-out/replays/*.yaml"))
-		Expect(replays).To(HaveLen(1))
+		Expect(replays).To(HaveLen(1), "the address of the install's Service is no difference")
 		reconverge(result.ExitFindings, "run", replays[0], "--", "./cmd/operator")
 		Expect(os.WriteFile(source, []byte(fixed), 0o600)).To(Succeed())
 		reconverge(result.ExitPassed, "run", replays[0], "--", "./cmd/operator")
@@ -46,7 +46,7 @@ var _ = Describe("In a project's folder", func() {
 		Expect(os.CopyFS(work, os.DirFS("testdata/kiosk"))).To(Succeed())
 		output := reconverge(result.ExitFindings, "explore", "--only=orders")
 		for _, line := range []string{
-			`it creates: CustomResourceDefinition stalls.kiosk.test, ValidatingWebhookConfiguration kiosk`, `left out: examples/a-wide.yaml:1: .*too wide`,
+			`it creates: CustomResourceDefinition stalls.kiosk.test, ValidatingWebhookConfiguration kiosk`, `examples/a-wide.yaml:1: (?s:.*)too wide`,
 			`samples: +examples/b-good.yaml`, `also from: +examples/c-none.yaml`, `FINDING crash (.*\n)+.*divide by zero`, `FAIL 1 finding`,
 		} {
 			Expect(output).To(MatchRegexp(line))
@@ -54,8 +54,13 @@ var _ = Describe("In a project's folder", func() {
 		replays, _ := filepath.Glob(filepath.Join(work, "reconverge-out/replays/*.yaml"))
 		reconverge(result.ExitFindings, "run", replays[0], "--", "./")
 		reconverge(result.ExitPassed, "init")
-		Expect(written("reconverge.yaml")).To(ContainSubstring("manifests: [examples/b-good.yaml]\nalternatives: [examples/c-none.yaml]"))
+		Expect(written("reconverge.yaml")).To(ContainSubstring("manifests: [examples/b-good.yaml]\nalternatives: [examples/c-none.yaml"))
 		Expect(reconverge(result.ExitPassed, "doctor")).To(ContainSubstring("no CRD defines Stall.kiosk.test, unless the controller creates it"))
+
+		By("saying why it learnt nothing from a controller that crashes")
+		Expect(os.Remove(filepath.Join(work, "reconverge.yaml"))).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(work, "main.go"), []byte("package main\n\nfunc main() { panic(1) }\n"), 0o600)).To(Succeed())
+		Expect(reconverge(result.ExitBadInput, "explore")).To(ContainSubstring("whether it creates its own CRDs, and "))
 	})
 
 	It("init saves that choice, with the least sample if there is none, and doctor accepts it", func() {

@@ -122,6 +122,8 @@ type completer struct {
 	chosen, made scenario.Objects
 	// registered has the CRDs and webhook configurations that the controller creates itself.
 	registered install.Parts
+	// failedAlone is why it did not run when it was started to learn those. With samples, the exploration tells that as a finding.
+	failedAlone error
 	// others are the first words of the further controllers' commands.
 	others []string
 }

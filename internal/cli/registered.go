@@ -2,10 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/model/install"
@@ -19,19 +18,21 @@ func (c *completer) mayRegister() bool {
 	return err == nil && install.MayRegister(spec.Install)
 }
 
-// learnRegistered starts the controller alone, to see which of those it creates. Why that fails is for the exploration to tell.
+// learnRegistered starts the controller alone, to see which of those it creates. What it created before a failure counts.
 func (c *completer) learnRegistered(ctx context.Context, options campaign.Options, say func(string)) {
 	spec, _, err := c.scratch().loadSetup(nil)
 	if err != nil || options.Launcher == nil || !install.MayRegister(spec.Install) {
 		return
 	}
 	spec.Workloads = scenario.WorkloadsReady
-	seen, _ := campaign.Try(ctx, spec, options)
-	if seen == nil {
+	seen, err := campaign.Try(ctx, spec, options)
+	if c.failedAlone = err; seen == nil {
 		return
 	}
-	var created []*unstructured.Unstructured
-	end := seen.Truth()
+	if err == nil && len(seen.Crashes) > 0 {
+		c.failedAlone = errors.New(strings.TrimSpace("it crashed: " + seen.Crashes[0].State + " " + seen.Crashes[0].Site))
+	}
+	created, end := seen.CreatedCRDs, seen.Truth()
 	for _, key := range end.Keys() {
 		created = append(created, end.Objects[key])
 	}

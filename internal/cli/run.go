@@ -26,7 +26,7 @@ func newRun(parts Parts) *cobra.Command {
 	var f flags
 	var crds []string
 	cmd := &cobra.Command{
-		Use:                   "run PATH... [flags] -- COMMAND [ARG...]",
+		Use:                   "run PATH... [flags] [-- COMMAND [ARG...]]",
 		Short:                 "Run scenario files, replay files or kuttl suites against a controller",
 		Long:                  "Run every order and fault of the scenarios in the given files and folders.\nA PATH may also be a kuttl-test.yaml, a folder of kuttl cases, or one case.\n\n" + commandHelp,
 		Example:               "  reconverge run scenarios/ -- ./bin/manager --health-probe-bind-address=127.0.0.1:{port}",

@@ -47,7 +47,10 @@ func (s *search) findSamples() (_ *sampler, err error) {
 	if p.kinds = install.Except(p.spec.CRDs, s.othersCRDs); len(s.containers) > 0 {
 		p.kinds = s.containers[0].Kinds(p.kinds)
 	}
-	if len(p.kinds) == 0 {
+	switch {
+	case len(p.kinds) == 0 && s.failedAlone != nil:
+		return nil, fmt.Errorf("%w. The controller was started to see whether it creates its own CRDs, and %w", errNoKinds, s.failedAlone)
+	case len(p.kinds) == 0:
 		return nil, errNoKinds
 	}
 	found, unreadable := s.index.Samples(p.kinds, p.spec.Install)

@@ -147,7 +147,7 @@ func (t *judged) tellDenials(denials []denial) *Failure {
 	f := &Failure{
 		Class: result.Forbidden, Trigger: ownRole, Object: first.Object, Effect: first.Rights[0].String() + " is refused", cause: cause{broad: true},
 		Hint: "Add the rule to the role that the project ships. With kubebuilder, add a +kubebuilder:rbac marker and run make manifests. " +
-			"The replay file holds the old role, so give it --install to try the new one.",
+			"A self-contained replay file holds the old role, so give it --install to try the new one.",
 	}
 	if first.Actor != trace.ByController {
 		f.Effect += " to " + who

@@ -27,9 +27,11 @@ type Observation struct {
 	// Inputs are the changes that the harness made.
 	Inputs []trace.Input
 	// Lives are the creations and deletions of objects, up to End.
-	Lives   []object.Change
-	Fired   []string
-	Unfired []chaos.Fault
+	Lives []object.Change
+	// CreatedCRDs are those that neither the set-up nor a step has applied. No state has CRDs.
+	CreatedCRDs []*unstructured.Unstructured
+	Fired       []string
+	Unfired     []chaos.Fault
 	// Pods are those of a run with real workloads, up to End, and StruckPods those that a fault has hit.
 	Pods       []PodLife
 	StruckPods []types.UID

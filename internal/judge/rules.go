@@ -54,6 +54,7 @@ var rules = []Rule{
 	{"zero-value", "A field of an input's spec is absent or else false, 0 or empty, as a typed client's update leaves it.", ignored, comparison.isZeroValue},
 	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
 	{ruleHeartbeat, "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
+	{"ca-bundle", "Each start makes a new certificate for the controller's webhooks, and writes its authority.", ignored, comparison.isRenewedAuthority},
 	{"timed", "Timers have changed it again and again while days passed, so it tells only when they last did.", ignored, comparison.isTimed},
 	{ruleRandom, "The value differs between repeats of the same steps, and never comes back.", ignored, shows(state.Random)},
 	{"follows-workload", "A Pod or its claim differs because its workload does, and that is judged.", ignored, shows(state.Follows)},

@@ -107,6 +107,16 @@ var sides = map[string]func() (covered, not hearing){
 		ticking := func(h *hearing) { h.seen.Heartbeats = []state.Place{{Alias: key(child), Field: "data.beat"}} }
 		return differing(config("beat: a"), config("beat: b")).with(ticking), differing(config(""), config("beat: b")).with(ticking)
 	},
+	"ca-bundle": func() (covered, not hearing) {
+		hooks := func(authority string) string {
+			return `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: own},
+				webhooks: [{name: a, clientConfig: {caBundle: ` + authority + `}}]}`
+		}
+		restarted := func() hearing { return hearing{seen: ran(moment(ready, hooks("one")), moment(ready, hooks("two")))} }
+		return restarted().with(func(h *hearing) {
+			h.seen.EveryRestart = []state.Difference{{Place: state.Place{Alias: key(hooks("one")), Field: "webhooks[a].clientConfig.caBundle"}}}
+		}), restarted()
+	},
 	"random": func() (covered, not hearing) {
 		return differing(config("p: x3"), config("p: x1")).varying(config("p: x1"), config("p: x2")),
 			differing(config(""), config("p: x1")).varying(config("p: x1"), config("p: x2"))

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -80,4 +82,10 @@ func isNumber(text string) bool {
 
 func hasPlace(differences []state.Difference, place state.Place) bool {
 	return slices.ContainsFunc(differences, func(d state.Difference) bool { return d.Place == place })
+}
+
+// isRenewedAuthority excludes one that only the first restart changes, which may have been stale.
+func (c comparison) isRenewedAuthority(d state.Difference) bool {
+	return d.Object.Group == admissionregistrationv1.GroupName && strings.HasSuffix(d.Field, ".clientConfig.caBundle") &&
+		!d.Missing() && !d.Extra() && hasPlace(c.EveryRestart, d.Place)
 }

@@ -2,8 +2,12 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
@@ -76,4 +80,20 @@ func (k *kindCheck) recheckKinds() error {
 	}
 	k.unknownKinds = unknown
 	return nil
+}
+
+func (w *world) createdCRDs() (created []*unstructured.Unstructured) {
+	crds := w.cluster.Mirror.OfKind(catalog.CRDKind)
+	for _, crd := range w.spec.CRDs {
+		delete(crds, crd.Key())
+	}
+	for _, input := range w.seen.Inputs {
+		delete(crds, input.Object)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(crds), object.Key.Compare) {
+		if w.cluster.Mirror.IsRunsCRD(crds[key]) {
+			created = append(created, crds[key])
+		}
+	}
+	return created
 }

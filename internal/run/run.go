@@ -190,6 +190,7 @@ func (r *run) observe(ctx context.Context, began time.Time, phases ...func(conte
 	r.seen.Fired, r.seen.Unfired = append(r.faults.Fired(), r.seen.Fired...), r.faults.Unfired()
 	r.seen.Events = trace.Attribute(r.recorder.Events(), r.seen.Inputs, r.seen.Untapped)
 	r.seen.Lives = r.history.lives(r.seen.End.At)
+	r.seen.CreatedCRDs = r.createdCRDs()
 	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
 	r.pods.observe()
 	r.wait.others.observe()

@@ -33,7 +33,7 @@ const (
 
 	howToGetIt = `There are two ways to get it:
   - With a network and helm on PATH, "make chaos" installs it in a cluster of its own.
-  - Install it in a kind cluster, as docs/chaos-mesh.md shows, and run "make chaos RECONVERGE_KIND_CLUSTER=NAME".`
+  - Install it in a kind cluster, as docs/kind.md shows, and run "make chaos RECONVERGE_KIND_CLUSTER=NAME".`
 
 	noDaemon = "no daemon of Chaos Mesh is ready on the nodes"
 	noNetem  = "the kernel has no netem"

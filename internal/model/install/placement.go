@@ -20,7 +20,7 @@ type Placement struct {
 	Lasting scenario.Objects
 	// Scaffolding are the Deployments, which never make a Pod, and the Pods that programs may look themselves up in.
 	Scaffolding scenario.Objects
-	// Last are custom resources and admission policies.
+	// Last are custom resources, admission policies and Services. A Service that stayed would keep its address, and no run would learn that this varies.
 	Last scenario.Objects
 }
 
@@ -37,7 +37,7 @@ func Place(spec scenario.Spec, pair webhook.KeyPair, hasNodes bool) (placement P
 			namespaces = append(namespaces, obj)
 		case key.IsKind(deploymentKind):
 			placement.Scaffolding = append(placement.Scaffolding, scaffolding(obj, pods, max(1, spec.Subject.Replicas), hasNodes)...)
-		case !isNative(obj) || key.Group == admissionGroup:
+		case !isNative(obj) || key.Group == admissionGroup || key.IsCore("Service"):
 			placement.Last = append(placement.Last, obj)
 		case wantsCertificate(obj):
 			placement.Lasting = append(placement.Lasting, withCertificate(obj, pair))

@@ -13,6 +13,7 @@ func Names() []string {
 		"zero-value",
 		"message",
 		"heartbeat",
+		"ca-bundle",
 		"timed",
 		"random",
 		"follows-workload",

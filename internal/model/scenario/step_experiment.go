@@ -48,7 +48,7 @@ var experimentAction = action{
 		switch {
 		case !in.HasNodes:
 			return errors.New("an experiment needs a cluster with nodes, in which Chaos Mesh is installed; " +
-				"name one to the reconverge command with --cluster kind --cluster-name NAME, as docs/chaos-mesh.md shows")
+				"name one to the reconverge command with --cluster kind --cluster-name NAME, as docs/kind.md shows")
 		case s.Experiment.Type != "" && !in.Deployed:
 			return fmt.Errorf("a %s acts on the controller's pods, and a process has none; "+
 				"deploy the controller with --deploy, or use a restart or a fault step", s.Experiment.Type)

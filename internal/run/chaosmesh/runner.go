@@ -94,7 +94,7 @@ func explainRefusal(trial run.Trial, e experiment, err error) error {
 		return nil
 	case meta.IsNoMatchError(err):
 		return trial.Source.Errorf("the cluster does not serve %s of %s; install Chaos Mesh in a cluster, "+
-			"as docs/chaos-mesh.md shows, and name that cluster", e.GetKind(), e.GetAPIVersion())
+			"as docs/kind.md shows, and name that cluster", e.GetKind(), e.GetAPIVersion())
 	case apierrors.IsAlreadyExists(err):
 		return trial.Source.Errorf("%s is in the cluster already, and is left alone; delete it, or give the experiment another name", e)
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsForbidden(err), apierrors.IsNotFound(err):

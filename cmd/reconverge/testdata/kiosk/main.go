@@ -3,6 +3,7 @@ package main
 
 import (
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -32,7 +33,7 @@ type stall struct {
 func serve() (authority string) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	template := &x509.Certificate{DNSNames: []string{"hooks.kiosk.svc"}, NotAfter: time.Now().AddDate(9, 0, 0)}
-	certificate, _ := x509.CreateCertificate(nil, template, template, public, private)
+	certificate, _ := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	listener, _ := tls.Listen("tcp", ":8443", &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}})
 	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var asked struct {
