@@ -242,7 +242,14 @@ func (r *run) dryRun(ctx context.Context) error {
 }
 
 func (r *run) takeSteps(ctx context.Context) error {
+	var previous time.Time
 	for i, step := range r.spec.Steps {
+		if effect := step.Effect(); !effect.Waits && !effect.Checks {
+			if err := r.observer.awaitRetries(ctx, previous); err != nil {
+				return err
+			}
+			previous = time.Now()
+		}
 		if err := r.holder.ask(ctx, fmt.Sprintf("take step %d of %d, %s", i+1, len(r.spec.Steps), step)); err != nil {
 			return err
 		}

@@ -17,6 +17,8 @@ const (
 	shortAdvance, leastAdvance = time.Second, 250 * time.Millisecond
 	// briefRest lets a requeue, or a sleep in a reconcile, end: before the first step, and after a restart.
 	briefRest = 30 * time.Second
+	// retryRest outlasts the first delay of a slow back-off, and leaves the next retry of a growing one within the deadline.
+	retryRest = 6 * time.Second
 )
 
 // startClock puts the cluster on a virtual clock, if the run is to have one.
@@ -136,4 +138,12 @@ func (w *world) restBeforeSteps() time.Duration {
 	default:
 		return min(w.PutsOff, longest)
 	}
+}
+
+// awaitRetries lets the retry of a failed request come before the next step. After that it would make up for a missing watch.
+func (o *observer) awaitRetries(ctx context.Context, failedSince time.Time) error {
+	if o.time == nil || o.Patience == 0 || o.spec.StatesOutcome() || o.faults.Active() || !o.tap.Status().LastFailure.After(failedSince) {
+		return nil
+	}
+	return o.restFor(ctx, min(retryRest, o.longestWait()))
 }

@@ -102,6 +102,12 @@ var _ = Describe("On the virtual clock", Label("conformance", "time"), func() {
 		})
 	}
 
+	itAhead("the slow retry of a conflict does not hide no-secret-watch", func(t *trial) {
+		t.Expect(t.explore(byDefault(invocation{defects: "slow-retry,no-secret-watch", runs: secretLate})).Findings).To(
+			ConsistOf(aFinding(result.LostTrigger, "Secret created late", "SecretNotFound")))
+		t.expectPass(byDefault(invocation{defects: "slow-retry", runs: secretLate}))
+	})
+
 	for _, habit := range []string{"late-child", "second-pass"} {
 		itAhead("the habit "+habit+" passes with no note", func(t *trial) {
 			runs := slices.Concat(secretLate, []operator.Run{{Order: "its ServiceAccount .* deleted"}, {Order: "Widget demo (late|created again)"}})
