@@ -28,7 +28,9 @@ func (c *campaign) measureFirstRound(report *result.Report) {
 	var due []result.Due
 	done := map[result.Due]bool{}
 	for _, family := range report.Coverage {
-		due = append(due, result.Due{Part: result.DueFamily, What: family.Family})
+		if c.budget.hasRunOut() {
+			due = append(due, result.Due{Part: result.DueFamily, What: family.Family})
+		}
 	}
 	for field, name := range c.dueFields {
 		isEdited := func(e *entry) bool { return e.omission != outOfBudget && slices.Contains(e.fields, field) }

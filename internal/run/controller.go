@@ -45,7 +45,12 @@ func (c *controller) Start(ctx context.Context) error {
 
 func (c *controller) Stop(ctx context.Context, kill bool) error {
 	c.status = stopped
-	return c.account(c.subject.Stop(ctx, kill))
+	asked := c.now()
+	err := c.subject.Stop(ctx, kill)
+	if !kill {
+		c.shutdowns = append(c.shutdowns, shutdown{asked, c.now()})
+	}
+	return c.account(err)
 }
 
 func (c *controller) Restart(ctx context.Context, kill bool) (err error) {

@@ -79,6 +79,9 @@ func (c *controller) triedToWrite(since time.Duration) bool {
 	return slices.ContainsFunc(c.recorder.Events(), func(e trace.Event) bool { return e.At >= since && e.IsWrite() && !e.Object.IsBookkeeping() })
 }
 
+// shutdown is the time from a SIGTERM to the end of the controller.
+type shutdown struct{ asked, ended time.Duration }
+
 // noticeRecoveredPanics adds the panics that controller-runtime or client-go caught and logged.
 func (c *controller) noticeRecoveredPanics() {
 	var lasting []subject.RecoveredPanic
@@ -94,9 +97,10 @@ func (c *controller) noticeRecoveredPanics() {
 		if slices.ContainsFunc(c.seen.Crashes, endedIt) {
 			continue
 		}
+		stopping := slices.ContainsFunc(c.shutdowns, func(s shutdown) bool { return s.asked <= p.At && p.At <= s.ended })
 		c.seen.Crashes = append(c.seen.Crashes, judge.Crash{
-			Step: p.Step, At: p.At, Panic: p.Message, Site: p.Site, Output: p.Output, Recovered: true,
-			Lasting: slices.ContainsFunc(lasting, func(again subject.RecoveredPanic) bool { return again.Site == p.Site }),
+			Step: p.Step, At: p.At, Panic: p.Message, Site: p.Site, Output: p.Output, Recovered: true, Stopping: stopping,
+			Lasting: !stopping && slices.ContainsFunc(lasting, func(again subject.RecoveredPanic) bool { return again.Site == p.Site }),
 		})
 	}
 }

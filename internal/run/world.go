@@ -45,6 +45,8 @@ type world struct {
 	// lookedAt is the length that the history had just before the last moment was taken.
 	lookedAt int
 
+	shutdowns []shutdown
+
 	step        int
 	stepBeganAt time.Duration
 	// spentOnSteps is the time that the harness itself took over the steps, and waitedInFault what they let pass under a fault.
@@ -76,7 +78,7 @@ func (w *world) beginAnew(since time.Time) {
 	w.recorder.Clear()
 	w.history.beginAnew(since, now.Sub(since))
 	w.seen, w.stepBeganAt, w.spentOnSteps, w.waitedInFault = w.newObservation(), 0, 0, 0
-	w.seen.Virtual, w.seen.Live = true, true
+	w.seen.Virtual, w.seen.Live, w.shutdowns = true, true, nil
 }
 
 func (w *world) now() time.Duration { return w.clock() }

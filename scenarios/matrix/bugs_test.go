@@ -83,6 +83,8 @@ var _ = Describe("No bug passes:", Label("conformance", "verdicts"), func() {
 
 	itAhead("a panic on SIGTERM is a crash", func(t *trial) {
 		t.Expect(t.explore(showing("panic-on-stop")).Findings).To(ConsistOf(aFinding(result.Crash, "Stop", "closed channel")))
+		recovered := invocation{defects: "recovered-panic-on-stop", runs: runsOf("panic-on-stop")}
+		t.Expect(t.explore(recovered).Findings).To(ConsistOf(aFinding(result.Crash, "Stop", "recovered from a panic")))
 	})
 
 	itAhead("a value that is one of two words is no noise", func(t *trial) {

@@ -75,7 +75,7 @@ func startAPIServer(assets, dir, etcdURL, proxyURL string, host proc.Host) (*res
 
 	command := []string{filepath.Join(assets, apiServerName), "--etcd-servers=" + etcdURL, "--secure-port=" + strconv.Itoa(port)}
 	// Servers outnumber the CPUs, so one that spreads over all of them only spends more on waking its threads.
-	env := []string{"GOGC=200", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2)), "HTTPS_PROXY=" + proxyURL}
+	env := []string{"GOGC=200", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2)), "HTTPS_PROXY=" + proxyURL, "SSL_CERT_FILE=" + rootsFile}
 	server, err := proc.Start(proc.Spec{Command: append(command, apiServerFlags...), Dir: dir, Env: env, Host: host})
 	return cfg, server, err
 }

@@ -14,6 +14,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/reconverge/reconverge/internal/model/webhook"
 )
 
 const (
@@ -21,6 +23,8 @@ const (
 	keyFile        = "serving.key"
 	signingKeyFile = "service-accounts.key"
 	tokenFile      = "tokens.csv"
+	// rootsFile is what the server trusts for a webhook with no caBundle. In a cluster, cert-manager would inject one.
+	rootsFile = "roots.crt"
 )
 
 // writeCredentials writes a server's keys to dir, and returns what its administrator needs but the address.
@@ -33,9 +37,13 @@ func writeCredentials(dir string) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	roots, err := webhook.Authority()
+	if err != nil {
+		return nil, err
+	}
 	token := rand.Text()
 	for name, content := range map[string][]byte{
-		certFile: cert, keyFile: key, signingKeyFile: signingKey,
+		certFile: cert, keyFile: key, signingKeyFile: signingKey, rootsFile: roots,
 		tokenFile: []byte(token + ",admin,admin,system:masters\n"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {

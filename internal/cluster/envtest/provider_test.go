@@ -1,8 +1,11 @@
 package envtest
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +13,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/reconverge/reconverge/internal/cluster/etcd"
+	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
 )
 
@@ -56,6 +61,34 @@ var _ = Describe("a server", Ordered, func() {
 		var err error
 		cfg, _, err = provider.Start(ctx)
 		Expect(err).NotTo(HaveOccurred())
+	})
+
+	It("calls a webhook that has a certificate of ours and no caBundle", func() {
+		pair, err := webhook.Serving("hooks.default.svc")
+		Expect(err).NotTo(HaveOccurred())
+		certificate, err := tls.X509KeyPair(pair.Certificate, pair.Key)
+		Expect(err).NotTo(HaveOccurred())
+		hook := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) }))
+		hook.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		hook.StartTLS()
+		DeferCleanup(hook.Close)
+
+		client := kubernetes.NewForConfigOrDie(cfg)
+		Expect(client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
+			ObjectMeta: metav1.ObjectMeta{Name: "own"},
+			Webhooks: []admissionv1.ValidatingWebhook{{
+				Name: "secrets.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
+				ClientConfig: admissionv1.WebhookClientConfig{URL: &hook.URL},
+				Rules: []admissionv1.RuleWithOperations{{
+					Operations: []admissionv1.OperationType{admissionv1.Create},
+					Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"secrets"}},
+				}},
+			}},
+		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+		Eventually(func() error {
+			_, err := client.CoreV1().Secrets("default").Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{GenerateName: "s-"}}, metav1.CreateOptions{})
+			return err
+		}, "30s").Should(MatchError(ContainSubstring("status code 418")))
 	})
 
 	It("streams lists and resumes watches", func() {

@@ -3,15 +3,9 @@ package webhook
 
 import (
 	"encoding/base64"
-	"encoding/pem"
-	"net"
 	"net/url"
-	"strings"
-	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/util/cert"
 )
 
 // DefaultPort is where controller-runtime serves webhooks unless told otherwise.
@@ -19,27 +13,6 @@ const DefaultPort = 9443
 
 // DefaultCertDir is where controller-runtime looks for its certificate in a container.
 const DefaultCertDir = "/tmp/k8s-webhook-server/serving-certs"
-
-// KeyPair is a serving certificate for loopback, followed by its authority's; its key; and the authority's alone, in PEM.
-type KeyPair struct{ Certificate, Key, Authority []byte }
-
-// lifetime outlasts any jump of a virtual clock.
-const lifetime = 100 * 365 * 24 * time.Hour
-
-// pairs holds, for each list of hosts, the function that makes its key pair once.
-var pairs sync.Map
-
-// Serving returns this process's key pair for loopback and the given hosts.
-func Serving(hosts ...string) (KeyPair, error) {
-	pair, _ := pairs.LoadOrStore(strings.Join(hosts, ","), sync.OnceValues(func() (KeyPair, error) {
-		certificate, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{
-			Host: "localhost", AlternateIPs: []net.IP{net.IPv4(127, 0, 0, 1)}, AlternateDNS: hosts, MaxAge: lifetime,
-		})
-		_, authority := pem.Decode(certificate)
-		return KeyPair{certificate, key, authority}, err
-	}))
-	return pair.(func() (KeyPair, error))()
-}
 
 // Calls reports whether a webhook configuration or a CRD makes the API server call a webhook.
 func Calls(obj *unstructured.Unstructured) bool { return len(Hooks(obj)) > 0 }
