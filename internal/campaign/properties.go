@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/result"
@@ -23,6 +24,9 @@ func (c *campaign) record(e *entry, v verdict) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for place, rule := range v.Uncompared {
+		if place.Alias.IsCore("Service") && strings.HasPrefix(place.Field, "spec.clusterIP") {
+			continue // The server allots it, so there is nothing to test.
+		}
 		// What only a fault's run ignores has been compared in the run without it.
 		if len(c.uncompared) < maxUncompared && (rule != judge.Ignored || !e.Derived || e.Family == "") {
 			c.uncompared[place] = rule
