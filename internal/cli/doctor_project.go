@@ -39,7 +39,7 @@ func (e examination) examine(ctx context.Context) {
 			}
 		}
 		if len(e.config.Manifests)+len(e.chosen) > 0 {
-			if _, _, err = e.loadExploration(); err != nil {
+			if _, err = e.loadExploration(); err != nil {
 				return "", err
 			}
 		}

@@ -98,7 +98,7 @@ func newExplore(parts Parts) *cobra.Command {
 func (c *completer) exploration(cmd *cobra.Command) (inv invocation, err error) {
 	var exploration *plan.Exploration
 	load := func() (err error) {
-		exploration, _, err = c.loadExploration()
+		exploration, err = c.loadExploration()
 		return err
 	}
 	inv = invocation{completer: c, carry: func(ctx context.Context, options campaign.Options) (*result.Report, error) {
@@ -156,22 +156,21 @@ func override(config *project.Config, flags project.Config) {
 	config.Workloads = cmp.Or(flags.Workloads, config.Workloads)
 }
 
-// loadExploration also returns what every run shares.
-func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) {
+func (c *completer) loadExploration() (*plan.Exploration, error) {
 	if len(c.config.Manifests)+len(c.chosen) == 0 {
-		return nil, scenario.Spec{}, errors.New("explore needs --manifests")
+		return nil, errors.New("explore needs --manifests")
 	}
 	c.isolatesChart = true
 	spec, manifests, err := c.loadSetup(c.config.Manifests)
 	if err != nil {
-		return nil, spec, err
+		return nil, err
 	}
 	for _, warning := range sameNames(manifests) {
 		c.note(true, warning)
 	}
 	updates, err := c.library().LoadObjects(c.config.Updates...)
 	if err != nil {
-		return nil, spec, err
+		return nil, err
 	}
 	exploration, err := plan.NewExploration(spec, manifests, install.InNamespace(updates, spec.CRDs, c.sampleNamespace), c.flags.seed)
 	if err == nil {
@@ -183,7 +182,7 @@ func (c *completer) loadExploration() (*plan.Exploration, scenario.Spec, error) 
 	if err == nil {
 		exploration, err = c.withUpgrade(exploration, spec)
 	}
-	return exploration, spec, err
+	return exploration, err
 }
 
 func (c *completer) withAlternatives(exploration *plan.Exploration, spec scenario.Spec) (*plan.Exploration, error) {

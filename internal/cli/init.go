@@ -136,7 +136,7 @@ func (s *search) chooseForInit(ctx context.Context, parts Parts, advice *[]strin
 	if err := choose(options); err != nil {
 		return err
 	}
-	_, _, err := s.loadExploration()
+	_, err := s.loadExploration()
 	return err
 }
 

@@ -19,11 +19,11 @@ type Container struct {
 }
 
 // String is DEPLOYMENT/CONTAINER.
-func (c Container) String() string { return c.Deployment.Name + "/" + c.Container.Name }
+func (c Container) String() string { return c.Deployment.Name + "/" + c.Name }
 
 func containerOf(w install.Workload, name string) Container {
 	all := w.Spec.Template.Spec.Containers
-	first, _ := w.Deployment.Container()
+	first, _ := w.Container()
 	isWorker := func(c corev1.Container) bool { return !strings.Contains(c.Name+" "+imageName(c), "proxy") }
 	if at := slices.IndexFunc(all, func(c corev1.Container) bool { return c.Name == name }); at >= 0 {
 		first = all[at]

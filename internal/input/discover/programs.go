@@ -87,7 +87,7 @@ func (p program) likeness(c Container) (best int) {
 	if len(c.Command) > 0 {
 		command = path.Base(c.Command[0])
 	}
-	for i, theirs := range []string{c.Deployment.Name, c.Container.Name, imageName(c.Container), command} {
+	for i, theirs := range []string{c.Deployment.Name, c.Name, imageName(c.Container), command} {
 		for _, ours := range p.names {
 			switch theirs, ours := strings.Join(wordsOf(theirs), "-"), strings.Join(wordsOf(ours), "-"); {
 			case theirs == ours:
