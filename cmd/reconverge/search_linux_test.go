@@ -30,7 +30,7 @@ var _ = Describe("In a project's folder", func() {
 			`install: +packaging/shop --set crds.enabled=true`, `controller: +operator/main`, `program: +\./cmd/operator`, `beside it: +admission/main, as \./cmd/admission`,
 			`left out: docs/examples/a-stale.yaml:1: .*unknown field`, `left out: docs/examples/b-large.yaml:1: .*too many drawers`,
 			`left out: docs/examples/e-unnamed.yaml:1: .*generateName`, `left out: docs/examples/dashboard.json: it is no manifest`,
-			`samples: +docs/examples/c-good.yaml  \(--manifests\)`, `made: +Secret front-key`,
+			`samples: +docs/examples/c-good.yaml  \(--manifests\)`, `made: +Secret front-key`, `Warning: the search left out 4 samples`,
 		} {
 			Expect(output).To(MatchRegexp(line))
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,6 +36,9 @@ func newAccept() *cobra.Command {
 		// Reports print it in brackets.
 		id := strings.Trim(args[0], "[] ")
 		parts, doubt := lookUp(id, out)
+		if above := projectAbove(); above != "" && !cmd.Flags().Changed("config") {
+			doubt = cmp.Or(doubt, "that file counts only in this folder, and not for the project in "+above)
+		}
 		for _, part := range slices.Insert(parts, 0, result.Part{ID: id}) {
 			if err := project.Accept(config, project.Accepted{ID: part.ID, Reason: reason}); err != nil {
 				return err

@@ -8,7 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 func TestCLI(t *testing.T) {
@@ -81,4 +83,29 @@ var _ = It("init leaves a configuration that is there as it is", func() {
 	_, _, stderr := invoke("init")
 	Expect(stderr).To(ContainSubstring("is there already"))
 	Expect(os.ReadFile("reconverge.yaml")).To(BeEquivalentTo(files["good.yaml"]))
+})
+
+var _ = It("init adds to a configuration that only accepts findings", func() {
+	invoke("accept wedged-secret-deleted-9d2e55a1c0 --reason meant")
+	Expect(os.WriteFile("go.mod", []byte("module example.com/shop\n"), 0o600)).To(Succeed())
+	status, _, _ := invoke("init")
+	Expect(status).To(Equal(result.ExitPassed))
+	config, err := os.ReadFile("reconverge.yaml")
+	Expect(string(config), err).To(And(ContainSubstring("reason: meant"), ContainSubstring("\ncommand: ")))
+})
+
+var _ = It("explore and accept point from a subfolder to its project", func() {
+	Expect(os.Rename("good.yaml", "reconverge.yaml")).To(Succeed())
+	Expect(os.Mkdir("pkg", 0o700)).To(Succeed())
+	GinkgoT().Chdir("pkg")
+	for _, line := range []string{"explore", "accept wedged-secret-deleted-9d2e55a1c0 --reason meant"} {
+		_, _, stderr := invoke(line)
+		Expect(stderr).To(ContainSubstring("the project in .."))
+	}
+})
+
+var _ = It("--namespace warns of a Deployment that names another", func() {
+	c := newCompleter(Parts{}, &flags{install: installFlags{namespace: "asked"}}, &project.Config{}, nil)
+	c.warnOfOwnNamespace(testobj.Objects("{apiVersion: apps/v1, kind: Deployment, metadata: {name: a, namespace: own}}", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: b}}"))
+	Expect(c.warnings()).To(ConsistOf(ContainSubstring("own/a")))
 })

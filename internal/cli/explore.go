@@ -110,6 +110,8 @@ func (c *completer) exploration(cmd *cobra.Command) (inv invocation, err error) 
 	if c.lacksSomething() {
 		switch s, err = c.find(cmd.Context(), say); {
 		case isNothing(err) && hasManifests:
+		case isNothing(cmp.Or(err, s.noProgram)) && projectAbove() != "":
+			return inv, fmt.Errorf("this folder is part of the project in %s, so run it there. Here it %w", projectAbove(), cmp.Or(err, s.noProgram))
 		case isNothing(err):
 			return inv, fmt.Errorf("explore needs --manifests, or the folder of an operator: %w", err)
 		case err != nil || s.noProgram != nil:

@@ -37,7 +37,8 @@ func newInit(parts Parts) *cobra.Command {
 		}
 		dir := append(slices.Clip(own), ".")[0]
 		path := filepath.Join(dir, project.FileName)
-		if _, err := os.Lstat(path); err == nil {
+		adds := project.OnlyAccepts(path)
+		if _, err := os.Lstat(path); err == nil && !adds {
 			return fmt.Errorf("%s is there already; remove it to start afresh", path)
 		}
 		if err := os.Chdir(dir); err != nil {
@@ -49,7 +50,12 @@ func newInit(parts Parts) *cobra.Command {
 			return err
 		}
 		for _, file := range files {
-			if err := writeNew(file.Name, file.Content); err != nil {
+			if adds && file.Name == project.FileName {
+				err = file.AddTo(file.Name)
+			} else {
+				err = writeNew(file.Name, file.Content)
+			}
+			if err != nil {
 				return err
 			}
 			say("Wrote " + reports.Printable(filepath.Join(dir, file.Name)) + ".")

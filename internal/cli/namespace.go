@@ -21,6 +21,7 @@ func (c *completer) withInstall(spec scenario.Spec, manifests scenario.Objects) 
 	at := slices.IndexFunc(c.config.Install, manifest.IsChart)
 	if spec.Namespace != "" || at < 0 || !c.isolatesChart {
 		into(spec.Namespace)
+		c.warnOfOwnNamespace(spec.Install)
 		return spec, err
 	}
 	// In default it would lie beside the samples, and many exempt their own namespace.
@@ -48,6 +49,15 @@ func (c *completer) withInstall(spec scenario.Spec, manifests scenario.Objects) 
 		into(cmp.Or(spec.Given[0].GetNamespace(), own)) // What its container lacks may be there.
 	}
 	return spec, err
+}
+
+func (c *completer) warnOfOwnNamespace(objects scenario.Objects) {
+	asked := c.flags.install.namespace
+	for _, obj := range objects {
+		if own := obj.GetNamespace(); asked != "" && own != "" && own != asked && obj.Key().IsKind("Deployment.apps") {
+			c.note(true, "--namespace does not move "+obj.Key().String()+", which names its own")
+		}
+	}
 }
 
 // installIn reads the install once for each namespace.

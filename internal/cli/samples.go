@@ -15,6 +15,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/plan/samples"
 	"github.com/reconverge/reconverge/internal/run"
@@ -78,8 +79,12 @@ func (p *sampler) choose(ctx context.Context, options campaign.Options) error {
 			masker.Input(obj.Unstructured)
 		}
 	}
-	for _, why := range slices.Concat(p.unreadable, choice.LeftOut) {
+	leftOut := slices.Concat(p.unreadable, choice.LeftOut)
+	for _, why := range leftOut {
 		p.say(reports.Printable("  left out: " + masker.Text(why.Error())))
+	}
+	if len(leftOut) > 0 { // A report must show that a slip has changed what is tested.
+		p.note(true, fmt.Sprintf("the search left out %s, first %s", spelling.Count(len(leftOut), "sample"), masker.Text(leftOut[0].Error())))
 	}
 	if len(choice.Objects) == 0 {
 		return errors.New("found no sample that the server takes, and could make none; write one, and give it as --manifests")

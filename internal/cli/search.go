@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -201,3 +202,17 @@ func (s *search) dropController(name string, why error) {
 
 // isNothing reports whether a search has failed for want of a project.
 func isNothing(err error) bool { return errors.Is(err, discover.ErrNothing) }
+
+// projectAbove returns the nearest folder above the current one that is the root of a project, unless the current one is. Otherwise it returns "".
+func projectAbove() string {
+	here, _ := os.Getwd() // Without it, there is no folder above.
+	for dir, up := here, ""; dir != filepath.Dir(dir); dir, up = filepath.Dir(dir), filepath.Join(up, "..") {
+		if slices.ContainsFunc([]string{project.FileName, "go.mod", ".git"}, func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		}) {
+			return up
+		}
+	}
+	return ""
+}

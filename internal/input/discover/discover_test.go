@@ -128,9 +128,10 @@ var _ = It("finds samples anywhere, the likeliest first, but not what a test exp
 	samples, unreadable := search(files{
 		"tests/a/00-create.yaml": till, "tests/a/00-assert.yaml": till, "docs/x/examples/till.yaml": till, "other.yaml": strings.ReplaceAll(till, "shop", "bank"),
 		"docs/x/examples/broken.yaml": till + "}", "docs/x/examples/key.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: key}}",
+		"docs/x/examples/slip.yaml": strings.ReplaceAll(till, "Till", "Tlil"),
 	}).Samples(testobj.Objects(crd("Till")), nil)
 	in := func(file string) OmegaMatcher { return ConsistOf(HaveField("Source.File", file)) }
 	Expect(samples).To(HaveExactElements(
 		And(HaveField("Objects", in("docs/x/examples/till.yaml")), HaveField("Beside", ConsistOf(in("docs/x/examples/key.yaml")))), HaveField("Objects", in("tests/a/00-create.yaml"))))
-	Expect(unreadable).To(ConsistOf(MatchError(HavePrefix("docs/x/examples/broken.yaml"))))
+	Expect(unreadable).To(ConsistOf(MatchError(HavePrefix("docs/x/examples/broken.yaml")), MatchError(MatchRegexp("slip.yaml:1: .*did you mean Till"))))
 })

@@ -2,13 +2,17 @@ package discover
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // The bounds of the samples that are read.
@@ -60,7 +64,25 @@ func (x *Index) Samples(crds, installed scenario.Objects) (all []Sample, unreada
 		}
 		all = append(all, Sample{objects, beside[folder]})
 	}
-	return all, append(unreadable, x.strays(all)...)
+	return all, slices.Concat(unreadable, x.misspelt(crds, kinds), x.strays(all))
+}
+
+// misspelt names the samples that are of the controller's API group, and nearly of one of its kinds.
+func (x *Index) misspelt(crds scenario.Objects, kinds []string) (errs []error) {
+	isSlip := func(kind string) bool { return !slices.Contains(kinds, kind) && spelling.Closest(kind, kinds...) != "" }
+	for _, f := range x.files {
+		if f.size > maxSampleBytes || !f.isAmongSamples() || !slices.ContainsFunc(slices.Collect(maps.Keys(f.kinds)), isSlip) {
+			continue
+		}
+		objects, _ := scenariofile.LoadObjects(f.path) // Such a file has no object to name.
+		for _, obj := range objects {
+			meant := schema.GroupKind{Group: obj.Key().Group, Kind: spelling.Closest(obj.GetKind(), kinds...)}
+			if isSlip(obj.GetKind()) && crds.Definition(meant) != nil {
+				errs = append(errs, obj.Source.Errorf("the controller has no kind %s; did you mean %s?", obj.GetKind(), meant.Kind))
+			}
+		}
+	}
+	return errs
 }
 
 var referableKinds = []string{"Secret", "ConfigMap", "Namespace"}

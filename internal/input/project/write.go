@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/reconverge/reconverge/internal/input/yamltree"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
@@ -70,7 +71,7 @@ func (c Config) render() []byte {
 	list("webhooks", c.Webhooks)
 	text("kubernetesVersion", c.KubernetesVersion)
 	if len(c.Command) > 0 {
-		out.WriteString("# The folder of a Go main package is built. Each run fills in the words in braces.\n")
+		out.WriteString("# The folder of a Go main package is built. Each run fills in words such as {port}.\n")
 	}
 	list("command", c.Command)
 	if subject := c.Surroundings.Subject; subject.Container != "" || subject.Sandbox != "" {
@@ -92,8 +93,30 @@ func (c Config) render() []byte {
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		fmt.Fprintf(&out, "  %s: %s\n", name, strconv.Quote(c.Env[name]))
 	}
-	out.WriteString("\n# Findings that are by design.\n# accept:\n#   - id: the ID in the report\n#     reason: why this is right\n")
-	return []byte(out.String())
+	return []byte(out.String() + acceptExample)
+}
+
+const acceptExample = "\n# Findings that are by design.\n# accept:\n#   - id: the ID in the report\n#     reason: why this is right\n"
+
+// OnlyAccepts reports whether a configuration file has accepted findings and no other setting, as accept alone leaves it.
+func OnlyAccepts(path string) bool {
+	content, _ := yamltree.ReadBytes(path) // It does not parse then.
+	root, err := parse(path, content)
+	return err == nil && slices.Equal(slices.Sorted(maps.Keys(root.Plain().(map[string]any))), []string{"accept", "apiVersion", "kind"})
+}
+
+// AddTo puts the settings of a configuration file from [Files] at the end of one that only accepts findings.
+func (f File) AddTo(path string) error {
+	content, err := yamltree.ReadBytes(path)
+	if err != nil {
+		return located(err)
+	}
+	_, settings, _ := strings.Cut(strings.TrimSuffix(string(f.Content), acceptExample), "\n\n")
+	content = append(content, "\n"+settings...)
+	if _, err := parse(path, content); err != nil {
+		return fmt.Errorf("%s has a layout that cannot be added to; move it away, and copy its accept into the new one", path)
+	}
+	return replaceFile(path, content)
 }
 
 func flow(items []string) string {
