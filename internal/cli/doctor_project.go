@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,8 +48,9 @@ func (e examination) examine(ctx context.Context) {
 		if err != nil {
 			return "", err
 		}
-		switch spec, manifests = loaded, samples; {
-		case found != "":
+		spec, manifests = loaded, samples
+		switch {
+		case found != "" && len(e.command) == 0:
 			return found, nil
 		case e.config.Kind == "":
 			return "no " + project.FileName + " here; reconverge init saves what was found", nil
@@ -56,7 +58,7 @@ func (e examination) examine(ctx context.Context) {
 			return "its files load, and it names no command", nil
 		}
 		_, err = e.flags.launcher(e.command, e.config)
-		return "its files load, and its command is there", err
+		return cmp.Or(found, "its files load, and its command is there"), err
 	})
 	masker := e.masker(slices.Concat(spec.Install, spec.Given, manifests)...)
 	if len(spec.Install) > 0 {
