@@ -59,6 +59,7 @@ var _ = Describe("With the states before a change, after it and of a fresh creat
 		Expect(threeStates(before, after, fresh).under("", "")).To(want)
 	},
 		Entry("a hash that moves elsewhere", annotated("9f2c41d7"), annotated("03b7ee1a"), annotated("c4a19b52"), beHistory()),
+		Entry("a decimal hash that happens to be short", annotated("7500275145911078965"), annotated("1084979467729789"), annotated("17546527973723612406"), beHistory()),
 		Entry("one in decimal", annotated("17293847561029384756"), annotated("938475610293847561"), annotated("5610293847561029387"), beHistory()),
 		Entry("one in base64", annotated("q83vEjRWeJq+3vASNFZ4mg=="), annotated("3vAS/FZ4mqvN7xI0VniavA=="), annotated("EjRWeJq83vASNFZ4m+vN7w=="), beHistory()),
 		Entry("a hash that stays", annotated("9f2c41d7"), annotated("9f2c41d7"), annotated("c4a19b52"), beAFinding()),

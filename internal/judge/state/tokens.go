@@ -64,8 +64,9 @@ func variationOf(a, b string) (v variation, alike bool) {
 			x, _ := strconv.Atoi(first[2])
 			y, _ := strconv.Atoi(second[2])
 			v.numbers[i] = [2]int{x, y}
-		// A hash looks like a word or a number now and then, and one in decimal varies in length.
-		case (isHash(one) || isHash(others[i])) && max(len(one), len(others[i]))-min(len(one), len(others[i])) <= 3:
+		// A hash looks like a word or a number now and then, and one in decimal may have any length.
+		case (isHash(one) || isHash(others[i])) && max(len(one), len(others[i]))-min(len(one), len(others[i])) <= 3,
+			isHash(one) && isHash(others[i]) && digits.FindString(one+others[i]) == one+others[i]:
 			v.hashes = true
 		default:
 			return v, false
