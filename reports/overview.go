@@ -37,8 +37,8 @@ func untestedOf(r *result.Report) []untested {
 			fmt.Sprintf("That leaves %d edited of the %d of %s; edits in reconverge.yaml can give values that work.", e.Edited, e.Fields, e.Object),
 		})
 	}
-	if len(writesWithNoFault(r)) < len(r.Writes) && r.Mode == "explore" {
-		edits = append(edits, untested{"Writes with no fault injected", writesWithNoFault(r), "A scenario with a fault on each can test them."})
+	if untouched := writesWithNoFault(r); len(untouched) < len(r.Writes) && r.Mode == "explore" {
+		edits = append(edits, untested{"Writes with no fault injected", untouched, "A scenario with a fault on each can test them."})
 	}
 	return slices.DeleteFunc(append(edits, []untested{
 		{"Fields never compared", uncomparedOf(r), "They vary by themselves or are ignored, so only an expectation can test them."},

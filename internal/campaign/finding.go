@@ -50,10 +50,12 @@ func (c *campaign) findingOf(cause *cause) result.Finding {
 	sentences = append(sentences, c.extent(cause))
 	if finding.Attempts > 0 {
 		sentences = append(sentences, fmt.Sprintf("It recurred in %d of %s.", finding.Recurred, spelling.Count(finding.Attempts, "repeat")))
-	} else if !best.failure.Note && !best.failure.Proven && len(cause.entries) < 2 {
-		sentences = append(sentences, "It could not be repeated before the end.")
 	} else if !best.failure.Note && len(cause.entries) < 2 {
-		sentences = append(sentences, "It was not repeated, so its replay may pass.")
+		doubt := "It could not be repeated before the end."
+		if best.failure.Proven {
+			doubt = "It was not repeated, so its replay may pass."
+		}
+		sentences = append(sentences, doubt)
 	}
 	finding.Message = best.failure.Tell(sentences...)
 	finding.Failing, finding.Passing = best.seen.Events, c.scenarios[finding.Scenario].passing

@@ -27,8 +27,8 @@ func (c *campaign) measureFirstRound(report *result.Report) {
 	}
 	var due []result.Due
 	done := map[result.Due]bool{}
-	for _, family := range report.Coverage {
-		if c.budget.hasRunOut() {
+	if c.budget.hasRunOut() {
+		for _, family := range report.Coverage {
 			due = append(due, result.Due{Part: result.DueFamily, What: family.Family})
 		}
 	}

@@ -108,14 +108,15 @@ func (c *completer) exploration(cmd *cobra.Command) (inv invocation, err error) 
 	hasManifests := len(c.config.Manifests) > 0
 	var s *search
 	if c.lacksSomething() {
-		switch s, err = c.find(cmd.Context(), say); {
+		s, err = c.find(cmd.Context(), say)
+		switch failure := cmp.Or(err, s.noProgram); {
 		case isNothing(err) && hasManifests:
-		case isNothing(cmp.Or(err, s.noProgram)) && projectAbove() != "":
-			return inv, fmt.Errorf("this folder is part of the project in %s, so run it there. Here it %w", projectAbove(), cmp.Or(err, s.noProgram))
+		case isNothing(failure) && projectAbove() != "":
+			return inv, fmt.Errorf("this folder is part of the project in %s, so run it there. Here it %w", projectAbove(), failure)
 		case isNothing(err):
 			return inv, fmt.Errorf("explore needs --manifests, or the folder of an operator: %w", err)
-		case err != nil || s.noProgram != nil:
-			return inv, cmp.Or(err, s.noProgram)
+		case failure != nil:
+			return inv, failure
 		}
 	}
 	var sampler *sampler
