@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconverge/reconverge/internal/judge"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/run"
 )
@@ -111,17 +112,23 @@ func (c *campaign) rejudge(ctx context.Context, v verdict, wanted depth) (_ verd
 	return c.judged(ctx, v), nil
 }
 
-// judged judges a run against its goal and, if that leaves a doubt, against the same change made from other old values.
+// judged judges a run against its goal and, where that leaves a doubt, against a variant of its steps.
 func (c *campaign) judged(ctx context.Context, v verdict) verdict {
-	if v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal); !v.NeedsDetour() {
-		return v
-	}
-	if spec, possible := plan.Detour(v.run.Spec); possible {
-		// The server may refuse the invented values, which leaves the verdict as it is.
-		if detour, _ := c.baselineRun(ctx, v.run.Scenario, spec, once); isUsable(detour) {
-			v.goal.Detour = detour
-			v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal)
+	v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal)
+	consult := func(vary func(scenario.Spec) (scenario.Spec, bool), inGoal **judge.Observation) {
+		if spec, possible := vary(v.run.Spec); possible {
+			// The server may refuse the invented values, which leaves the verdict as it is.
+			if variant, _ := c.baselineRun(ctx, v.run.Scenario, spec, once); isUsable(variant) {
+				*inGoal = variant
+				v.Verdict = judge.Judge(v.run.Spec, v.seen, v.goal)
+			}
 		}
+	}
+	if v.NeedsDetour() {
+		consult(plan.Detour, &v.goal.Detour)
+	}
+	if v.NeedsSecondEdit {
+		consult(plan.SecondEdit, &v.goal.SecondEdit)
 	}
 	return v
 }

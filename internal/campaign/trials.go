@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -34,6 +35,9 @@ type trials struct {
 	cost            pace
 	// comesLast says that the sample may be created after all other objects, which a live cluster can then keep.
 	comesLast bool
+	// agreed counts the live creates that failed, and were not shown to work cold. remembers says that one was, so that all trials are cold.
+	agreed    atomic.Int32
+	remembers atomic.Bool
 
 	mu sync.Mutex
 	// noise is the campaign's, and what the trials have added. Theirs may be due to the hurry, so it stays here.
@@ -50,6 +54,10 @@ func (t *trials) begin() bool {
 		last, _ := t.make(t.editor.SampleLast(spec), request{})
 		if t.comesLast = t.areAlike(t.usual, last); t.comesLast {
 			t.usual = last
+		}
+		if cold, _ := t.execute(t.placed(spec), request{}); isUsable(cold) && !works(t.usual, cold) {
+			t.usual = cold
+			t.goCold()
 		}
 	}
 	return isUsable(t.usual)
@@ -69,7 +77,7 @@ func (t *trials) HasEnded() bool { return t.c.hasEnded(t.ctx) }
 
 // make makes a trial, live if it can.
 func (t *trials) make(spec scenario.Spec, req request) (seen *judge.Observation, err error) {
-	isLive := t.c.tryLive(plan.ExploreName, "trials", spec, func() bool {
+	isLive := !t.remembers.Load() && t.c.tryLive(plan.ExploreName, "trials", spec, func() bool {
 		live := req
 		live.live = true
 		seen, err = t.execute(spec, live)
@@ -100,34 +108,6 @@ func (t *trials) execute(spec scenario.Spec, req request) (seen *judge.Observati
 	return seen, err
 }
 
-// fresh makes each create once. It returns nil for one that could not be made.
-func (t *trials) fresh(spec scenario.Spec) *judge.Observation {
-	return t.once(plan.Digest(spec), func() (*judge.Observation, error) { return t.create(spec) })
-}
-
-// freshCold is fresh for what a report is to rest on.
-func (t *trials) freshCold(spec scenario.Spec) *judge.Observation {
-	if seen := t.fresh(spec); seen == nil || !seen.Live {
-		return seen
-	}
-	return t.once("cold "+plan.Digest(spec), func() (*judge.Observation, error) { return t.execute(spec, request{}) })
-}
-
-func (t *trials) create(spec scenario.Spec) (*judge.Observation, error) {
-	if t.comesLast {
-		spec = t.editor.SampleLast(spec)
-	}
-	return t.make(spec, request{})
-}
-
-func (t *trials) once(key string, create func() (*judge.Observation, error)) *judge.Observation {
-	made, _ := t.creates.LoadOrStore(key, sync.OnceValue(func() *judge.Observation {
-		seen, _ := create()
-		return seen
-	}))
-	return made.(func() *judge.Observation)()
-}
-
 func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool)) {
 	dryRuns := func(try func(*unstructured.Unstructured) error) {
 		if err := t.editor.CheckGiven(try); err != nil {
@@ -137,26 +117,6 @@ func (t *trials) DryRun(use func(accepts func(*unstructured.Unstructured) bool))
 		use(func(obj *unstructured.Unstructured) bool { return try(obj) == nil })
 	}
 	_, _ = t.make(plan.Plain(t.editor.Settled().Spec), request{Options: run.Options{DryRuns: dryRuns}}) // With no answers, no value is used.
-}
-
-func (t *trials) Create(v edits.Version) (created edits.Creation) {
-	seen := t.fresh(t.editor.Fresh(v))
-	if seen == nil {
-		return created
-	}
-	c := judge.CompareCreations(seen, t.usual)
-	switch created.Complaints = c.Complaints; {
-	case c.Breaks:
-		created.Fitness = edits.Breaking
-	case c.StallsPods:
-	case c.Fails:
-		created.Fitness = edits.Failing
-	case c.Narrower:
-		created.Fitness = edits.Narrower
-	default:
-		created.Fitness, created.Texts = edits.Fit, func() []string { return judge.Effects(t.usual, seen, t.key(), t.knownNoise()) }
-	}
-	return created
 }
 
 // Walk is left out on a cluster with nodes, where each step may be a rollout.

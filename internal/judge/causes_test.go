@@ -1,6 +1,8 @@
 package judge_test
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -55,6 +57,23 @@ var _ = Describe("One cause", func() {
 		both := judge.Judge(scenario.Spec{}, ran(moment(waiting, token), moment(pending, token)), judge.Goal{Baseline: ended(ready, token)})
 		Expect(judge.GroupFailures(append(both.Failures, alone), nil)).To(ConsistOf(
 			HaveField("ID", both.Failures[0].ID()), And(HaveField("ID", alone.ID()), HaveField("Members", HaveLen(2)))))
+	})
+
+	It("is behind what a kill leaves, and what the restart of a stuck controller does", func() {
+		goal := judge.Goal{Baseline: ended(ready, token)}
+		killed := only(judge.Judge(faulted(killAfterUpdate), ended(ready, token, child), goal))
+		both := judge.Judge(scenario.Spec{}, ran(moment(waiting, token, child), moment(ready, token, child)), goal)
+		Expect(both.Failures[1].Tell()).To(ContainSubstring("after a restart had moved a stuck object on"))
+		Expect(judge.GroupFailures(append(both.Failures, killed), nil)).To(ConsistOf(
+			HaveField("ID", both.Failures[0].ID()),
+			And(HaveField("ID", killed.ID()), HaveField("Members", HaveLen(2)), HaveField("Triggers()", HaveLen(1)))))
+		Expect(verdict(ended(ready, token, child), goal.Baseline).IsCoveredBy(killed.ID())).To(BeFalse())
+	})
+
+	It("names the object of another that was in the way from the start", func() {
+		seen := ran(moment(waiting, token), moment(ready, token, child))
+		seen.Inputs = slices.Insert(seen.Inputs, 0, trace.Input{Object: key(child), Action: trace.Created})
+		Expect(verdict(seen, ended(ready, token, child)).Title()).To(ContainSubstring("with another's ConfigMap in the way: "))
 	})
 
 	It("is behind a change that wakes nothing and a stale watch of its kind, whatever Pods did meanwhile", func() {

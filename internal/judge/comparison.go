@@ -86,6 +86,8 @@ func (c comparison) noteSetAside(d state.Difference, ruled ruling) {
 		c.verdict.Uncompared[d.Place] = ruled.name
 	case ruleHistory:
 		c.verdict.history = append(c.verdict.history, d)
+	case ruleEditKept:
+		c.verdict.NeedsSecondEdit = c.verdict.NeedsSecondEdit || c.isOrderedSize(d)
 	}
 }
 

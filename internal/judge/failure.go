@@ -42,7 +42,7 @@ type Failure struct {
 func (f *Failure) rule(ruled ruling) { f.Rule, f.Note = ruled.name, !ruled.fails() }
 
 // Title is the trigger and its effect.
-func (f *Failure) Title() string { return cmp.Or(f.Trigger.edit, f.Trigger.Text) + ": " + f.Effect }
+func (f *Failure) Title() string { return cmp.Or(f.Trigger.exactly, f.Trigger.Text) + ": " + f.Effect }
 
 // Tell returns the title and the story, then more sentences, then any output.
 func (f *Failure) Tell(more ...string) string {

@@ -17,6 +17,8 @@ type Goal struct {
 	BaselineFailed bool
 	// Detour is a run that makes the same last change from other old values, or nil. A verdict says when it is needed.
 	Detour *Observation
+	// SecondEdit is a run in which the same patch of a workload is followed by one of its image, or nil. A verdict says when it is needed.
+	SecondEdit *Observation
 	// Start is a run that ends with the inputs that this one is given, or nil.
 	Start *Observation
 	// Only narrows the comparison with the baseline to these objects.

@@ -24,7 +24,7 @@ type Member struct {
 func (g Group) Triggers() (texts []string) {
 	for _, m := range g.Members {
 		// A guess would only mislead where a run with one step has told.
-		if !slices.Contains(texts, m.Trigger.Text) && (!m.Trigger.guessed || len(texts) == 0) {
+		if !slices.Contains(texts, m.Trigger.Text) && (!m.Trigger.guessed && !m.afterRestart || len(texts) == 0) {
 			texts = append(texts, m.Trigger.Text)
 		}
 	}
@@ -38,9 +38,9 @@ func GroupFailures(failures []*Failure, pinned []string) []Group {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(pinned))) {
 		groups = append(groups, Group{ID: id})
 	}
-	// A stall that only another bug's restart led to must not found a group, where a run shows it by itself.
+	// What another bug's restart may have led to must not found a group, where a run shows it by itself.
 	isEcho := func(f *Failure) bool {
-		return f.afterRestart && slices.ContainsFunc(failures, func(o *Failure) bool { return o.IsStuck() && f.IsCoveredBy(o.ID()) })
+		return f.afterRestart && slices.ContainsFunc(failures, func(o *Failure) bool { return !o.afterRestart && f.IsCoveredBy(o.ID()) })
 	}
 	echoesLast := func(a, b *Failure) int { return cmp.Or(compareFlags(isEcho(a), isEcho(b)), simplerFirst(a, b)) }
 	for _, whole := range slices.SortedStableFunc(slices.Values(failures), echoesLast) {

@@ -28,7 +28,7 @@ type cause struct {
 	onKind string
 	// follows are the triggers whose loss implies this one's.
 	follows []Trigger
-	// afterRestart says that it is a stall which only the diagnosing restart led to, so that no restart was tried on it.
+	// afterRestart says that the diagnosing restart moved a stalled object on, and so may itself have led to this.
 	afterRestart bool
 }
 
@@ -71,6 +71,7 @@ func (f *Failure) Kin() []string {
 		for _, class := range []result.Class{result.LostTrigger, result.Slow} {
 			patterns = append(patterns, f.prefix(class)+"-*-"+f.causeHash(f.names[0])+"??????")
 		}
+		patterns = append(patterns, f.prefix(f.Class)+"-*-????"+keysHash(distinct(f.gaps, gap.key)))
 	}
 	return append(patterns, f.strangers()...)
 }

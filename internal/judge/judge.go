@@ -19,6 +19,8 @@ type Verdict struct {
 	Uncompared map[state.Place]string
 	// Checks has one for each property.
 	Checks []result.Check
+	// NeedsSecondEdit says that an edit has stayed, which only a [Goal.SecondEdit] can tell from one that is left alone on purpose.
+	NeedsSecondEdit bool
 	// history are the differences that the rule of that name has set aside.
 	history []state.Difference
 }

@@ -31,6 +31,7 @@ const (
 	ruleHeartbeat       = "heartbeat"
 	ruleRandom          = "random"
 	ruleHistory         = "history"
+	ruleEditKept        = "edit-kept"
 	ruleOpenlyRefused   = "openly-refused"
 	ruleRace            = "race"
 	ruleLateCRD         = "late-crd"
@@ -70,7 +71,7 @@ var rules = []Rule{
 	{"reason", "Only the reason of a condition differs, and reasons may rightly tell of what happened last.", noted, comparison.isReasonAlone},
 	{"record", "A counter, a leftover in a status, or something that only a change adds may rightly tell of the past.", noted, comparison.isRecordOfThePast},
 	{"competitors", "Two objects have swapped places, as happens when they compete and the first to come wins.", noted, comparison.followsSwap},
-	{"edit-kept", "The controller may mean to leave edits of its objects alone.", noted, byHistory(comparison.followsEdit)},
+	{ruleEditKept, "The controller may mean to leave edits of its objects alone.", noted, byHistory(comparison.followsEdit)},
 	{"one-shot", "The controller may mean to run this only once.", noted, byHistory(comparison.followsOneShot)},
 	{"in-use", "The finalizer may be protecting an object that another still refers to.", noted, byHistory(comparison.followsProtection)},
 	{"adopted", "One of the inputs went away with another, so the two runs did not end with the same inputs.", noted, byHistory(comparison.followsCascade)},

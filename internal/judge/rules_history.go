@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,8 +69,34 @@ func (c comparison) hasOtherHistory() bool {
 func (c comparison) followsEdit(state.Difference) bool {
 	return c.once("edit", func() bool {
 		edited := slices.ContainsFunc(c.stepInputs(), func(input trace.Input) bool { return input.Action == trace.Changed && !c.isInput(input.Object) })
-		return edited && !c.Health.IsWorse(c.got, c.want) && c.keepsFailing() == ""
+		return edited && !c.Health.IsWorse(c.got, c.want) && c.keepsFailing() == "" && !c.anyDifference(c.isPutBackLater)
 	})
+}
+
+// isOrderedSize reports whether a workload lacks the number of replicas that the spec of an input gives.
+func (c comparison) isOrderedSize(d state.Difference) bool {
+	return d.Object.IsWorkload() && d.Field == "spec.replicas" && slices.ContainsFunc(c.got.Keys(), func(key object.Key) bool {
+		return c.isInput(key) && !key.IsBuiltIn() && hasNumber(c.got.Objects[key].Object["spec"], d.Want)
+	})
+}
+
+func hasNumber(value any, number string) bool {
+	has := func(part any) bool { return hasNumber(part, number) }
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), has)
+	case []any:
+		return slices.ContainsFunc(value, has)
+	}
+	return value != nil && fmt.Sprint(value) == number
+}
+
+// isPutBackLater reports whether the controller restores an ordered size once another field is edited too.
+// Then it leaves neither edits nor that field alone.
+func (c comparison) isPutBackLater(d state.Difference) bool {
+	later := c.goal.SecondEdit
+	return later != nil && c.isOrderedSize(d) && later.End.State.Objects[d.Object] != nil &&
+		!hasPlace(c.goal.Noise.Diff(c.want, later.End.State), d.Place)
 }
 
 func (c comparison) followsOneShot(d state.Difference) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -19,7 +18,7 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 		return c.isWorse() || c.anyDifference(func(d state.Difference) bool { return d.Field == state.Terminating })
 	})
 	switch {
-	case isStuck || c.isOrphan(d):
+	case isStuck || c.isOrphan(d) || c.isStaleEntry(d):
 		return false
 	case len(c.goneInputs()) > 0:
 		// What the one that is gone leaves behind is for the run that deletes it alone to judge.
@@ -28,6 +27,20 @@ func (c comparison) isLastGoodResult(d state.Difference) bool {
 	// A create that fails may leave what it had begun, which a result that is kept has no need of.
 	isOfFailedCreate := d.Field == "" && d.Course == state.Stayed && c.Health.IsWorse(c.want, c.got)
 	return c.changedAnInput() && c.turnedBad() && (d.Extra() || d.InStatus() || isOfFailedCreate)
+}
+
+// isStaleEntry reports whether a child that is still wanted keeps what a deleted custom resource gave it.
+// No other input names that one, and a fresh create does well without it, so there is no bad result to shun.
+func (c comparison) isStaleEntry(d state.Difference) bool {
+	isEntry := d.Field != "" && d.Extra() && d.Course == state.Stayed && !d.IsRecord() && !c.isInput(d.Object)
+	return isEntry && c.once("dispensable", func() bool {
+		isNeeded := func(gone object.Key) bool {
+			return gone.IsBuiltIn() || slices.ContainsFunc(c.got.Keys(), func(user object.Key) bool {
+				return c.isInput(user) && state.RefersTo(c.got.Objects[user], gone.Name)
+			})
+		}
+		return len(c.goneInputs()) > 0 && !slices.ContainsFunc(c.goneInputs(), isNeeded) && !c.turnedBad()
+	})
 }
 
 func (c comparison) changedAnInput() bool {
@@ -115,8 +128,7 @@ func (c comparison) isOrphan(d state.Difference) bool {
 // isOrderedSecret reports whether the spec of an input that is gone gave a Secret its name. Others consume such a one, and may still need it.
 func (c comparison) isOrderedSecret(key object.Key) bool {
 	return key.IsCore("Secret") && slices.ContainsFunc(c.goneInputs(), func(gone object.Key) bool {
-		last := c.lastVersionOf(gone)
-		return last != nil && state.Mentions(&unstructured.Unstructured{Object: map[string]any{"spec": last.Object["spec"]}}, key.Name)
+		return state.RefersTo(c.lastVersionOf(gone), key.Name)
 	})
 }
 

@@ -3,6 +3,7 @@ package judge_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -264,4 +265,26 @@ var _ = Describe("The rules", func() {
 			Expect(covered.under(name, scenario.RuleFail).Failures).To(ContainElement(And(HaveField("Note", false), HaveField("Rule", name))))
 		})
 	}
+})
+
+var _ = Describe("What a deleted custom resource gave a child that is still wanted", func() {
+	const rule = `{apiVersion: example.com/v1, kind: Rule, metadata: {name: extra}}`
+	staying := func(spec, without string) judge.Verdict {
+		user := strings.Replace(ready, "secret: token", spec, 1)
+		seen := after(trace.Deleted, rule, user, config("k: v, extra: w"))
+		seen.Inputs = slices.Insert(seen.Inputs, 0, trace.Input{Object: key(rule), Action: trace.Created})
+		seen.Earlier = []state.State{moment(user, rule, config("k: v, extra: w")).State}
+		return against(seen, strings.Replace(without, "secret: token", spec, 1), config("k: v")).under("", "")
+	}
+
+	It("is stale if it was only selected, and a fresh create does well without it", func() {
+		Expect(only(staying("rules: {matchLabels: {team: extra}}", ready))).To(And(HaveField("Note", false), HaveField("Title()", "Rule deleted: ConfigMap keeps data.extra")))
+	})
+
+	It("may be the last good result if an input names it, or a fresh create fails", func() {
+		for _, v := range []judge.Verdict{staying("rule: extra", ready), staying("size: 1", waiting)} {
+			Expect(v.Fails()).To(BeFalse())
+			Expect(v.SetAside).To(HaveKey("last-good"))
+		}
+	})
 })

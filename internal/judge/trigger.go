@@ -15,8 +15,8 @@ import (
 type Trigger struct {
 	// Text says it in a few words, such as "Secret created late". IDs are made of it, and nothing else reads it.
 	Text string
-	// edit, if set, says it more exactly, as in "spec.tier changed". It has no part in an ID.
-	edit string
+	// exactly, if set, says more, as in "spec.tier changed". It has no part in an ID.
+	exactly string
 	// rank is lower for a trigger that needs less to happen.
 	rank int
 	// family is the sort of code that the trigger tests.
@@ -165,7 +165,10 @@ func (t *judged) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 	if t.wasDownAt(input.Step) {
 		trigger.Text, trigger.rank, trigger.family = trigger.Text+whileDown, rankDown, byFault
 	} else if trigger.family == byInput {
-		trigger.edit = input.SoleEdit
+		trigger.exactly = input.SoleEdit
+		if i := slices.IndexFunc(t.Inputs, func(given trace.Input) bool { return given.Step == 0 && t.wasInTheWay(given.Object) }); i >= 0 {
+			trigger.exactly = trigger.Text + " with another's " + t.Inputs[i].Object.Kind + " in the way"
+		}
 	}
 	return trigger
 }

@@ -23,9 +23,10 @@ func (t *judged) wedged(verdict string) func([]gap) *Failure {
 			f.Trigger = t.triggerOf(first.Object)
 		}
 		f.cause, f.Hint = t.causeOf(f.Trigger, gaps), t.hintForWedged(f.Trigger, first)
-		f.afterRestart = first.stall != "" &&
-			progressOf(t.End.State.Objects[first.Object]) != progressOf(t.Settled.State.Objects[first.Object])
-		var where, refusal, baseline string
+		var where, refusal, baseline, restart string
+		if f.afterRestart = t.restartMovedOn(first); f.afterRestart {
+			restart = "That is after a restart had moved a stuck object on, which may be the cause."
+		}
 		if first.name == ruleOpenlyRefused {
 			refusal = fmt.Sprintf("The controller says %q.", t.withBaseline(t.Settled.State).refusal())
 		}
@@ -37,12 +38,22 @@ func (t *judged) wedged(verdict string) func([]gap) *Failure {
 		if slices.ContainsFunc(gaps, func(g gap) bool { return g.compared }) {
 			baseline = t.describeBaseline()
 		}
-		f.Story = sentences(symptoms(gaps), where, t.editStory(), refusal, t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, baseline, t.clockSkew(), t.nameWriter(gaps))
+		f.Story = sentences(symptoms(gaps), where, t.editStory(), refusal, t.faultStory(), t.keepsFailing(), t.notWithin(), verdict, restart, baseline, t.clockSkew(), t.nameWriter(gaps))
 		if t.FixedByRestartOf != "" {
 			f.Class, f.Hint = result.LostTrigger, "It is "+t.FixedByRestartOf+" that has to be woken, by a watch or a requeue."
 		}
 		return f
 	}
+}
+
+// restartMovedOn reports whether the diagnosing restart has changed the progress of a stalled object, or has made any object well.
+func (t *judged) restartMovedOn(wrong gap) bool {
+	before, after := t.End.State, t.Settled.State
+	return wrong.stall != "" && progressOf(before.Objects[wrong.Object]) != progressOf(after.Objects[wrong.Object]) ||
+		slices.ContainsFunc(before.Keys(), func(key object.Key) bool {
+			was, now := before.Objects[key], after.Objects[key]
+			return now != nil && progressOf(was) != progressOf(now) && !t.Health.isUnhealthy(now) && t.Health.isStall(was, now)
+		})
 }
 
 func (t *judged) brokenByRestart(gaps []gap) []*Failure {
@@ -109,6 +120,8 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return hintForMemory
 	case trigger.means == viaKill:
 		return "A process can end between any two writes. Let the next reconcile see from the cluster what is still to do."
+	case trigger.family == byChildEdited && t.goal.SecondEdit != nil && first.name != ruleEditKept:
+		return "Count replicas among the fields that call for an update. The controller does put them back once the image is edited too."
 	case trigger.family == byChildDeleted:
 		return "Check on every reconcile that the objects exist, and not only the first time."
 	case trigger.family == byInput && readOnce != "":

@@ -106,3 +106,15 @@ func editOf(obj *unstructured.Unstructured) map[string]any {
 	}
 	return nil
 }
+
+// SecondEdit returns a spec whose last step, a patch of a workload, is followed by one of the image, and whether it ends in a patch.
+func SecondEdit(spec scenario.Spec) (scenario.Spec, bool) {
+	spec = Plain(spec)
+	if len(spec.Steps) == 0 || spec.Steps[len(spec.Steps)-1].Patch == nil {
+		return spec, false
+	}
+	image := map[string]any{"op": "add", "path": "/spec/template/spec/containers/0/image", "value": OtherText}
+	patch := &scenario.Patch{Object: spec.Steps[len(spec.Steps)-1].Patch.Object, JSON: []map[string]any{image}}
+	spec.Expect, spec.Steps = nil, append(slices.Clip(spec.Steps), scenario.Step{Patch: patch})
+	return spec, true
+}

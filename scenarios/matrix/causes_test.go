@@ -79,6 +79,16 @@ var _ = Describe("A finding is one true cause:", Label("conformance", "verdicts"
 		t.Expect(t.runFile(replay, invocation{defects: "config-edit-ignored"}).ExitStatus()).To(Equal(result.ExitPassed))
 	})
 
+	itAhead("a scaled Deployment that stays so is a finding only if the controller puts it back beside another edit", func(t *trial) {
+		scaled := []operator.Run{{Order: "its Deployment .* edited"}}
+		report := t.explore(invocation{defects: "replicas-not-compared", runs: scaled})
+		t.Expect(report.Findings).To(ConsistOf(aFinding(result.Wedged, "Its Deployment edited", "spec.replicas")))
+		replay := filepath.Join(t.latest(), report.Findings[0].Replay)
+		t.Expect(t.runFile(replay, invocation{defects: "replicas-not-compared"}).Findings).To(ConsistOf(HaveField("ID", report.Findings[0].ID)))
+		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
+		t.Expect(t.expectPass(invocation{defects: "edits-left-alone", runs: scaled}).Notes).To(ConsistOf(HaveField("Rule", "edit-kept")))
+	})
+
 	itAhead("a refusal that the passing run lacks is blamed, and not one that it has too", func(t *trial) {
 		i := showing("tier-in-selector")
 		i.habits = "delete-absent-role"

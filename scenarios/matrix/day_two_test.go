@@ -67,6 +67,11 @@ var _ = Describe("From a sample with only its required fields,", Label("soak", "
 		t.Expect(t.runFile(replay, invocation{}).ExitStatus()).To(Equal(result.ExitPassed))
 	})
 
+	itAhead("what a live controller remembers of earlier creates keeps no field from being edited", func(t *trial) {
+		report := t.explore(byDefault(invocation{minimal: true, defects: "name-remembered", runs: []operator.Run{editing}}))
+		t.Expect(report.Edits).To(ContainElement(And(HaveField("Object", HavePrefix("Widget")), HaveField("Edited", BeNumerically(">", 10)), HaveField("Unfit", BeEmpty()))))
+	})
+
 	itAhead("a field that others carry along is found with no other bug to split them", func(t *trial) {
 		defect := operator.DayTwoDefects[slices.IndexFunc(operator.DayTwoDefects, func(d operator.Defect) bool { return d.Name == "memory-not-compared" })]
 		t.Expect(t.explore(t.dayTwo(defect)).Findings).To(ConsistOf(findingFor(defect)))

@@ -61,11 +61,22 @@ func (s State) Keys() []object.Key {
 
 // Mentions reports whether the content of obj, its own name aside, holds the given name.
 func Mentions(obj *unstructured.Unstructured, name string) bool {
+	return mentionsAt(obj, name, func(string) bool { return true })
+}
+
+// RefersTo is [Mentions] for an object's spec. What a label selector holds is no name.
+func RefersTo(obj *unstructured.Unstructured, name string) bool {
+	return mentionsAt(obj, name, func(field string) bool {
+		return strings.HasPrefix(field, "spec.") && !strings.Contains(field, ".matchLabels") && !strings.Contains(field, ".matchExpressions")
+	})
+}
+
+func mentionsAt(obj *unstructured.Unstructured, name string, counts func(field string) bool) bool {
 	if obj == nil || name == "" {
 		return false
 	}
-	for _, v := range flatten(obj, verbatim) {
-		if v.raw == name || strings.HasSuffix(v.raw, "/"+name) {
+	for field, v := range flatten(obj, verbatim) {
+		if (v.raw == name || strings.HasSuffix(v.raw, "/"+name)) && counts(field) {
 			return true
 		}
 	}
