@@ -12,8 +12,11 @@ import (
 	"github.com/reconverge/reconverge/internal/plan/edits"
 )
 
-// editsPlace puts the edits last in the report.
-const editsPlace = 1 << 20
+const (
+	// editsPlace puts the edits last in the report.
+	editsPlace  = 1 << 20
+	editsInTime = 3
+)
 
 // lab plans the runs that the search for the faulty edits of one sample comes up with. It implements [edits.Lab].
 type lab struct {
@@ -128,9 +131,11 @@ func (l *lab) noteIdle(outcome edits.Outcome) {
 }
 
 // planFaults puts faults and upgrades on the first edit that passed, and faults on later ones where they lead to other writes.
+// It lets days pass after the first few that bring a recorded time forward, since the timer has to follow.
 func (l *lab) planFaults() {
 	l.making.Wait()
 	var sweeper plan.Sweeper
+	var timed int
 	passed := slices.DeleteFunc(slices.Clone(l.planned), func(planned plan.Run) bool {
 		_, found := l.passed.Load(plan.Digest(planned.Spec))
 		return !found || len(planned.Spec.Steps) > 1 || !l.c.isBase(planned)
@@ -143,6 +148,10 @@ func (l *lab) planFaults() {
 			recorded := l.c.recorded(b)
 			if l.c.enqueue(l.ctx, l.place, l.editor.Faults(&sweeper, recorded)...); i == 0 {
 				l.c.enqueue(l.ctx, l.place, l.c.exploration.UpgradesAround(recorded)...)
+			}
+			if timed < editsInTime && l.c.isVirtual() && b.seen.BringsTimeForward() {
+				timed++
+				l.c.enqueue(l.ctx, l.place, l.c.exploration.ThenTimePasses(planned))
 			}
 		}
 	}

@@ -54,6 +54,17 @@ func (o *Observation) RestsOnRestart() bool {
 	return o.Passage != nil && o.AtStep == o.Passage.Step && !o.brokeDown() && len(o.End.Lapses)+len(o.Settled.Lapses) == 0
 }
 
+// BringsTimeForward reports whether the steps have moved a time to come, which the controller has recorded, to an earlier one.
+func (o *Observation) BringsTimeForward() bool {
+	before := o.SetUp.State.Times()
+	for place, at := range o.End.State.Times() {
+		if at.After(o.End.State.Origin.Now) && at.Before(before[place]) {
+			return true
+		}
+	}
+	return false
+}
+
 // Growth is the objects of a kind that pile up.
 type Growth struct {
 	Last  object.Key

@@ -288,3 +288,20 @@ var _ = Describe("What a deleted custom resource gave a child that is still want
 		}
 	})
 })
+
+var _ = It("A condition that only a change brings is no record of the past while another object is stuck", func() {
+	busy := appWith(`conditions: [{type: Ready, status: "True", reason: Done}, {type: Issuing, status: "True", reason: Changed}]`)
+	done := appWith(`conditions: [{type: Ready, status: "True", reason: Done}]`)
+	request := strings.Replace(app("request", "False", "Pending"), "App", "Request", 1)
+	Expect(only(against(after(trace.Changed, ready, busy), done).under("", ""))).To(HaveField("Rule", "record"))
+	Expect(only(against(after(trace.Changed, ready, busy, request), done).under("", ""))).To(And(HaveField("Note", false), HaveField("Title()", ContainSubstring("Issuing"))))
+})
+
+var _ = It("A run brings a time forward if one that is still to come has become earlier", func() {
+	moved := func(to string) bool {
+		seen := ended(appWith(`renewAt: "` + to + `"`))
+		seen.SetUp = moment(appWith(`renewAt: "2026-03-01T00:00:00Z"`))
+		return seen.BringsTimeForward()
+	}
+	Expect([]bool{moved("2026-02-01T00:00:00Z"), moved("2026-04-01T00:00:00Z"), moved("2025-01-01T00:00:00Z")}).To(Equal([]bool{true, false, false}))
+})

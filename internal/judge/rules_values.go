@@ -58,6 +58,9 @@ func (c comparison) isRecordOfThePast(d state.Difference) bool {
 	if c.withinRun || !d.IsRecord() || c.isStaleCopy(d) || c.Health.isUnhealthy(c.got.Objects[d.Object]) {
 		return false
 	}
+	if d.InConditions() && d.Extra() && c.isWorse() {
+		return false // It tells of what another object is stuck in.
+	}
 	isCounter := isNumber(d.Want) && isNumber(d.Got)
 	if !d.InStatus() {
 		return d.Evidence.Has(state.Stamp) || isCounter && !c.isDisturbed()

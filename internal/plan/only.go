@@ -39,7 +39,7 @@ func (r Run) MayLeadTo(pattern string) bool {
 	case FamilyOrders, FamilyChanges:
 		return false
 	case FamilyEdits:
-		return r.change == updated || r.group == FamilyEdits
+		return r.hasVariants() || r.group == FamilyEdits
 	case FamilyTime:
 		return r.group == FamilyTime || r.setsTimer()
 	case FamilyRivals, FamilyUpgrades:

@@ -65,7 +65,7 @@ var _ = It("Shrinking an update keeps only the fields that the failure needs", f
 	}
 	e, err := plan.NewExploration(scenario.Spec{}, testobj.Objects(app("size: 1, tls: {port: 1}")), testobj.Objects(app("size: 2, env: {A: b, C: d}")), 1)
 	Expect(err).NotTo(HaveOccurred())
-	takenBack := e.TakenBack(e.Changes(&trace.Recording{})[0])[0]
+	takenBack := e.Variants(plan.Base{Run: e.Changes(&trace.Recording{})[0]})[0]
 	simplest := e.Shrink(takenBack, func(candidate plan.Run) bool {
 		return slices.ContainsFunc(plan.DescribeSpec(candidate.Spec), func(line string) bool { return strings.Contains(line, "spec.env.C") })
 	})

@@ -242,16 +242,3 @@ func (d *Editor) Faults(sweeper *Sweeper, base Base) []Run {
 	}
 	return runs
 }
-
-const takenBack = ", taken back"
-
-// TakenBack returns, for the run of one of the user's updates, that which goes from it back to the first version.
-func (e *Exploration) TakenBack(base Run) []Run {
-	if base.change != updated {
-		return nil
-	}
-	update := base.Spec.Steps[0].Apply[0]
-	run := e.run(base.ID+takenBack, replacing(e.all(), update), apply(byKey(e.all())[keyOf(update)]))
-	run.group, run.rank = FamilyEdits, 1
-	return []Run{run}
-}

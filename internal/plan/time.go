@@ -63,7 +63,14 @@ func (e *Exploration) TimePassesAfter(change Run) (run Run, planned bool) {
 	if !change.setsTimer() {
 		return run, false
 	}
-	return e.inTime(change.ID+"/"+timePasses, 3+change.rank, change.Spec.Given, append(slices.Clip(change.Spec.Steps), passTime)...), true
+	return e.ThenTimePasses(change), true
+}
+
+// ThenTimePasses returns the run in which days pass after any change.
+func (e *Exploration) ThenTimePasses(change Run) Run {
+	run := e.inTime(change.ID+"/"+timePasses, 3+change.rank, change.Spec.Given, append(slices.Clip(change.Spec.Steps), passTime)...)
+	run.point = change.point
+	return run
 }
 
 func (r Run) setsTimer() bool {
