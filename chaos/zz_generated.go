@@ -9,6 +9,9 @@ import (
 // CloseWatch ends one kind's open watches cleanly, once, so that they resume.
 const CloseWatch Type = "closeWatch"
 
+// Conflict has another writer touch the object just before an update, which the server then refuses with a 409.
+const Conflict Type = "conflict"
+
 // Cut drops the connection and does not forward the request.
 const Cut Type = "cut"
 

@@ -17,6 +17,7 @@ var requirements = map[result.Property]string{
 	result.WritesStop:       "Its writes stop",
 	result.NoLeaks:          "Nothing is left behind",
 	result.RoleSuffices:     "Its role allows what it needs",
+	result.HonestStatus:     "It reports ready only once its workloads are",
 }
 
 var whyUnchecked = map[result.Unchecked]string{
@@ -24,6 +25,7 @@ var whyUnchecked = map[result.Unchecked]string{
 	result.BaselineFailed: "the baseline failed",
 	result.NotRestarted:   "no restart was tried",
 	result.NoRole:         "it has no role of its own",
+	result.NoOutage:       "no fault kept a new Pod from working",
 	result.BrokeOff:       "the run broke off",
 	result.Noted:          "left to a note",
 	result.NotJudged:      "the run was not judged",

@@ -498,9 +498,9 @@ const (
 
 // OtherTool does to an object what a tool beside the controller might. The controller must not undo it.
 type OtherTool struct {
-	// Action is addFinalizer, removeFinalizer or keepLabeling.
+	// Action is addFinalizer, removeFinalizer, keepLabeling, autoscale or inject.
 	Action ToolAction `json:"action"`
-	// Object selects the objects.
+	// Object selects the objects: for autoscale a HorizontalPodAutoscaler, and for inject a kind.
 	Object Ref `json:"object"`
 }
 
@@ -513,6 +513,10 @@ const (
 	RemoveFinalizer ToolAction = "removeFinalizer"
 	// KeepLabeling adds a label and an annotation, puts them back whenever they go, and in the end removes them.
 	KeepLabeling ToolAction = "keepLabeling"
+	// Autoscale scales the target of an autoscaler within its bounds, and after the last step scales it back.
+	Autoscale ToolAction = "autoscale"
+	// Inject adds a mutating webhook that gives Pods or workloads a sidecar, a label and default resources, until the run ends.
+	Inject ToolAction = "inject"
 )
 
 // PassTime stops every hour for a day, then every day, and near each time that the controller has recorded.
@@ -537,11 +541,11 @@ type Patch struct {
 
 // PodFault strikes a Pod. It needs real workloads.
 type PodFault struct {
-	// Type is what happens to the Pod: delete, evict, unready, restart or pending.
+	// Type is what happens to the Pod: delete, evict, unready, restart, crashLoop, pending, pullFails or jobFails.
 	Type PodFaultType `json:"type"`
 	// Pod selects Pods, of which the first by name is struck. It needs no kind. Default: any Pod.
 	Pod Ref `json:"pod,omitzero"`
-	// All strikes every Pod that is selected, as pending always does.
+	// All strikes every Pod that is selected, as pending, pullFails and jobFails always do.
 	All bool `json:"all,omitempty"`
 	// Optional lets the run pass although there is no such Pod.
 	Optional bool `json:"optional,omitempty"`
@@ -562,6 +566,12 @@ const (
 	PodRestarted PodFaultType = "restart"
 	// PodPending keeps the Pods that are created from now on Pending, until a heal or the end of the steps.
 	PodPending PodFaultType = "pending"
+	// PodCrashLoop keeps its first container in CrashLoopBackOff, for as long.
+	PodCrashLoop PodFaultType = "crashLoop"
+	// PodPullFails keeps the Pods that start from now on in ImagePullBackOff, for as long.
+	PodPullFails PodFaultType = "pullFails"
+	// PodJobFails makes the Pods of Jobs exit with status 1, for as long.
+	PodJobFails PodFaultType = "jobFails"
 )
 
 // Stop says how the controller is stopped.

@@ -65,7 +65,7 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 		d.reachedBase(d.enqueue(ctx, 2+position, plan.Unseen(recorded)...), plan.UnseenFamilies...)
 		d.planTimeAfter(ctx, run)
 		d.enqueue(ctx, 2+position, d.possible(slices.Concat(
-			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded),
+			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded), plan.FailingPods(recorded), plan.UnusualDeletions(recorded),
 			d.exploration.Variants(recorded), d.exploration.UpgradesAround(recorded)))...)
 	}
 	d.sweeping.Lock()
@@ -83,5 +83,5 @@ func (d *deriver) sweep(ctx context.Context, place int, b base) []*entry {
 	for _, family := range plan.SweptFamilies {
 		runs = append(runs, d.sweeper.Sweep(recorded, family)...)
 	}
-	return d.enqueue(ctx, place, runs...)
+	return d.enqueue(ctx, place, append(runs, d.sweeper.Mishaps(recorded)...)...)
 }

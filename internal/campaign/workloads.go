@@ -71,9 +71,13 @@ func (c *campaign) chooseWorkloads(ctx context.Context, exploration *plan.Explor
 	return exploration.With(scenario.WorkloadsReal)
 }
 
-// possible drops the runs whose steps this cluster cannot take.
+// possible drops the runs whose steps this cluster cannot take, or that would wait long on a real clock.
 func (c *campaign) possible(runs []plan.Run) []plan.Run {
 	return slices.DeleteFunc(runs, func(r plan.Run) bool {
-		return (r.Family == plan.FamilyPods || r.Family == plan.FamilyRivals) && run.Supports(c.Launcher, c.Executor.Site(), r.Spec) != nil
+		if r.Family == plan.FamilyPods && !c.isVirtual() && slices.ContainsFunc(r.Spec.Steps, func(step scenario.Step) bool { return step.Wait != nil }) {
+			return true
+		}
+		isOptional := slices.Contains([]string{plan.FamilyPods, plan.FamilyRivals, plan.FamilyNeighbours, plan.FamilyBadDays}, r.CoverageFamily())
+		return isOptional && run.Supports(c.Launcher, c.Executor.Site(), r.Spec) != nil
 	})
 }

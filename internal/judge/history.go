@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
+	"github.com/reconverge/reconverge/internal/model/chaos"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 type lives struct {
@@ -31,14 +34,16 @@ func (t *judged) breached() []*Failure {
 
 // didHarm finds what a fault made the controller delete, although the end state hides it.
 func (t *judged) didHarm() (failures []*Failure) {
-	if t.goal.Baseline == nil || len(t.Fired) == 0 || t.Passage != nil || t.Upgrade != nil || !t.baselineTookTheSameSteps() {
+	if t.goal.Baseline == nil || len(t.Fired) == 0 || t.Passage != nil || t.Upgrade != nil || t.Outage != nil || !t.baselineTookTheSameSteps() {
 		return nil
 	}
 	faulted, unfaulted := t.countLives(t.Observation), t.countLives(t.goal.Baseline)
 	for _, key := range slices.SortedFunc(maps.Keys(faulted), object.Key.Compare) {
 		got, want := faulted[key], unfaulted[key]
 		leftAlone := want.created > 0 && want.deleted == 0
-		if !leftAlone || got.deleted == 0 || !t.goal.covers(key) || t.goal.Noise.Ignores(got.last, "") {
+		// A create whose reply was lost is rightly made again, under another generated name, and one of the two then deleted.
+		isDouble := strings.Contains(key.Name, "*") && got.deleted <= got.created-want.created && t.hasStep(losesReply)
+		if !leftAlone || isDouble || got.deleted == 0 || !t.goal.covers(key) || t.goal.Noise.Ignores(got.last, "") {
 			continue
 		}
 		if len(failures) == 0 {
@@ -48,6 +53,10 @@ func (t *judged) didHarm() (failures []*Failure) {
 		f.names, f.Compared = append(f.names, "history "+key.Kind), append(f.Compared, key)
 	}
 	return failures
+}
+
+func losesReply(step scenario.Step) bool {
+	return step.Fault != nil && step.Fault.Type == chaos.LostReply
 }
 
 func (t *judged) tellHarm(key object.Key, got, want lives) *Failure {

@@ -35,6 +35,8 @@ type Observation struct {
 	// Pods are those of a run with real workloads, up to End, and StruckPods those that a fault has hit.
 	Pods       []PodLife
 	StruckPods []types.UID
+	// Outage is nil unless a fault has made new Pods fail.
+	Outage *Outage
 	// DefaultCommands are those that the controller ran in Pods, and that nothing answered.
 	DefaultCommands []string
 

@@ -7,7 +7,7 @@ import (
 	"github.com/reconverge/reconverge/internal/model/result"
 )
 
-// Undone is a finalizer, a label or an annotation of another tool's that the controller has taken off an object.
+// Undone is what another tool has put on an object, and the controller has taken off.
 type Undone struct {
 	Object object.Key
 	What   Mark
@@ -21,6 +21,7 @@ const (
 	FinalizerMark  Mark = "finalizer"
 	LabelMark      Mark = "label"
 	AnnotationMark Mark = "annotation"
+	ReplicasMark   Mark = "replicas"
 )
 
 // undidOthersWork gives one failure for all kinds, since one function usually writes them all.
@@ -37,6 +38,11 @@ func (t *judged) undidOthersWork() (failures []*Failure) {
 			f.Class, f.Trigger.Text, f.names[0] = result.Violation, "Another tool's finalizer", "finalizer of a tool"
 			f.Effect, f.Story = u.Object.Kind+" loses it", fmt.Sprintf("The controller takes another tool's finalizer off %s, so the clean-up that it stands for never happens.", u.Object)
 			f.Hint = "Add and remove only the controller's own finalizer, and keep those of others when it updates an object."
+		}
+		if u.What == ReplicasMark {
+			f.Class, f.Trigger.Text, f.names[0] = result.Violation, "Its autoscaler at work", "autoscaler undone"
+			f.Effect, f.Story = u.Object.Kind+" is scaled back", fmt.Sprintf("The controller puts back the replicas of %s, so its autoscaler has no effect.", u.Object)
+			f.Hint = "Set replicas only at creation where there is an autoscaler, or leave them out of a server-side apply."
 		}
 		if u.What == LabelMark {
 			f.rule(t.rule(ruleExactLabels))

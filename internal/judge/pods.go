@@ -65,7 +65,7 @@ func (t *judged) turnovers(seen *Observation, changesBefore int) map[object.Key]
 
 // restartedOtherwise finds the Pods that a fault has made restart more often, or less often, than the same steps do without it.
 func (t *judged) restartedOtherwise() (failures []*Failure) {
-	if t.goal.Baseline == nil || !t.isDisturbed() || t.Upgrade != nil || !t.baselineTookTheSameSteps() || t.tamperedWithWorkload() {
+	if t.goal.Baseline == nil || !t.isDisturbed() || t.Upgrade != nil || t.Outage != nil || !t.baselineTookTheSameSteps() || t.tamperedWithWorkload() {
 		return nil
 	}
 	first := slices.IndexFunc(t.spec.Steps, scenario.Step.Disturbs) + 1
@@ -87,7 +87,10 @@ func (t *judged) restartedOtherwise() (failures []*Failure) {
 
 // tamperedWithWorkload reports whether a step has changed a workload of the controller's. Then timing decides what Kubernetes makes of that.
 func (t *judged) tamperedWithWorkload() bool {
-	return slices.ContainsFunc(t.stepInputs(), func(input trace.Input) bool { return input.Object.IsWorkload() && !t.isInput(input.Object) })
+	scales := func(step scenario.Step) bool {
+		return step.OtherTool != nil && step.OtherTool.Action == scenario.Autoscale
+	}
+	return t.hasStep(scales) || slices.ContainsFunc(t.stepInputs(), func(input trace.Input) bool { return input.Object.IsWorkload() && !t.isInput(input.Object) })
 }
 
 func (t *judged) tellRestarts(alias object.Key, got, want turnover) *Failure {
@@ -183,8 +186,13 @@ func (o *Observation) podTargets(noise state.Noise) (targets []trace.Pod) {
 	return targets
 }
 
-// startsPods reports whether the steps have brought Pods into being.
-func (o *Observation) startsPods() bool {
+// startsPods reports whether the steps have brought Pods into being, and whether a Job's are among them.
+func (o *Observation) startsPods() (pods, ofJobs bool) {
 	inputs := o.stepInputs()
-	return len(inputs) > 0 && slices.ContainsFunc(o.Pods, func(pod PodLife) bool { return pod.CreatedAt >= inputs[0].At })
+	for _, pod := range o.Pods {
+		if workload, _ := object.WorkloadOf(pod.Last); len(inputs) > 0 && pod.CreatedAt >= inputs[0].At {
+			pods, ofJobs = true, ofJobs || workload.Kind == "Job"
+		}
+	}
+	return pods, ofJobs
 }

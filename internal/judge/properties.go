@@ -30,6 +30,8 @@ func (t *judged) whyUnchecked(property result.Property) result.Unchecked {
 	switch {
 	case property == result.RoleSuffices && len(t.Users) == 0:
 		return result.NoRole
+	case property == result.HonestStatus && t.Outage == nil:
+		return result.NoOutage
 	case !t.Completed() || t.Relapsed:
 		return result.BrokeOff
 	case compares && t.goal.BaselineFailed:
@@ -44,6 +46,9 @@ func (t *judged) whyUnchecked(property result.Property) result.Unchecked {
 
 func (f *Failure) violates(property result.Property) bool {
 	isLeak := func(g gap) bool { return g.direction == objectExtra || g.Field == state.Terminating }
+	if isDishonest := f.names[0] == dishonest; isDishonest || property == result.HonestStatus {
+		return isDishonest && property == result.HonestStatus
+	}
 	switch property {
 	case result.RoleSuffices:
 		return f.Class == result.Forbidden

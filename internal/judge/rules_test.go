@@ -56,6 +56,16 @@ func (h hearing) varying(a, b string) hearing {
 	return h
 }
 
+// inOutage is a run in which the Pods of the app's Job fail, with the app as it is before that and from then on.
+func inOutage(fault scenario.PodFaultType, before, after string) hearing {
+	const job = `{apiVersion: batch/v1, kind: Job, metadata: {name: once, ownerReferences: [{apiVersion: example.com/v1, kind: App, name: a, uid: u}]}}`
+	owner := func(text string) string { return strings.Replace(text, "name: a", "name: a, uid: u", 1) }
+	h := against(ended(owner(after), job), owner(ready), job)
+	h.spec.Steps = []scenario.Step{{PodFault: &scenario.PodFault{Type: fault}}, {}}
+	h.seen.Outage = &judge.Outage{Before: moment(owner(before), job), After: moment(owner(after), job), LastSetback: 20, Workloads: []object.Key{key(job)}}
+	return h
+}
+
 // sides has, for each rule, a run that it covers and a like one that it does not.
 var sides = map[string]func() (covered, not hearing){
 	"timed": func() (covered, not hearing) {
@@ -226,6 +236,15 @@ var sides = map[string]func() (covered, not hearing){
 	},
 	"last-good": func() (covered, not hearing) {
 		return against(after(trace.Deleted, token, ready, child), waiting), against(after(trace.Deleted, ready, token, child), token)
+	},
+	"failed-job": func() (covered, not hearing) {
+		noticed := inOutage(scenario.PodJobFails, waiting, waiting).with(func(h *hearing) {
+			h.seen.Events = append(h.seen.Events, trace.Event{At: 21, Type: trace.Change, Actor: trace.ByController, Object: key(ready)})
+		})
+		return noticed, inOutage(scenario.PodJobFails, waiting, waiting)
+	},
+	"early-ready": func() (covered, not hearing) {
+		return inOutage(scenario.PodPullFails, ready, ready), inOutage(scenario.PodPullFails, waiting, ready)
 	},
 	"exact-labels": func() (covered, not hearing) {
 		losing := func(what judge.Mark) hearing {

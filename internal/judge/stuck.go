@@ -116,6 +116,8 @@ func (t *judged) hintForFault(fault chaos.Fault) string {
 	failures := slices.DeleteFunc(slices.Clone(t.Events), func(e trace.Event) bool { return !e.Injected || e.At > t.End.At })
 	inHandler := fault.Match.From == chaos.FromHandler || fault.Match.From == "" && fault.Type == chaos.Lookup && fault.Match.Verb != "get"
 	switch {
+	case fault.Type == chaos.Conflict:
+		return "Return a conflict, or requeue. The other writer's event may be filtered out."
 	case fault.Type.FailsRequest():
 		switch {
 		case len(failures) > handlerCalls && fault.Match.From != chaos.FromHandler:

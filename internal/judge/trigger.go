@@ -170,6 +170,9 @@ func (t *judged) triggerOfInput(input trace.Input, wrong object.Key) Trigger {
 			trigger.exactly = trigger.Text + " with another's " + t.Inputs[i].Object.Kind + " in the way"
 		}
 	}
+	if step := input.Step - 1; step >= 0 && step < len(t.spec.Steps) && t.spec.Steps[step].Delete != nil && t.spec.Steps[step].Delete.Propagation == "Foreground" {
+		trigger.exactly = strings.Replace(trigger.Text, " deleted", " deleted in the foreground", 1)
+	}
 	return trigger
 }
 

@@ -106,6 +106,10 @@ func (t *judged) hintForWedged(trigger Trigger, first gap) string {
 		return hintForTimer
 	case trigger.family == byFault && trigger.means == viaFailedRequest && (t.Passage != nil || t.spec.Steps[len(t.spec.Steps)-1].Fault != nil):
 		return hintForFailedTimer
+	case trigger.family == byFault && t.hasStep(losesReply):
+		return "A write that ends in an error may have been applied. Look before making it again, or before taking its result for another's."
+	case t.Outage != nil && t.hasStep(failsJobs):
+		return "Look at a Job's condition Failed too, and then report that or make another."
 	case first.Field == state.Terminating:
 		return "Let clean-up succeed when what it needs, or what it removes, is already gone."
 	case trigger.means == viaPod:

@@ -82,6 +82,12 @@ func forget(objects map[object.Key]scenario.Object, deletion *scenario.Delete) {
 			return ref.Matches(obj.Unstructured) && (key.Namespace != "" || inDefault)
 		})
 	}
+	maps.DeleteFunc(objects, func(key object.Key, _ scenario.Object) bool { return deletesNamespace(deletion, key.Namespace) })
+}
+
+func deletesNamespace(deletion *scenario.Delete, name string) bool {
+	isIt := func(obj scenario.Object) bool { return obj.Key().IsCore("Namespace") && obj.GetName() == name }
+	return name != "" && (deletion.Object != nil && deletion.Object.MatchesName("", "Namespace", "", name) || slices.ContainsFunc(deletion.Manifests, isIt))
 }
 
 func patchedFields(patch *scenario.Patch) []string {

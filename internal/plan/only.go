@@ -10,7 +10,7 @@ import (
 
 // Families are those of an exploration's runs.
 var Families = []string{
-	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyUpgrades, FamilyPods, FamilyControllers, FamilyTime, FamilySoak,
+	FamilyOrders, FamilyChanges, FamilyEdits, FamilyRivals, FamilyNeighbours, FamilyBadDays, FamilyUpgrades, FamilyPods, FamilyControllers, FamilyTime, FamilySoak,
 	string(scenario.SweepDown), string(scenario.SweepRelist), string(scenario.SweepError), string(scenario.SweepKill), string(scenario.SweepHold), string(scenario.SweepRestart),
 }
 
@@ -36,7 +36,7 @@ func (r Run) MayLeadTo(pattern string) bool {
 	switch pattern {
 	case FamilySoak:
 		return r.group == FamilyChanges
-	case FamilyOrders, FamilyChanges:
+	case FamilyOrders, FamilyChanges, FamilyNeighbours:
 		return false
 	case FamilyEdits:
 		return r.hasVariants() || r.group == FamilyEdits

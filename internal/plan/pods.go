@@ -3,6 +3,9 @@ package plan
 import (
 	"slices"
 	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -34,6 +37,7 @@ func (e *Exploration) PodFaults(reference *trace.Recording) (runs []Run) {
 			add(scenario.PodDeleted, "", deletion)
 			add(scenario.PodEvicted, "", strike(scenario.PodEvicted))
 			add(scenario.PodRestarted, "", strike(scenario.PodRestarted))
+			add(scenario.PodCrashLoop, "", strike(scenario.PodCrashLoop))
 			add(scenario.PodPending, "", hold, deletion)
 			add(scenario.PodDeleted, " while down", WhileDown([]scenario.Step{deletion}, 0, 1)...)
 		}
@@ -56,6 +60,29 @@ func DuringRollout(base Base) []Run {
 	}
 	for i := range runs {
 		runs[i].target = runs[i].Fault
+	}
+	return runs
+}
+
+// badSpell outlasts the default progress deadline of a Deployment, and the default retries of a Job.
+const badSpell = 15 * time.Minute
+
+// FailingPods returns the runs in which the Jobs of a creation or an update fail, and in which the Pods of a creation cannot pull their images for a while.
+func FailingPods(base Base) (runs []Run) {
+	add := func(t scenario.PodFaultType) {
+		fault := scenario.PodFault{Type: t, Optional: true}
+		steps := slices.Concat([]scenario.Step{{PodFault: &fault}}, base.Spec.Steps, []scenario.Step{{Wait: &metav1.Duration{Duration: badSpell}}})
+		run := Derive(base.Run, FamilyPods, fault.String(), steps)
+		if run.target = run.Fault; run.Spec.Baseline != nil {
+			run.Spec.Baseline.Steps = steps[1:]
+		}
+		runs = append(runs, run)
+	}
+	if base.Seen.StartsPods && base.change == 0 {
+		add(scenario.PodPullFails)
+	}
+	if base.Seen.StartsJobs && (base.change == 0 || base.change == updated) {
+		add(scenario.PodJobFails)
 	}
 	return runs
 }

@@ -21,7 +21,10 @@ func (e *Exploration) Arrivals(reference *trace.Recording, schedules int) Stage 
 
 // Later returns the runs that need a recording of all that the controller does, however late.
 func (e *Exploration) Later(reference *trace.Recording, within time.Duration) Stage {
-	return Stage{e.Changes(reference), slices.Concat(e.PodFaults(reference), DuringRollout(Base{e.Reference(), reference}), e.LateCRDs(reference, within), e.Rivals(reference))}
+	creation := Base{e.Reference(), reference}
+	return Stage{e.Changes(reference), slices.Concat(
+		e.PodFaults(reference), DuringRollout(creation), FailingPods(creation), e.LateCRDs(reference, within),
+		e.Rivals(reference), e.Neighbours(reference), e.OccupiedNamespaces(reference))}
 }
 
 // Bases returns the bases that can be planned with no recording, to count what an exploration that stopped has left out.

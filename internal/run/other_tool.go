@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/reconverge/reconverge/internal/cluster/sidecar"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -22,6 +23,10 @@ type otherTool struct {
 	writer *writer
 	// held are the objects that it has put its finalizer on.
 	held []object.Key
+	// scaled are the workloads that it has scaled.
+	scaled []scaling
+	// webhooks are the servers that it has started.
+	webhooks []*sidecar.Webhook
 }
 
 func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source scenario.Source) error {
@@ -31,12 +36,17 @@ func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source sce
 		}
 		return each(ctx, slices.DeleteFunc(slices.Clone(t.held), func(key object.Key) bool { return !selects(key) }), t.release)
 	}
-	keys, err := t.writer.Await(ctx, step.Object, source)
-	if err != nil {
-		return err
+	if step.Action == scenario.Inject {
+		return t.inject(ctx, step.Object)
 	}
-	if step.Action == scenario.KeepLabeling {
+	keys, err := t.writer.Await(ctx, step.Object, source)
+	switch {
+	case err != nil:
+		return err
+	case step.Action == scenario.KeepLabeling:
 		return each(ctx, keys, t.keepLabeling)
+	case step.Action == scenario.Autoscale:
+		return each(ctx, keys, t.autoscale)
 	}
 	t.held = append(t.held, keys...)
 	return each(ctx, keys, func(ctx context.Context, key object.Key) error {
@@ -44,11 +54,15 @@ func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source sce
 	})
 }
 
-// releaseAll removes the finalizers that no step has.
+// releaseAll removes the finalizers that no step has, and scales back what it has scaled.
 func (t *otherTool) releaseAll(ctx context.Context) error {
-	if len(t.held) == 0 {
+	if len(t.held)+len(t.scaled) == 0 {
 		return nil
 	}
+	if err := each(ctx, t.scaled, t.scaleBack); err != nil {
+		return err
+	}
+	t.scaled = nil
 	if err := each(ctx, slices.Clone(t.held), t.release); err != nil {
 		return err
 	}
@@ -109,8 +123,12 @@ func (t *otherTool) keepLabeling(ctx context.Context, key object.Key) error {
 }
 
 func (t *otherTool) patch(ctx context.Context, key object.Key, metadata map[string]any) error {
+	return t.merge(ctx, key, map[string]any{"metadata": metadata})
+}
+
+func (t *otherTool) merge(ctx context.Context, key object.Key, patch map[string]any) error {
 	t.stirTaps()
-	if err := t.cluster.Writer.Merge(ctx, key, map[string]any{"metadata": metadata}); err != nil {
+	if err := t.cluster.Writer.Merge(ctx, key, patch); err != nil {
 		return err
 	}
 	return t.cluster.Mirror.Sync(ctx)

@@ -31,8 +31,8 @@ type podStriker struct {
 }
 
 func (s *podStriker) Strike(ctx context.Context, fault scenario.PodFault, source scenario.Source) error {
-	if fault.Type == scenario.PodPending {
-		s.pods.node.Hold(fault.Pods())
+	if fault.Type.IsForNewPods() {
+		s.pods.node.Arm(fault)
 		s.lasting = append(s.lasting, fault)
 		return nil
 	}
@@ -70,6 +70,8 @@ func (s *podStriker) strike(ctx context.Context, fault scenario.PodFault, pod *u
 		}
 	case fault.Type == scenario.PodUnready:
 		s.lasting, err = append(s.lasting, fault), s.pods.node.FailProbes(ctx, pod)
+	case fault.Type == scenario.PodCrashLoop:
+		s.lasting, err = append(s.lasting, fault), s.pods.node.CrashLoop(ctx, pod)
 	case s.pods.isSimulated():
 		err = s.pods.node.KillContainer(ctx, pod)
 	default:
@@ -112,20 +114,29 @@ func (s *podStriker) killRealContainer(ctx context.Context, pod *unstructured.Un
 
 func (s *podStriker) isActive() bool { return len(s.lasting) > 0 }
 
-// heal ends the lasting faults. It is an error if one that must keep a Pod Pending has found none.
+// heal ends the lasting faults. It is an error if one that must strike a new Pod has found none.
 func (s *podStriker) heal(ctx context.Context) error {
 	if !s.isActive() {
 		return nil
 	}
-	held, err := s.pods.node.Heal(ctx)
-	for _, key := range held {
-		s.seen.Fired = append(s.seen.Fired, fmt.Sprintf("%s was kept Pending until step %d", key, s.step))
+	if outage := s.seen.Outage; outage != nil && outage.After.At == 0 {
+		outage.After = s.moment()
 	}
+	struck, err := s.pods.node.Heal(ctx)
 	for _, fault := range s.lasting {
-		if err == nil && fault.Type == scenario.PodPending && !fault.Optional && len(held) == 0 {
+		for _, key := range struck[fault.Type][:min(len(struck[fault.Type]), maxPodsTold)] {
+			s.seen.Fired = append(s.seen.Fired, fmt.Sprintf("%s %s until step %d", key, untilHealed[fault.Type], s.step))
+		}
+		if err == nil && fault.Type.IsForNewPods() && !fault.Optional && len(struck[fault.Type]) == 0 {
 			err = stepError{fmt.Errorf("a planned fault never fired: %s. It holds only the Pods that are created after it", fault)}
 		}
 	}
 	s.lasting = nil
 	return err
+}
+
+const maxPodsTold = 10
+
+var untilHealed = map[scenario.PodFaultType]string{
+	scenario.PodPending: "was kept Pending", scenario.PodPullFails: "could not pull its image", scenario.PodJobFails: "was made to fail",
 }

@@ -41,7 +41,7 @@ func obstacleOf(pod *unstructured.Unstructured) string {
 	if object.Field[string](pod.Object, "status", "phase") != "Pending" {
 		return ""
 	}
-	for _, c := range object.Items(pod.Object, "status", "containerStatuses") {
+	for _, c := range slices.Concat(object.Items(pod.Object, "status", "initContainerStatuses"), object.Items(pod.Object, "status", "containerStatuses")) {
 		if waiting := object.Field[map[string]any](c, "state", "waiting"); waiting != nil {
 			return cmp.Or(object.Field[string](waiting, "message"), object.Field[string](waiting, "reason"))
 		}

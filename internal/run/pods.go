@@ -1,15 +1,18 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconverge/reconverge/internal/cluster/node"
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -52,6 +55,7 @@ func (p *podRunner) start(ctx context.Context, hasRole bool) error {
 	if p.manager, err = manager.Start(program, p.cluster, p.recorder, p.time, p.wantsSlices); err != nil {
 		return err
 	}
+	p.cluster.Writer.HasKubelet.Store(true)
 	answers := node.Answers{Commands: p.spec.PodCommands, Logs: p.spec.PodLogs, Env: subject.Environment(os.DevNull)}
 	if p.node, err = node.Start(ctx, p.cluster, p.recorder, answers); err != nil || !hasRole {
 		return err
@@ -66,6 +70,7 @@ func (p *podRunner) wantsSlices() bool {
 }
 
 func (p *podRunner) close() {
+	p.cluster.Writer.HasKubelet.Store(false)
 	if p.manager != nil {
 		p.manager.Close()
 	}
@@ -95,11 +100,17 @@ func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
 		return false, nil
 	}
 	at := p.now()
+	var before judge.Moment
+	if p.node.IsArmed() && p.seen.Outage == nil {
+		before = p.moment()
+	}
 	made, err := p.node.Advance(ctx)
 	for _, progress := range made {
 		input := trace.Input{At: at, Step: p.step, Object: object.KeyOf(progress.Object), Action: trace.MarkedReady, How: progress.How}
 		p.seen.Inputs = append(p.seen.Inputs, input)
-		if workload, kept := object.WorkloadOf(progress.Object); kept && !object.IsTerminating(progress.Object) {
+		if workload, kept := object.WorkloadOf(progress.Object); progress.IsSetback {
+			p.noteSetback(before, cmp.Or(workload, input.Object))
+		} else if kept && !object.IsTerminating(progress.Object) {
 			input.Object, input.How = workload, string(trace.MarkedReady)
 			p.seen.Inputs = append(p.seen.Inputs, input)
 		}
@@ -110,6 +121,16 @@ func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
 		p.resetPollDetection()
 	}
 	return len(made) > 0, err
+}
+
+func (p *podRunner) noteSetback(before judge.Moment, workload object.Key) {
+	if p.seen.Outage == nil {
+		p.seen.Outage = &judge.Outage{Before: before}
+	}
+	outage := p.seen.Outage
+	if outage.LastSetback = p.now(); !slices.Contains(outage.Workloads, workload) {
+		outage.Workloads = append(outage.Workloads, workload)
+	}
 }
 
 // observe adds what became of the Pods to the observation.

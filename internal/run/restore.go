@@ -51,6 +51,8 @@ func newRestorer(r *run, shared *Shared) *restorer {
 // reach puts the spec's given objects in place. It calls begin once all that is left to do is to create some.
 func (r *restorer) reach(ctx context.Context, begin func(placed []object.Key, since time.Time)) error {
 	r.faults.Clear()
+	// Nothing is judged on the way, so Pods need not take their time to go.
+	defer r.cluster.Writer.HasKubelet.Store(r.cluster.Writer.HasKubelet.Swap(false))
 	r.beginStep(0)
 	given := slices.DeleteFunc(slices.Clone(r.spec.Given), func(obj scenario.Object) bool { return slices.Contains(r.shared.common.Given, obj) })
 	kept := slices.DeleteFunc(slices.Clone(given), func(obj scenario.Object) bool { return !r.canStay(obj) })

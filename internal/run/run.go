@@ -168,6 +168,7 @@ func open(on *cluster.Cluster, spec scenario.Spec, options Options) (*run, error
 	r.close = func() {
 		r.holder.close()
 		r.installer.close()
+		r.tool.close()
 		stopClock()
 	}
 	return r, nil

@@ -70,6 +70,10 @@ func (e *exchange) strike(armed *inject.Armed, effect *chaos.Request) (*http.Res
 	if effect.Forwards && !effect.Replies {
 		return e.pass(armed)
 	}
+	if effect.Touches && !e.touch() {
+		armed.Release()
+		return e.pass(nil)
+	}
 	armed.Fire(e.Call)
 	if effect.Delays {
 		if err := e.delay(armed.Fault.Delay.Duration); err != nil {

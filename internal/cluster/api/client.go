@@ -26,12 +26,14 @@ const createLimit = 30 * time.Second
 
 // Client makes single requests, and tells the mirror of its writes.
 type Client struct {
-	Site      mirror.Tenancy
-	Kinds     *catalog.Kinds
-	Mirror    *mirror.Mirror
-	Dynamic   dynamic.Interface
-	Metadata  metadata.Interface
-	Discovery *discovery.DiscoveryClient
+	// HasKubelet says that a simulated node lets Pods go, so that they can be left their grace period.
+	HasKubelet atomic.Bool
+	Site       mirror.Tenancy
+	Kinds      *catalog.Kinds
+	Mirror     *mirror.Mirror
+	Dynamic    dynamic.Interface
+	Metadata   metadata.Interface
+	Discovery  *discovery.DiscoveryClient
 	// Clock is the virtual one that the server follows, if it does.
 	Clock atomic.Pointer[clock.Clock]
 }
@@ -124,7 +126,7 @@ func (c *Client) Delete(ctx context.Context, key object.Key, options metav1.Dele
 	if err != nil {
 		return err
 	}
-	if key.GroupKind() == catalog.PodKind && !c.Site.Full {
+	if key.GroupKind() == catalog.PodKind && !c.Site.Full && !c.HasKubelet.Load() {
 		options.GracePeriodSeconds = new(int64(0))
 	}
 	defer c.Mirror.Wrote(key, 0)

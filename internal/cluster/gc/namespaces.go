@@ -12,11 +12,16 @@ import (
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
-// contentWrite deletes an object whose namespace is terminating.
+// contentWrite deletes an object whose namespace is terminating. All else waits until its Pods have gone.
 func (c *Collector) contentWrite(obj *unstructured.Unstructured) write {
 	namespace := c.Mirror.Get(object.Key{Kind: catalog.NamespaceKind.Kind, Name: obj.GetNamespace()})
 	if namespace == nil || !object.IsTerminating(namespace) {
 		return nil
+	}
+	for pod := range c.Mirror.OfKind(catalog.PodKind) {
+		if pod.Namespace == obj.GetNamespace() && !object.KeyOf(obj).IsCore("Pod") {
+			return nil
+		}
 	}
 	return func(ctx context.Context) error { return c.DeleteExactly(ctx, obj, metav1.DeletePropagationBackground) }
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,22 +21,66 @@ func (n *Node) FailProbes(ctx context.Context, obj *unstructured.Unstructured) e
 // KillContainer ends the first container of a running Pod. It starts again, unless the Pod's policy is never to.
 func (n *Node) KillContainer(ctx context.Context, obj *unstructured.Unstructured) error {
 	pod := typed[corev1.Pod](obj)
-	if l := n.lifeOf(pod); pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
-		l.end(killedStatus)
-	} else if c := l.containers[pod.Spec.Containers[0].Name]; c != nil {
-		l.restart(c, killedStatus)
-	}
+	n.lifeOf(pod).crash(pod, killedStatus)
 	return n.refresh(ctx)
 }
 
-// Hold keeps Pending, until Heal, the selected Pods that are yet to be bound.
-func (n *Node) Hold(pods scenario.Ref) { n.held = append(n.held, pods) }
+// CrashLoop has the first container of a running Pod fail, and wait for its next start until Heal.
+func (n *Node) CrashLoop(ctx context.Context, obj *unstructured.Unstructured) error {
+	pod := typed[corev1.Pod](obj)
+	l := n.lifeOf(pod)
+	l.crash(pod, failedStatus)
+	l.backsOff = true
+	return n.refresh(ctx)
+}
 
-// Heal ends the faults, and returns the Pods that they have kept Pending.
-func (n *Node) Heal(ctx context.Context) (held []object.Key, err error) {
-	held, n.held, n.heldPods = n.heldPods, nil, nil
-	for _, l := range n.lives {
-		l.failsProbes = false
+// Arm has a fault strike, until Heal, the selected Pods that have yet to get as far as it acts.
+func (n *Node) Arm(fault scenario.PodFault) { n.armed = append(n.armed, fault) }
+
+// IsArmed reports whether any fault is.
+func (n *Node) IsArmed() bool { return len(n.armed) > 0 }
+
+// strikes reports whether a fault of a type is armed for a Pod, and notes that it has hit.
+func (n *Node) strikes(t scenario.PodFaultType, pod *unstructured.Unstructured) bool {
+	if !slices.ContainsFunc(n.armed, func(f scenario.PodFault) bool { return f.Type == t && f.Pods().Matches(pod) }) {
+		return false
 	}
-	return held, n.refresh(ctx)
+	if n.struck == nil {
+		n.struck = map[scenario.PodFaultType][]object.Key{}
+	}
+	if key := object.KeyOf(pod); !slices.Contains(n.struck[t], key) {
+		n.struck[t] = append(n.struck[t], key)
+	}
+	return true
+}
+
+// mostRestarts is more than a Job allows by default. Beyond it a container only backs off.
+const mostRestarts = 8
+
+// failPods lets the pulls and the Jobs fail that a fault has doomed.
+func (n *Node) failPods() (made []Progress) {
+	for _, obj := range n.mirror.Snapshot() {
+		l := n.lives[obj.GetUID()]
+		if l == nil || object.IsTerminating(obj) || l.hasEnded() {
+			continue
+		}
+		pod := typed[corev1.Pod](obj)
+		switch first := l.containers[pod.Spec.Containers[0].Name]; {
+		case first == nil && !l.cannotPull && l.ip != "" && n.strikes(scenario.PodPullFails, obj):
+			l.cannotPull, made = true, append(made, Progress{obj, "could not pull its image", true})
+		case first != nil && first.restarts < mostRestarts && isOfJob(pod) && n.strikes(scenario.PodJobFails, obj):
+			l.fail(pod)
+			made = append(made, Progress{obj, "failed", true})
+		}
+	}
+	return made
+}
+
+// Heal ends the faults, and returns the Pods that those for new ones have hit.
+func (n *Node) Heal(ctx context.Context) (struck map[scenario.PodFaultType][]object.Key, err error) {
+	struck, n.armed, n.struck = n.struck, nil, nil
+	for _, l := range n.lives {
+		l.failsProbes, l.backsOff, l.cannotPull = false, false, false
+	}
+	return struck, n.refresh(ctx)
 }

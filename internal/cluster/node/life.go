@@ -5,8 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The exit statuses of a container that SIGTERM or SIGKILL has ended.
+// The exit statuses of a container that has failed, or that SIGTERM or SIGKILL has ended.
 const (
+	failedStatus  = 1
 	stoppedStatus = 143
 	killedStatus  = 137
 )
@@ -21,6 +22,10 @@ type life struct {
 	containers map[string]*container
 	// ready says that its containers have had the time to become so, and failsProbes that a fault keeps them from it.
 	ready, failsProbes bool
+	// backsOff says that the first container waits to start again, and cannotPull that a pull has failed.
+	backsOff, cannotPull bool
+	// lostContainer says that one has ended for good, so that the Pod cannot be ready again.
+	lostContainer bool
 	// readyFor is how many seconds ago it is said to have become ready, so that no run waits out minReadySeconds.
 	readyFor int64
 	ended    *corev1.ContainerStateTerminated
@@ -30,10 +35,13 @@ type container struct {
 	image     string
 	startedAt metav1.Time
 	restarts  int32
-	last      *corev1.ContainerStateTerminated
+	// last is how its previous start ended, and ended is set if it has done so for good while others go on.
+	last, ended *corev1.ContainerStateTerminated
 }
 
 func (l *life) isStarted() bool { return l.containers != nil }
+
+func (l *life) hasEnded() bool { return l.ended != nil }
 
 func (l *life) start(pod *corev1.Pod) {
 	l.containers = map[string]*container{}
@@ -50,6 +58,29 @@ func (l *life) followImages(pod *corev1.Pod) {
 			l.restart(c, 0)
 		}
 	}
+}
+
+// crash ends the first container. The others go on.
+func (l *life) crash(pod *corev1.Pod, exitStatus int32) {
+	switch c := l.containers[pod.Spec.Containers[0].Name]; {
+	case c == nil:
+	case pod.Spec.RestartPolicy != corev1.RestartPolicyNever:
+		l.restart(c, exitStatus)
+	case len(pod.Spec.Containers) == 1:
+		l.end(exitStatus)
+	default:
+		c.ended, l.ready, l.lostContainer = l.termination(c.startedAt, exitStatus), false, true
+	}
+}
+
+// fail ends a try of a Job's Pod.
+func (l *life) fail(pod *corev1.Pod) {
+	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+		l.end(failedStatus)
+		return
+	}
+	l.crash(pod, failedStatus)
+	l.backsOff = true
 }
 
 func (l *life) restart(c *container, exitStatus int32) {

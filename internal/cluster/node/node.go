@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	networkingclient "k8s.io/client-go/kubernetes/typed/networking/v1"
 
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/cluster/mirror"
@@ -30,15 +31,16 @@ const refusalRetry = 250 * time.Millisecond
 type Node struct {
 	mirror   *mirror.Mirror
 	client   corev1client.CoreV1Interface
+	network  networkingclient.NetworkingV1Interface
 	recorder *trace.Recorder
 	kubelet  *kubelet
 	clock    func() time.Time
 
 	lives     map[types.UID]*life
 	addresses addresses
-	// held selects the Pods that stay Pending, and heldPods are those that it has held.
-	held     []scenario.Ref
-	heldPods []object.Key
+	// armed are the faults for new Pods, and struck has the Pods that each type has hit.
+	armed  []scenario.PodFault
+	struck map[scenario.PodFaultType][]object.Key
 
 	// settledAt is the mirror's change count when there was last nothing to do, and retryAt is set if something was refused then.
 	settledAt uint64
@@ -55,6 +57,9 @@ func Start(ctx context.Context, on *cluster.Cluster, recorder *trace.Recorder, a
 		return nil, err
 	}
 	n := &Node{mirror: on.Mirror, clock: on.Now, client: client, recorder: recorder.For(trace.ByNode), lives: map[types.UID]*life{}, addresses: newAddresses()}
+	if n.network, err = networkingclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
 	if n.kubelet, err = startKubelet(config.CAData, answers); err != nil {
 		return nil, fmt.Errorf("start the simulated kubelet: %w", err)
 	}
@@ -92,9 +97,12 @@ type Progress struct {
 	Object *unstructured.Unstructured
 	// How words it, as in "became ready".
 	How string
+	// IsSetback says that a fault has made a Pod fail.
+	IsSetback bool
 }
 
-// Advance does what takes a node time: Pods become ready, finish or go away, and volumes grow.
+// Advance does what takes a node time: Pods become ready, finish or go away, volumes grow and load balancers get their addresses.
+// Pods fail only once nothing else is under way, so that what follows is due to that alone.
 func (n *Node) Advance(ctx context.Context) (made []Progress, err error) {
 	if _, err := n.Work(ctx); err != nil {
 		return nil, err
@@ -106,13 +114,18 @@ func (n *Node) Advance(ctx context.Context) (made []Progress, err error) {
 			how, err = n.advancePod(ctx, obj)
 		case key.IsCore("PersistentVolumeClaim"):
 			how, err = n.growVolume(ctx, obj)
+		case key.IsCore("Service"), key.IsKind("Ingress.networking.k8s.io"):
+			how, err = n.giveAddress(ctx, obj)
 		}
 		if err != nil {
 			return nil, err
 		}
 		if how != "" {
-			made = append(made, Progress{obj, how})
+			made = append(made, Progress{Object: obj, How: how})
 		}
+	}
+	if len(made) == 0 && n.IsArmed() {
+		made = n.failPods()
 	}
 	if len(made) > 0 {
 		err = n.refresh(ctx)

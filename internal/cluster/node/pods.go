@@ -2,7 +2,7 @@ package node
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -36,10 +36,10 @@ func (n *Node) schedule(ctx context.Context, obj *unstructured.Unstructured) err
 		return nil
 	}
 	obstacle := n.unboundClaim(pod)
-	if slices.ContainsFunc(n.held, func(ref scenario.Ref) bool { return ref.Matches(obj) }) {
-		if obstacle = "a fault keeps the Pod Pending"; !slices.Contains(n.heldPods, key) {
-			n.heldPods = append(n.heldPods, key)
-		}
+	if n.strikes(scenario.PodPending, obj) {
+		obstacle = "a fault keeps the Pod Pending"
+	} else if obstacle != "" && n.awaitsProvisioner(pod) {
+		return nil
 	}
 	if obstacle != "" {
 		status := pod.Status.DeepCopy()
@@ -80,7 +80,9 @@ func (n *Node) runPod(ctx context.Context, obj *unstructured.Unstructured) error
 				l.ip = hostIP
 			}
 		}
-		if l.lacks == nil {
+		if l.cannotPull {
+			l.lacks = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", containersOf(pod)[0].Image)}
+		} else if l.lacks == nil && !n.strikes(scenario.PodPullFails, obj) {
 			l.start(pod)
 		}
 	}
@@ -114,12 +116,17 @@ func (n *Node) advancePod(ctx context.Context, obj *unstructured.Unstructured) (
 	if pod.Spec.NodeName == "" {
 		return "", nil
 	}
-	switch l, owner := n.lifeOf(pod), metav1.GetControllerOf(pod); {
+	switch l := n.lifeOf(pod); {
 	case pod.DeletionTimestamp != nil:
 		return n.finishDeletion(ctx, pod, l)
-	case !l.isStarted() || l.ended != nil || l.ready || l.failsProbes || hasEnded(pod):
+	case !l.isStarted() || l.ended != nil || l.ready || l.failsProbes || l.backsOff || hasEnded(pod):
 		return "", nil
-	case owner != nil && owner.Kind == "Job":
+	case isOfJob(pod) && l.lostContainer:
+		l.end(0)
+		return "failed", nil
+	case l.lostContainer, isOfJob(pod) && n.strikes(scenario.PodJobFails, obj):
+		return "", nil
+	case isOfJob(pod):
 		l.end(0)
 		return "finished", nil
 	default:
@@ -128,9 +135,14 @@ func (n *Node) advancePod(ctx context.Context, obj *unstructured.Unstructured) (
 	}
 }
 
-// finishDeletion stops a Pod's containers, and lets it go. Only one that a finalizer holds lives to show its last status.
+func isOfJob(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOf(pod)
+	return owner != nil && owner.Kind == "Job"
+}
+
+// finishDeletion stops a Pod's containers, which gives it a terminal phase, and at the next turn lets it go.
 func (n *Node) finishDeletion(ctx context.Context, pod *corev1.Pod, l *life) (how string, err error) {
-	if len(pod.Finalizers) > 0 && l.ended == nil && !hasEnded(pod) {
+	if l.ended == nil && !hasEnded(pod) {
 		l.end(stoppedStatus)
 		return "stopped", nil
 	}

@@ -42,7 +42,7 @@ func register(ctx context.Context, writer *apply.Writer, kubeletPort int) error 
 	class := map[string]any{
 		"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass",
 		"metadata":    map[string]any{"name": storageClass, "annotations": map[string]any{"storageclass.kubernetes.io/is-default-class": "true"}},
-		"provisioner": provisioner, "allowVolumeExpansion": true,
+		"provisioner": provisioner, "allowVolumeExpansion": true, "volumeBindingMode": "WaitForFirstConsumer",
 	}
 	objects := []*unstructured.Unstructured{{Object: node}}
 	if writer.Mirror.Get(classKey(storageClass)) == nil {

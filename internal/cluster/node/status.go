@@ -18,7 +18,7 @@ func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
 	}
 	unready, initialized := "ContainersNotReady", condition(corev1.PodInitialized, l.isStarted() || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized")
 	switch {
-	case l.ended != nil && l.ended.ExitCode == 0:
+	case l.ended != nil && l.ended.ExitCode == 0 && !l.lostContainer:
 		s.Phase, unready, initialized.Reason = corev1.PodSucceeded, "PodCompleted", "PodCompleted"
 	case l.ended != nil:
 		s.Phase, unready = corev1.PodFailed, "PodFailed"
@@ -58,10 +58,21 @@ func (l *life) containerStatus(pod *corev1.Pod, spec corev1.Container, runsOnce 
 	switch {
 	case c != nil && runsOnce:
 		s.Ready, s.State.Terminated = true, &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: c.startedAt, FinishedAt: c.startedAt}
+	case c != nil && c.ended != nil:
+		s.State.Terminated = c.ended
 	case l.ended != nil:
 		s.State.Terminated = l.ended
+	case c != nil && l.backsOff && spec.Name == pod.Spec.Containers[0].Name:
+		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "back-off restarting failed container " + spec.Name}
 	case c != nil:
 		s.Ready, s.Started, s.State.Running = l.ready, new(true), &corev1.ContainerStateRunning{StartedAt: c.startedAt}
+	case len(pod.Spec.InitContainers) > 0:
+		// Only the first init container gets as far as to lack an image or a variable.
+		if s.State.Waiting = (&corev1.ContainerStateWaiting{Reason: "PodInitializing"}); l.lacks != nil && spec.Name == pod.Spec.InitContainers[0].Name {
+			if s.State.Waiting.Message = l.lacks.Message; l.lacks.Reason != creating {
+				s.State.Waiting.Reason = l.lacks.Reason
+			}
+		}
 	case l.lacks != nil:
 		s.State.Waiting = l.lacks
 	default:

@@ -8,6 +8,7 @@ var definitions = []Definition{
 	delayFault,
 	cutFault,
 	lostReplyFault,
+	conflictFault,
 	killBeforeFault,
 	killAfterFault,
 	lookupFault,
@@ -43,6 +44,8 @@ type Request struct {
 	Hits Hits
 	// Delays holds the request for Fault.Delay first.
 	Delays bool
+	// Touches gives the object a new resourceVersion first.
+	Touches bool
 	// Forwards lets the server have the request, and Replies lets the controller have the server's reply.
 	Forwards, Replies bool
 	// Fails answers with Fault.Status.
@@ -58,6 +61,7 @@ type Hits string
 const (
 	AnyRequest Hits = "request"
 	Writes     Hits = "write"
+	Updates    Hits = "update"
 	Lookups    Hits = "lookup"
 )
 

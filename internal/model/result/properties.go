@@ -13,10 +13,11 @@ const (
 	WritesStop       Property = "writes-stop"
 	NoLeaks          Property = "no-leaks"
 	RoleSuffices     Property = "role-suffices"
+	HonestStatus     Property = "honest-status"
 )
 
 // Properties lists them all, in the order of reports.
-var Properties = []Property{Converges, OrderIndependent, RestartSafe, WritesStop, NoLeaks, RoleSuffices}
+var Properties = []Property{Converges, OrderIndependent, RestartSafe, WritesStop, NoLeaks, RoleSuffices, HonestStatus}
 
 // Unchecked is a reason why a run says nothing of a property.
 type Unchecked string
@@ -27,6 +28,7 @@ const (
 	BaselineFailed Unchecked = "baseline-failed"
 	NotRestarted   Unchecked = "not-restarted"
 	NoRole         Unchecked = "no-role"
+	NoOutage       Unchecked = "no-outage"
 	// BrokeOff: the run ended before that check, in a crash for example.
 	BrokeOff Unchecked = "broke-off"
 	// Noted: what speaks against the property is a note.

@@ -10,11 +10,11 @@ import (
 
 // PodFault strikes a Pod. It needs real workloads.
 type PodFault struct {
-	// Type is what happens to the Pod: delete, evict, unready, restart or pending.
+	// Type is what happens to the Pod: delete, evict, unready, restart, crashLoop, pending, pullFails or jobFails.
 	Type PodFaultType `json:"type"`
 	// Pod selects Pods, of which the first by name is struck. It needs no kind. Default: any Pod.
 	Pod Ref `json:"pod,omitzero"`
-	// All strikes every Pod that is selected, as pending always does.
+	// All strikes every Pod that is selected, as pending, pullFails and jobFails always do.
 	All bool `json:"all,omitempty"`
 	// Optional lets the run pass although there is no such Pod.
 	Optional bool `json:"optional,omitempty"`
@@ -35,6 +35,12 @@ const (
 	PodRestarted PodFaultType = "restart"
 	// PodPending keeps the Pods that are created from now on Pending, until a heal or the end of the steps.
 	PodPending PodFaultType = "pending"
+	// PodCrashLoop keeps its first container in CrashLoopBackOff, for as long.
+	PodCrashLoop PodFaultType = "crashLoop"
+	// PodPullFails keeps the Pods that start from now on in ImagePullBackOff, for as long.
+	PodPullFails PodFaultType = "pullFails"
+	// PodJobFails makes the Pods of Jobs exit with status 1, for as long.
+	PodJobFails PodFaultType = "jobFails"
 )
 
 // podFaults has the words for each type, which follow the Pod's name.
@@ -44,6 +50,9 @@ var podFaults = map[PodFaultType]string{
 	PodUnready:   "unready for a while",
 	PodRestarted: "restarted in place",
 	PodPending:   "Pending for a while",
+	PodCrashLoop: "crash-looping for a while",
+	PodPullFails: "unable to pull its image for a while",
+	PodJobFails:  "of a Job failing for a while",
 }
 
 // Words says what has become of the Pod, as in "evicted".
@@ -51,6 +60,11 @@ func (t PodFaultType) Words() string { return podFaults[t] }
 
 // Removes reports whether the fault ends the Pod that it strikes.
 func (t PodFaultType) Removes() bool { return t == PodDeleted || t == PodEvicted }
+
+// IsForNewPods reports whether the fault strikes the Pods that are yet to come.
+func (t PodFaultType) IsForNewPods() bool {
+	return t == PodPending || t == PodPullFails || t == PodJobFails
+}
 
 // Pods returns the reference to the Pods from which it picks.
 func (f PodFault) Pods() Ref {

@@ -23,9 +23,9 @@ type Recording struct {
 	Children []*unstructured.Unstructured
 	// Aliases has, for each object with a random name, its key with * for the random part.
 	Aliases map[object.Key]object.Key
-	// Pods has a running one for each workload and role, and StartsPods says that the steps have brought any into being.
-	Pods       []Pod
-	StartsPods bool
+	// Pods has a running one for each workload and role, and StartsPods says that the steps have brought any into being. StartsJobs says so of a Job's.
+	Pods                   []Pod
+	StartsPods, StartsJobs bool
 }
 
 // Pod selects the same Pod, or one in the same role, in another run.

@@ -75,8 +75,8 @@ func matches(fault chaos.Fault, call Call) bool {
 }
 
 func verbOf(fault chaos.Fault) string {
-	if fault.Type.Hits() == chaos.Writes && fault.Match.Verb == "" && fault.Match.Method == "" {
-		return "write"
+	if hits := fault.Type.Hits(); (hits == chaos.Writes || hits == chaos.Updates) && fault.Match.Verb == "" && fault.Match.Method == "" {
+		return string(hits)
 	}
 	return fault.Match.Verb
 }
