@@ -48,12 +48,12 @@ var _ = Describe("A plan that is cut short", func() {
 		oneByOne, finished := options("plain"), 0
 		oneByOne.Jobs, oneByOne.Within = 1, time.Second
 		oneByOne.Progress = onFinished(func(result.Run) {
-			if finished++; finished == 13 {
+			if finished++; finished == 14 {
 				interrupt()
 			}
 		})
 		report := explore(ctx, oneByOne, value, source)
-		Expect(familiesOf(report)).To(HaveLen(9))
+		Expect(familiesOf(report)).To(HaveLen(10))
 		done := 0
 		for _, family := range report.Coverage {
 			Expect(family.Done).To(BeNumerically(">", 0), family.Family)

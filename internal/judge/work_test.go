@@ -105,7 +105,7 @@ var _ = Describe("The properties", func() {
 		seen.Settled.At++
 		Expect(checks(seen, judge.Goal{Baseline: ended(ready)})).To(Equal(map[result.Property]string{
 			result.Converges: "held", result.OrderIndependent: "held", result.RestartSafe: "held",
-			result.WritesStop: "held", result.NoLeaks: "held", result.RoleSuffices: "no-role",
+			result.WritesStop: "held", result.NoLeaks: "held", result.RoleSuffices: "no-role", result.HonestStatus: "no-outage",
 		}))
 		Expect(checks(ended(ready), judge.Goal{BaselineFailed: true})).To(And(
 			HaveKeyWithValue(result.OrderIndependent, "baseline-failed"), HaveKeyWithValue(result.RestartSafe, "not-restarted")))

@@ -150,6 +150,48 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 		Expect(seen.Fired).To(ContainElements(ContainSubstring("PodDisruptionBudget refused"), "Pod default/web-0 was kept Pending until step 15"))
 	})
 
+	It("binds a claim of the default class only for a Pod, and grows its file system only under one", func(ctx SpecContext) {
+		claimThat := func(cel string) string { return fmt.Sprintf(`{expect: {object: {kind: PersistentVolumeClaim, name: d}, cel: %q}}`, cel) }
+		user := workload("Deployment", "", "volumes: [{name: b, persistentVolumeClaim: {claimName: d}}], ")
+		carryOut(ctx, `{apply: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}`,
+			claimThat("self.status.phase == 'Pending'"), user, podsThat(1, isReady), `{delete: {kind: Deployment, name: web}}`,
+			`{patch: {object: {kind: PersistentVolumeClaim, name: d}, merge: {spec: {resources: {requests: {storage: 2Gi}}}}}}`,
+			claimThat("self.status.capacity.storage == '1Gi' && self.status.conditions[0].type == 'FileSystemResizePending'"),
+			user, claimThat("self.status.capacity.storage == '2Gi' && !has(self.status.conditions)"))
+	})
+
+	It("lets pulls fail and containers crash-loop until they are healed, and tells of init containers", func(ctx SpecContext) {
+		waits := func(list, reason string) string {
+			return podsThat(1, "!"+isReady+" && self.status."+list+"[0].state.waiting.reason == '"+reason+"'")
+		}
+		carryOut(ctx, `{podFault: {type: pullFails}}`, workload("StatefulSet", "", "initContainers: [{name: first, image: web}], "),
+			waits("initContainerStatuses", "ImagePullBackOff"), waits("containerStatuses", "PodInitializing"), "heal", podsThat(1, isReady),
+			`{podFault: {type: crashLoop}}`, waits("containerStatuses", "CrashLoopBackOff"), "heal", podsThat(1, isReady))
+	})
+
+	It("ends one container of a Pod that never restarts any, and leaves the other running", func(ctx SpecContext) {
+		carryOut(ctx, `{apply: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {restartPolicy: Never, containers: [{name: a, image: a}, {name: b, image: b}]}}}`,
+			`{podFault: {type: restart}}`,
+			podsThat(1, "self.status.phase == 'Running' && has(self.status.containerStatuses[0].state.terminated) && has(self.status.containerStatuses[1].state.running)"))
+	})
+
+	It("fails a Job whose container restarts in place", func(ctx SpecContext) {
+		carryOut(ctx, `{podFault: {type: jobFails}}`, workload("Job", "backoffLimit: 2, ", "restartPolicy: OnFailure, "),
+			`{wait: 3s}`, `{expect: {object: {kind: Job, name: web}, condition: {type: Failed}}}`)
+	})
+
+	It("deletes a namespace's Pods before all else in it, and gives them a terminal phase", func(ctx SpecContext) {
+		carryOut(ctx, `{apply: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: team}}, `+
+			`{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: team, finalizers: [example.com/hold]}, spec: {containers: [{name: a, image: a}]}}]}`,
+			`{delete: {kind: Namespace, name: team}}`, podsThat(1, "self.status.phase == 'Failed'"), `{expect: {object: {kind: ConfigMap, name: c}}}`,
+			`{patch: {object: {kind: Pod, namespace: team, name: p}, merge: {metadata: {finalizers: null}}}}`, `{expect: {object: {kind: ConfigMap, name: c}, absent: true}}`)
+	})
+
+	It("gives an Ingress an address", func(ctx SpecContext) {
+		carryOut(ctx, `{apply: {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}}`,
+			`{expect: {object: {kind: Ingress, name: web}, cel: "self.status.loadBalancer.ingress[0].ip.startsWith('198.19.')"}}`)
+	})
+
 	It("does not pass a fault that struck nothing", func(ctx SpecContext) {
 		Expect(try(ctx, []string{quirk, "plain"}, "", `{podFault: {type: delete, pod: {name: none}}}`)).Error().To(MatchError(ContainSubstring("step 1 finds no running Pod none")))
 		Expect(try(ctx, []string{quirk, "plain"}, "", `{podFault: {type: pending}}`)).Error().To(MatchError(ContainSubstring("never fired")))

@@ -111,7 +111,8 @@ func (c testCase) samples(run plan.Run) bool {
 		oneIn /= 2
 	}
 	// An invented change would show a defect once more, by another trigger.
-	if family := run.CoverageFamily(); len(c.defects) > 0 && (family == plan.FamilyEdits || family == plan.FamilyRivals) {
+	invented := []string{plan.FamilyEdits, plan.FamilyRivals, plan.FamilyNeighbours, plan.FamilyBadDays}
+	if len(c.defects) > 0 && slices.Contains(invented, run.CoverageFamily()) {
 		return false
 	}
 	sum := sha256.Sum256(fmt.Appendln(nil, c.seed, c.number, run.ID))
