@@ -27,7 +27,7 @@ type Outage struct {
 func (t *judged) neverReady(owner *unstructured.Unstructured) (workload object.Key, found bool) {
 	i := slices.IndexFunc(t.Outage.Workloads, func(key object.Key) bool {
 		hasWorked := func(input trace.Input) bool {
-			return input.Object == key && input.Action == trace.MarkedReady && input.At < t.Outage.After.At && !key.IsCore("Pod")
+			return input.Object == key && input.Happened() == string(trace.MarkedReady) && input.At < t.Outage.After.At
 		}
 		obj := t.Outage.After.State.Objects[key]
 		return obj != nil && t.SetUp.State.Objects[key] == nil && slices.Contains(object.OwnerUIDs(obj), owner.GetUID()) && !slices.ContainsFunc(t.Inputs, hasWorked)

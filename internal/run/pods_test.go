@@ -151,7 +151,9 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 	})
 
 	It("binds a claim of the default class only for a Pod, and grows its file system only under one", func(ctx SpecContext) {
-		claimThat := func(cel string) string { return fmt.Sprintf(`{expect: {object: {kind: PersistentVolumeClaim, name: d}, cel: %q}}`, cel) }
+		claimThat := func(cel string) string {
+			return fmt.Sprintf(`{expect: {object: {kind: PersistentVolumeClaim, name: d}, cel: %q}}`, cel)
+		}
 		user := workload("Deployment", "", "volumes: [{name: b, persistentVolumeClaim: {claimName: d}}], ")
 		carryOut(ctx, `{apply: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}`,
 			claimThat("self.status.phase == 'Pending'"), user, podsThat(1, isReady), `{delete: {kind: Deployment, name: web}}`,
@@ -183,8 +185,8 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 	It("deletes a namespace's Pods before all else in it, and gives them a terminal phase", func(ctx SpecContext) {
 		carryOut(ctx, `{apply: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: team}}, `+
 			`{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: team, finalizers: [example.com/hold]}, spec: {containers: [{name: a, image: a}]}}]}`,
-			`{delete: {kind: Namespace, name: team}}`, podsThat(1, "self.status.phase == 'Failed'"), `{expect: {object: {kind: ConfigMap, name: c}}}`,
-			`{patch: {object: {kind: Pod, namespace: team, name: p}, merge: {metadata: {finalizers: null}}}}`, `{expect: {object: {kind: ConfigMap, name: c}, absent: true}}`)
+			`{delete: {kind: Namespace, name: team}}`, podsThat(1, "self.status.phase == 'Failed'"), `{expect: {object: {kind: ConfigMap, namespace: team, name: c}}}`,
+			`{patch: {object: {kind: Pod, namespace: team, name: p}, merge: {metadata: {finalizers: null}}}}`, `{expect: {object: {kind: ConfigMap, namespace: team, name: c}, absent: true}}`)
 	})
 
 	It("gives an Ingress an address", func(ctx SpecContext) {
