@@ -56,15 +56,20 @@ func crd(kind string) string {
 func join(documents ...string) string { return strings.Join(documents, "\n---\n") }
 
 var (
-	operator = workload("operator", "{name: main}")
-	roles    = join(role("operator", "tills")...)
-	release  = join(operator, roles)
+	operator   = workload("operator", "{name: main}")
+	configured = workload("operator", "{name: main, envFrom: [{configMapRef: {name: settings}}]}")
+	roles      = join(role("operator", "tills")...)
+	release    = join(operator, roles)
 )
 
 var _ = DescribeTable("The install is found by its content", func(want string, all files) {
 	Expect(search(all).Install(plain)).To(HaveField("Path", want))
 },
 	Entry("in a folder of loose files, wherever that is", "a/b/c", files{"config/x.yaml": "a: b", "deploy/app.yaml": operator, "a/b/c/1.yaml": operator, "a/b/c/2.yaml": roles}),
+	Entry("not in one that lacks a ConfigMap which another has", "x/y/all.yaml", files{
+		"install.yaml": join(configured, roles), "x/y/all.yaml": join(configured, roles, "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"),
+	}),
+	Entry("in one that lacks a ConfigMap, if all do", "install.yaml", files{"install.yaml": join(configured, roles), "x/y/all.yaml": join(configured, roles)}),
 	Entry("in one file as Windows saves it", "x/all.yml", files{"x/all.yml": "\ufeff" + strings.ReplaceAll(release, "\n", "\r\n")}),
 	Entry("as the whole of a kubebuilder project", "config/default", files{
 		"config/default/kustomization.yaml": "resources: [../base]", "config/base/kustomization.yaml": "resources: [all.yaml]", "config/base/all.yaml": release,

@@ -37,6 +37,8 @@ type Install struct {
 	// watched has the names of the custom resources that its workloads may watch. hasRole says that any is bound to one.
 	watched []string
 	hasRole bool
+	// isPartial says that a workload needs a ConfigMap which something else has to bring.
+	isPartial bool
 }
 
 var (
@@ -50,7 +52,7 @@ const bundleKind = "ClusterServiceVersion"
 func (x *Index) Install(read Reader) (Install, error) {
 	var best, broken Install
 	for _, next := range x.installs() {
-		if best.isFull() && next.rank > best.rank || next.rank >= aside/2 && cmp.Or(best.Path, broken.Path) != "" {
+		if best.isFull() && !best.isPartial && next.rank > best.rank || next.rank >= aside/2 && cmp.Or(best.Path, broken.Path) != "" {
 			break
 		}
 		hasWorkload, err := next.read(read)
@@ -59,7 +61,9 @@ func (x *Index) Install(read Reader) (Install, error) {
 			broken, broken.Passed = next, err
 		case !hasWorkload:
 		case best.isFull() && next.isFull() && !slices.ContainsFunc(next.watched, func(name string) bool { return slices.Contains(best.watched, name) }):
-			return Install{}, fmt.Errorf("%s and %s install different controllers; give --install one of them", best.Path, next.Path)
+			if next.rank <= best.rank {
+				return Install{}, fmt.Errorf("%s and %s install different controllers; give --install one of them", best.Path, next.Path)
+			}
 		case best.Path == "" || next.merit() > best.merit():
 			best = next
 		}
@@ -79,6 +83,8 @@ func (i *Install) isFull() bool { return len(i.watched) > 0 }
 
 func (i *Install) merit() int {
 	switch {
+	case i.isFull() && !i.isPartial:
+		return 3
 	case i.isFull():
 		return 2
 	case i.hasRole:
@@ -138,6 +144,7 @@ func (i *Install) read(read Reader) (hasWorkload bool, err error) {
 	workloads, err := install.Workloads(i.Objects)
 	for _, w := range workloads {
 		i.hasRole, i.watched = i.hasRole || len(w.Grants) > 0, append(i.watched, watchedBy(w)...)
+		i.isPartial = i.isPartial || len(watchedBy(w)) > 0 && w.LacksConfigMap(i.Objects)
 	}
 	return len(workloads) > 0 && err == nil, err
 }

@@ -1,10 +1,13 @@
 package install
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // rootAuthority is the ConfigMap that a cluster puts in every namespace.
@@ -26,6 +29,15 @@ func (p *Pod) Sources() (keys []object.Key) {
 		keys = append(keys, n.key)
 	}
 	return keys
+}
+
+// LacksConfigMap reports whether the workload's container cannot start without one that is not among the objects.
+func (w Workload) LacksConfigMap(objects scenario.Objects) bool {
+	container, _ := w.Container()
+	return slices.ContainsFunc((&Pod{Deployment: w.Deployment, Container: container}).needs(), func(n need) bool {
+		isIt := func(obj scenario.Object) bool { return obj.Key().IsCore("ConfigMap") && obj.GetName() == n.key.Name }
+		return n.key.IsCore("ConfigMap") && !n.optional && n.key.Name != rootAuthority && !slices.ContainsFunc(objects, isIt)
+	})
 }
 
 func (p *Pod) needs() (all []need) {
