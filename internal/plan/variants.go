@@ -23,10 +23,14 @@ func (e *Exploration) Variants(base Base) []Run {
 		run = e.run(base.ID+takenBack, replacing(e.all(), later), apply(byKey(base.Spec.Given)[keyOf(later)]))
 	case childEdited:
 		i := slices.IndexFunc(base.Seen.Children, step.Patch.Object.Matches)
-		if i < 0 || ownAnnotation(base.Seen.Children[i]) == "" {
+		if i < 0 {
 			return nil
 		}
-		merge := map[string]any{"metadata": map[string]any{"annotations": map[string]any{ownAnnotation(base.Seen.Children[i]): OtherText}}}
+		annotation := ownAnnotation(base.Seen.Children[i])
+		if annotation == "" {
+			return nil
+		}
+		merge := map[string]any{"metadata": map[string]any{"annotations": map[string]any{annotation: OtherText}}}
 		run = e.run(base.ID+"/in an annotation", e.all(), scenario.Step{Patch: &scenario.Patch{Object: step.Patch.Object, Merge: merge}})
 	default:
 		return nil

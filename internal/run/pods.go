@@ -101,7 +101,7 @@ func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
 	}
 	at := p.now()
 	var before judge.Moment
-	if p.node.IsArmed() && p.seen.Outage == nil {
+	if p.node.MayFailPods() && p.seen.Outage == nil {
 		before = p.moment()
 	}
 	made, err := p.node.Advance(ctx)

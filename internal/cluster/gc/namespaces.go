@@ -18,9 +18,11 @@ func (c *Collector) contentWrite(obj *unstructured.Unstructured) write {
 	if namespace == nil || !object.IsTerminating(namespace) {
 		return nil
 	}
-	for pod := range c.Mirror.OfKind(catalog.PodKind) {
-		if pod.Namespace == obj.GetNamespace() && !object.KeyOf(obj).IsCore("Pod") {
-			return nil
+	if !object.KeyOf(obj).IsCore("Pod") {
+		for pod := range c.Mirror.OfKind(catalog.PodKind) {
+			if pod.Namespace == obj.GetNamespace() {
+				return nil
+			}
 		}
 	}
 	return func(ctx context.Context) error { return c.DeleteExactly(ctx, obj, metav1.DeletePropagationBackground) }

@@ -37,8 +37,10 @@ func (n *Node) CrashLoop(ctx context.Context, obj *unstructured.Unstructured) er
 // Arm has a fault strike, until Heal, the selected Pods that have yet to get as far as it acts.
 func (n *Node) Arm(fault scenario.PodFault) { n.armed = append(n.armed, fault) }
 
-// IsArmed reports whether any fault is.
-func (n *Node) IsArmed() bool { return len(n.armed) > 0 }
+// MayFailPods reports whether a fault is armed that does more than keep them Pending.
+func (n *Node) MayFailPods() bool {
+	return slices.ContainsFunc(n.armed, func(f scenario.PodFault) bool { return f.Type != scenario.PodPending })
+}
 
 // strikes reports whether a fault of a type is armed for a Pod, and notes that it has hit.
 func (n *Node) strikes(t scenario.PodFaultType, pod *unstructured.Unstructured) bool {
@@ -61,7 +63,7 @@ const mostRestarts = 8
 func (n *Node) failPods() (made []Progress) {
 	for _, obj := range n.mirror.Snapshot() {
 		l := n.lives[obj.GetUID()]
-		if l == nil || object.IsTerminating(obj) || l.hasEnded() {
+		if l == nil || object.IsTerminating(obj) || l.ended != nil {
 			continue
 		}
 		pod := typed[corev1.Pod](obj)

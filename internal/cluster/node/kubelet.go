@@ -34,11 +34,7 @@ type kubelet struct {
 
 // startKubelet serves only a client that has the API server's own certificate.
 func startKubelet(apiServer []byte, answers Answers) (*kubelet, error) {
-	keys, err := webhook.Serving()
-	if err != nil {
-		return nil, err
-	}
-	own, err := tls.X509KeyPair(keys.Certificate, keys.Key)
+	own, err := webhook.Loopback()
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,6 @@ type container struct {
 
 func (l *life) isStarted() bool { return l.containers != nil }
 
-func (l *life) hasEnded() bool { return l.ended != nil }
-
 func (l *life) start(pod *corev1.Pod) {
 	l.containers = map[string]*container{}
 	for _, c := range containersOf(pod) {

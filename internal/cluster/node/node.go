@@ -124,7 +124,7 @@ func (n *Node) Advance(ctx context.Context) (made []Progress, err error) {
 			made = append(made, Progress{Object: obj, How: how})
 		}
 	}
-	if len(made) == 0 && n.IsArmed() {
+	if len(made) == 0 && n.MayFailPods() {
 		made = n.failPods()
 	}
 	if len(made) > 0 {

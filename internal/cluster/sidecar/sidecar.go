@@ -43,12 +43,9 @@ type Webhook struct{ server *http.Server }
 
 // Start returns once the server calls the webhook for what is selected.
 func Start(ctx context.Context, on *cluster.Cluster, into scenario.Ref) (*Webhook, error) {
-	pair, err := webhook.Serving()
-	if err != nil {
-		return nil, err
-	}
-	certificate, err := tls.X509KeyPair(pair.Certificate, pair.Key)
-	if err != nil {
+	certificate, certificateErr := webhook.Loopback()
+	authority, authorityErr := webhook.Authority()
+	if err := errors.Join(certificateErr, authorityErr); err != nil {
 		return nil, err
 	}
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{certificate}})
@@ -60,9 +57,8 @@ func Start(ctx context.Context, on *cluster.Cluster, into scenario.Ref) (*Webhoo
 	mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) { answer(w, r, into) })
 	w := &Webhook{&http.Server{Handler: mux, ReadHeaderTimeout: probeLimit, ErrorLog: log.New(io.Discard, "", 0)}}
 	go func() { _ = w.server.Serve(listener) }() // It ends with Close.
-	kind, _, _ := strings.Cut(into.Kind, ".")
-	at := registration.WebhookClientConfig{URL: new("https://" + listener.Addr().String() + path), CABundle: pair.Authority}
-	if err := register(ctx, on, strings.ToLower(kind)+"s", at); err != nil {
+	at := registration.WebhookClientConfig{URL: new("https://" + listener.Addr().String() + path), CABundle: authority}
+	if err := register(ctx, on, resourceOf(into), at); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -71,6 +67,11 @@ func Start(ctx context.Context, on *cluster.Cluster, into scenario.Ref) (*Webhoo
 
 // Close stops it.
 func (w *Webhook) Close() { _ = w.server.Close() }
+
+func resourceOf(ref scenario.Ref) string {
+	kind, _, _ := strings.Cut(ref.Kind, ".")
+	return strings.ToLower(kind) + "s"
+}
 
 func register(ctx context.Context, on *cluster.Cluster, resource string, at registration.WebhookClientConfig) error {
 	configurations, configErr := registrationclient.NewForConfig(on.Config())
@@ -109,8 +110,8 @@ func answer(w http.ResponseWriter, r *http.Request, into scenario.Ref) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	if kind, _, _ := strings.Cut(into.Kind, "."); obj.GetName() == probeName {
-		_ = unstructured.SetNestedField(obj.Object, "true", "metadata", "labels", strings.ToLower(kind)+"s")
+	if obj.GetName() == probeName {
+		_ = unstructured.SetNestedField(obj.Object, "true", "metadata", "labels", resourceOf(into))
 	} else if into.Matches(obj) {
 		mutate(obj)
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -61,6 +62,15 @@ var pairs sync.Map
 func Serving(hosts ...string) (KeyPair, error) {
 	pair, _ := pairs.LoadOrStore(strings.Join(hosts, ","), sync.OnceValues(func() (KeyPair, error) { return newKeyPair(hosts) }))
 	return pair.(func() (KeyPair, error))()
+}
+
+// Loopback returns the key pair for loopback as a server of this process needs it.
+func Loopback() (tls.Certificate, error) {
+	pair, err := Serving()
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(pair.Certificate, pair.Key)
 }
 
 func newKeyPair(hosts []string) (KeyPair, error) {
