@@ -17,6 +17,7 @@ func mergeOverview(merged, part *result.Report) {
 		func(t result.Tally) string { return string(t.Property) }, (*result.Tally).Add)
 	merged.Uncompared = addUp(merged.Uncompared, part.Uncompared,
 		func(u result.Uncompared) string { return u.Object + " " + u.Field }, func(*result.Uncompared, result.Uncompared) {})
+	merged.StandIns = union(merged.StandIns, part.StandIns)
 	merged.DefaultCommands = union(merged.DefaultCommands, part.DefaultCommands)
 	merged.RefusedConnections = union(merged.RefusedConnections, part.RefusedConnections)
 	merged.UnusedRights = slices.DeleteFunc(merged.UnusedRights, func(right string) bool { return !slices.Contains(part.UnusedRights, right) })

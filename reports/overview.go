@@ -44,6 +44,7 @@ func untestedOf(r *result.Report) []untested {
 		{"Fields never compared", uncomparedOf(r), "They vary by themselves or are ignored, so only an expectation can test them."},
 		{"Live runs", liveRuns(r), "Each began with the controller of an earlier run, and one that ended as its baseline did was not restarted; --cold starts each afresh."},
 		{"Functions that no run reached", unreachedFunctions(r), "go tool cover -html shows the lines, from " + coverFile + " beside the report."},
+		{"Stand-ins", r.StandIns, "Each object got a ready status, and a Certificate its Secret; standIns in reconverge.yaml can say otherwise."},
 		{"Commands in Pods with no answer", r.DefaultCommands, "Each succeeded with no output; podCommands gives them another answer."},
 		{unusedRights, byResource(r.UnusedRights), "Each is either too broad, or for code that the inputs never reached."},
 		{"Connections refused", r.RefusedConnections, "What follows them is untested; an external with hosts can stand in."},

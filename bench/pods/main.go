@@ -96,7 +96,7 @@ func race(ctx context.Context, spec scenario.Spec, rounds int, contenders ...*co
 }
 
 func (c *contender) runAndClean(ctx context.Context, spec scenario.Spec) error {
-	server, err := c.pool.Acquire(ctx)
+	server, err := c.pool.AcquireFor(ctx, c.workloads)
 	if err != nil {
 		return err
 	}

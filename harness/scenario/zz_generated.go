@@ -266,6 +266,8 @@ type Spec struct {
 	Externals []External `json:"externals,omitempty"`
 	// Controllers are further programs that work on the cluster beside the one under test.
 	Controllers []Program `json:"controllers,omitempty"`
+	// StandIns play the controllers of other projects' kinds. Default: none, but explore finds them.
+	StandIns []StandIn `json:"standIns,omitempty"`
 	// Given objects are in the cluster before the controller starts.
 	Given Objects `json:"given,omitempty"`
 	// Setup commands run after the given objects are placed, and before the controller starts. They may install CRDs.
@@ -347,6 +349,17 @@ type Baseline struct {
 	Steps []Step `json:"steps,omitempty"`
 }
 
+// StandIn plays the controller of another project's kind: it gives each object a ready status, unless its manifest has a status.
+type StandIn struct {
+	// Kind is that of a custom resource, as Kind or Kind.group.
+	Kind string `json:"kind"`
+	// Status has fields that take the place of those which the kind's schema suggests. A null leaves one out.
+	Status map[string]any `json:"status,omitempty"`
+	// Disabled leaves the kind alone, where explore would stand in for it.
+	Disabled bool   `json:"disabled,omitempty"`
+	Source   Source `json:"-"`
+}
+
 // Step is one thing that happens in a run. Exactly one field is set, Name aside.
 type Step struct {
 	// Name stands for the step in reports. Default: a description of it.
@@ -400,6 +413,8 @@ type Step struct {
 	Fault *chaos.Fault `json:"fault,omitempty"`
 	// PodFault strikes a Pod.
 	PodFault *PodFault `json:"podFault,omitempty"`
+	// StandInFault makes another project's resource late, or failing.
+	StandInFault *StandInFault `json:"standInFault,omitempty"`
 	// Heal ends faults.
 	Heal *Heal `json:"heal,omitempty"`
 	// Experiment has Chaos Mesh carry out an experiment, waits for it to end, and removes it.
@@ -572,6 +587,27 @@ const (
 	PodPullFails PodFaultType = "pullFails"
 	// PodJobFails makes the Pods of Jobs exit with status 1, for as long.
 	PodJobFails PodFaultType = "jobFails"
+)
+
+// StandInFault keeps the objects of a stand-in's kind from becoming ready, until a heal or the end of the steps.
+type StandInFault struct {
+	// Type is late or failing.
+	Type StandInFaultType `json:"type"`
+	// Kind is that of one of the standIns.
+	Kind string `json:"kind"`
+	// Optional lets the run pass although there is no such object.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// StandInFaultType is how a stand-in falls short.
+type StandInFaultType string
+
+// The values of StandInFaultType.
+const (
+	// StandInLate writes nothing.
+	StandInLate StandInFaultType = "late"
+	// StandInFailing reports a failure.
+	StandInFailing StandInFaultType = "failing"
 )
 
 // Stop says how the controller is stopped.

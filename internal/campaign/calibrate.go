@@ -12,7 +12,7 @@ func (c *campaign) isReference(run plan.Run) bool { return c.exploration != nil 
 
 // calibrate makes the reference run, and learns from it what varies by itself. It has no observation if there is nothing to explore from.
 func (c *campaign) calibrate(ctx context.Context, exploration *plan.Exploration) base {
-	c.exploration = c.chooseWorkloads(ctx, exploration)
+	c.chooseCluster(ctx, exploration)
 	c.shrinker = c.exploration.Shrink
 	reference := c.exploration.Reference()
 	c.checkRules(reference.Spec)
@@ -20,8 +20,7 @@ func (c *campaign) calibrate(ctx context.Context, exploration *plan.Exploration)
 	for _, sentence := range c.exploration.Sampling() {
 		c.warn(sentence)
 	}
-	steps := plan.Plain(reference.Spec)
-	seen, err := c.baselineRun(ctx, reference.Scenario, steps, twice)
+	seen, err := c.referenceRun(ctx)
 	if err == nil {
 		seen, err = c.reviewReference(ctx, reference, seen)
 	}
@@ -30,7 +29,7 @@ func (c *campaign) calibrate(ctx context.Context, exploration *plan.Exploration)
 			c.scheduler.add(e.Run, func() { c.work(ctx, e) })
 		} else if c.work(ctx, e); seen != nil {
 			// On the real clock only this run is patient. If it has shown more than its baseline, that has been made again.
-			if better, _ := c.baselineRun(ctx, reference.Scenario, steps, twice); isUsable(better) {
+			if better, _ := c.referenceRun(ctx); isUsable(better) {
 				seen = better
 			}
 		}

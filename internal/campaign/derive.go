@@ -66,7 +66,7 @@ func (d *deriver) derive(ctx context.Context, position int, run plan.Run) {
 		d.planTimeAfter(ctx, run)
 		d.enqueue(ctx, 2+position, d.possible(slices.Concat(
 			plan.DuringRollout(recorded), plan.WhileOthersDown(b.Run), plan.Blocked(recorded), plan.FailingPods(recorded), plan.UnusualDeletions(recorded),
-			d.exploration.Variants(recorded), d.exploration.UpgradesAround(recorded)))...)
+			plan.LostLeader(recorded), d.exploration.Variants(recorded), d.exploration.UpgradesAround(recorded)))...)
 	}
 	d.sweeping.Lock()
 	defer d.sweeping.Unlock()

@@ -11,6 +11,8 @@ import (
 	"github.com/reconverge/reconverge/internal/run"
 )
 
+var errNoStandby = errors.New("a second replica cannot start beside the first")
+
 // effective fills in the deadline that a flag gives.
 func (c *campaign) effective(spec scenario.Spec) scenario.Spec {
 	if c.exploration == nil || spec.Within.Duration == 0 {
@@ -90,6 +92,8 @@ func (c *campaign) executeWithRetry(ctx context.Context, name string, spec scena
 			// The harness or the machine has failed, which says nothing of the controller.
 			retried = true
 			continue
+		case notStarted != nil && c.exploration != nil && spec.Subject.Replicas != c.exploration.Reference().Spec.Subject.Replicas:
+			return nil, fmt.Errorf("%w: %s", errNoStandby, notStarted.Reason)
 		case notStarted != nil && notStarted.PortInUse && !wasAlone:
 			c.capacity.isSerial.Store(true)
 			c.warn("Runs go one at a time, because two controllers wanted the same port. " +

@@ -62,7 +62,7 @@ func (c *clusters) Execute(ctx context.Context, job Job) (seen *judge.Observatio
 	on := c.lend(job)
 	defer c.giveBack(on)
 	if on.server == nil {
-		if on.server, err = c.Acquire(ctx); err != nil {
+		if on.server, err = c.AcquireFor(ctx, job.Spec.Workloads); err != nil {
 			return nil, noServer{err}
 		}
 		c.gotServer()

@@ -19,8 +19,8 @@ const maxUntested = 100
 
 // untested gathers, from all runs, where the controller got no true answer, and which of its rights it never needed. The campaign's lock guards it.
 type untested struct {
-	commands, connections map[string]bool
-	granted, used         []rights.Right
+	commands, connections, standIns map[string]bool
+	granted, used                   []rights.Right
 	// struck says of each sort of write whether a fault has hit it.
 	struck map[string]bool
 	// updated has the objects that it has changed after their creation.
@@ -33,6 +33,9 @@ func (u *untested) learn(seen *judge.Observation) {
 	u.granted, u.used = rights.Sorted(slices.Concat(u.granted, seen.GrantedRights)), rights.Sorted(slices.Concat(u.used, seen.UsedRights))
 	for _, command := range seen.DefaultCommands {
 		remember(&u.commands, command)
+	}
+	for _, kind := range seen.StoodIn {
+		remember(&u.standIns, kind)
 	}
 	for _, e := range seen.Events {
 		if e.Type == trace.Connection {
@@ -69,6 +72,7 @@ func remember(set *map[string]bool, text string) {
 
 func (u *untested) addTo(report *result.Report) {
 	report.DefaultCommands, report.RefusedConnections = slices.Sorted(maps.Keys(u.commands)), slices.Sorted(maps.Keys(u.connections))
+	report.StandIns = slices.Sorted(maps.Keys(u.standIns))
 	for _, request := range slices.Sorted(maps.Keys(u.struck)) {
 		report.Writes = append(report.Writes, result.Write{Request: request, Struck: u.struck[request]})
 	}

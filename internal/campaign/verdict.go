@@ -107,7 +107,7 @@ func (c *campaign) conclude(e *entry, v verdict, err error) {
 		c.leaveOut(e, impossible, "a step needs a webhook while the controller is down")
 	case e.Derived && run.BlamesSteps(err):
 		c.leaveOut(e, impossible, "the steps cannot be taken: "+err.Error())
-	case e.Derived && errors.Is(err, errNoBaseline):
+	case e.Derived && (errors.Is(err, errNoBaseline) || errors.Is(err, errNoStandby)):
 		c.leaveOut(e, impossible, err.Error())
 	case isBadInput:
 		c.abort(err)

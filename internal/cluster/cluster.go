@@ -27,6 +27,8 @@ type Cluster struct {
 	site   Site
 	config *rest.Config
 	client *api.Client
+	// isForManager says that a pool has started it for runs with a controller manager.
+	isForManager bool
 }
 
 // Connect is ConnectTo for a bare server.

@@ -40,6 +40,8 @@ type DialProvider interface {
 type ManagerProvider interface {
 	// ControllerManager returns the program's path, and installs it first if need be.
 	ControllerManager(context.Context) (string, error)
+	// StartForManager is Start for a server that admits Pods by their ServiceAccounts.
+	StartForManager(context.Context) (cfg *rest.Config, stop func(), err error)
 }
 
 // Nodes acts on the machines of a cluster.

@@ -16,11 +16,8 @@ import (
 // Health is the conditions that the user has named as healthy. Of other objects, it guesses from the wording.
 type Health []scenario.KindCondition
 
-// The API conventions leave a condition's polarity to its name.
 var (
-	goodType = regexp.MustCompile(`Ready|Available|Success|Succeeded|Healthy|Synced|Reconciled|Accepted|Approved|Valid|Programmed`)
-	badType  = regexp.MustCompile(`^Not[A-Z]|Fail|Error|Degraded|Stalled|Pending|Invalid|Unavailable|Unhealthy|Blocked|Denied|Rejected`)
-	failing  = regexp.MustCompile(`Fail|Error`)
+	failing = regexp.MustCompile(`Fail|Error`)
 	// cannotWork is a reason that no waiting will remove.
 	cannotWork = regexp.MustCompile(`Unreachable|Refused|Forbidden|Unauthorized|Invalid|Time(out|dOut)`)
 	// busyType is a condition that tells of work under way, and of no result.
@@ -71,7 +68,7 @@ func (h Health) isStall(got, want *unstructured.Unstructured) bool {
 		if obj == nil || len(h.namedFor(obj)) > 0 {
 			return h.isUnhealthy(obj)
 		}
-		return !object.KeyOf(obj).IsBuiltIn() && (slices.ContainsFunc(object.Conditions(obj), isBadNews) || badType.MatchString(phaseOf(obj)))
+		return !object.KeyOf(obj).IsBuiltIn() && (slices.ContainsFunc(object.Conditions(obj), isBadNews) || object.BadType.MatchString(phaseOf(obj)))
 	}
 	return isShort(got) || !isShort(want)
 }
@@ -117,10 +114,10 @@ func hasCondition(obj *unstructured.Unstructured, want scenario.KindCondition) b
 }
 
 func isBadNews(c object.Condition) bool {
-	if badType.MatchString(c.Type) {
+	if object.BadType.MatchString(c.Type) {
 		return c.Status == "True"
 	}
-	return c.Status != "True" && (goodType.MatchString(c.Type) || failing.MatchString(c.Reason))
+	return c.Status != "True" && (object.GoodType.MatchString(c.Type) || failing.MatchString(c.Reason))
 }
 
 // isFailing tells an object that reports a failure from one that only waits.
@@ -151,4 +148,10 @@ func progressOf(obj *unstructured.Unstructured) string {
 func IsProgress(d state.Difference) bool {
 	name, inStatus := strings.CutPrefix(d.Field, "status.")
 	return inStatus && slices.Contains(phaseFields, name) || d.InConditions() && strings.HasSuffix(d.Field, "].status")
+}
+
+// HasWaitingInput reports whether an input ends unhealthy, although it has a way to say that it works.
+func (o *Observation) HasWaitingInput() bool {
+	end := o.Truth()
+	return slices.ContainsFunc(end.Keys(), func(key object.Key) bool { return o.isInput(key) && o.Health.Waits(end.Objects[key]) })
 }

@@ -57,7 +57,7 @@ func Judge(spec scenario.Spec, seen *Observation, goal Goal) Verdict {
 		v.Failures = slices.Concat(v.Failures, t.endedWrong(v.SetAside), t.disrupted(v.SetAside))
 	}
 	// Each of these looks for what a right end state hides.
-	for _, check := range []func() []*Failure{t.claimedReady, t.grew, t.didHarm, t.restartedOtherwise, t.wasRefused, t.delayed, t.leftOverdue} {
+	for _, check := range []func() []*Failure{t.claimedReady, t.grew, t.didHarm, t.restartedOtherwise, t.wasRefused, t.delayed, t.leftOverdue, t.missedTrouble} {
 		if !v.Fails() && seen.Completed() {
 			v.Failures = append(v.Failures, check()...)
 		}

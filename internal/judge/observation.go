@@ -35,8 +35,12 @@ type Observation struct {
 	// Pods are those of a run with real workloads, up to End, and StruckPods those that a fault has hit.
 	Pods       []PodLife
 	StruckPods []types.UID
-	// Outage is nil unless a fault has made new Pods fail.
-	Outage *Outage
+	// Outage is nil unless a fault has made new Pods or a stand-in fail, and Trouble unless one has left a running workload with no ready Pod.
+	Outage, Trouble *Outage
+	// StoodIn are the kinds that got their status from a stand-in.
+	StoodIn []string
+	// Elected says that the controller has won a leader election.
+	Elected bool
 	// DefaultCommands are those that the controller ran in Pods, and that nothing answered.
 	DefaultCommands []string
 

@@ -14,12 +14,12 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// Outage is a time in which a fault made new Pods fail.
+// Outage is a time in which a fault kept Pods, or the objects of a stand-in, from working.
 type Outage struct {
 	// Before is the moment before the first failed, and After the one before the fault ended.
 	Before, After Moment
 	LastSetback   time.Duration
-	// Workloads are those of the Pods, or the Pods themselves.
+	// Workloads are those of the Pods, or the objects themselves.
 	Workloads []object.Key
 }
 
@@ -43,7 +43,7 @@ func (t *judged) claimedReady() []*Failure {
 	after := t.Outage.After.State
 	for _, key := range after.Keys() {
 		owner := after.Objects[key]
-		if !t.isInput(key) || key.IsBuiltIn() || !t.Health.isHealthy(owner) || isBehind(owner) || t.goal.Noise.Ignores(owner, "status") {
+		if !t.claimsHealth(owner) {
 			continue
 		}
 		workload, found := t.neverReady(owner)
@@ -55,10 +55,10 @@ func (t *judged) claimedReady() []*Failure {
 			Effect: fmt.Sprintf("%s reports ready although its %s never was", key.Kind, workload.Kind),
 			cause:  cause{names: []string{dishonest}, broad: true},
 			Story:  sentences(fmt.Sprintf("%s reports %s while %s has never become ready.", key, progressOf(owner), workload), t.faultStory()),
-			Hint:   "Take only a workload's success for success. One that has failed, or has stopped progressing, has ended too.",
+			Hint:   "Take only a child's success for success. One that has failed, has stopped progressing or takes long is not ready.",
 		}
 		if before := t.Outage.Before.State.Objects[key]; before == nil || t.Health.isHealthy(before) {
-			f.Hint = "Wait for the workload's status before reporting ready."
+			f.Hint = "Wait for the child's status before reporting ready."
 			f.rule(t.rule(ruleEarlyReady))
 		}
 		return []*Failure{f}
@@ -68,10 +68,46 @@ func (t *judged) claimedReady() []*Failure {
 
 const dishonest = "dishonest status"
 
-// isBehind reports whether a status is that of an earlier generation.
-func isBehind(obj *unstructured.Unstructured) bool {
-	observed := object.Field[int64](obj.Object, "status", "observedGeneration")
-	return observed > 0 && observed < obj.GetGeneration()
+// claimsHealth reports whether an input says that it works, and says so of its current generation.
+func (t *judged) claimsHealth(obj *unstructured.Unstructured) bool {
+	isBehind := func(fields map[string]any) bool {
+		observed := object.Field[int64](fields, "observedGeneration")
+		return observed > 0 && observed < obj.GetGeneration()
+	}
+	key, status := object.KeyOf(obj), object.Field[map[string]any](obj.Object, "status")
+	isStaleClaim := func(c map[string]any) bool {
+		return isBehind(c) && c["status"] == "True" && object.GoodType.MatchString(object.Field[string](c, "type"))
+	}
+	isCurrent := !isBehind(status) && !slices.ContainsFunc(object.Items(status, "conditions"), isStaleClaim)
+	return t.isInput(key) && !key.IsBuiltIn() && t.Health.isHealthy(obj) && isCurrent && !t.goal.Noise.Ignores(obj, "status")
+}
+
+// timeToNotice outlasts the usual periods of polling.
+const timeToNotice = 10 * time.Minute
+
+// missedTrouble finds an owner whose status stays as it was while a workload of its own has long had no ready Pod.
+func (t *judged) missedTrouble() []*Failure {
+	if t.Trouble == nil || t.Trouble.After.At-t.Trouble.Before.At < timeToNotice {
+		return nil
+	}
+	after, workload := t.Trouble.After.State, t.Trouble.Workloads[0]
+	for _, key := range after.Keys() {
+		owner, child := after.Objects[key], after.Objects[workload]
+		if child == nil || !slices.Contains(object.OwnerUIDs(child), owner.GetUID()) || !t.claimsHealth(owner) ||
+			progressOf(owner) != progressOf(t.Trouble.Before.State.Objects[key]) {
+			continue
+		}
+		f := &Failure{
+			Class: result.Violation, Trigger: t.triggerOf(key), Object: key, Compared: []object.Key{key},
+			Effect: fmt.Sprintf("%s stays ready although its %s no longer is", key.Kind, workload.Kind),
+			cause:  cause{names: []string{dishonest, "later"}, broad: true},
+			Story:  sentences(fmt.Sprintf("%s still reports %s while %s has no ready Pod.", key, progressOf(owner), workload), t.faultStory()),
+			Hint:   "Watch the workload, and work out the status from it in every reconcile.",
+		}
+		f.rule(t.rule(ruleLaterTrouble))
+		return []*Failure{f}
+	}
+	return nil
 }
 
 // followsFailedJob covers all that differs once a Job has failed, unless the controller has taken no notice and still waits.

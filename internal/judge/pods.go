@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/judge/state"
@@ -144,18 +145,29 @@ func (t *judged) blamePodFault() (story, hint string) {
 	return "", "Wake on every change of a Pod that matters: its deletion, its readiness and its IP."
 }
 
-// stuckPods tells of the Pods that have not started, one for each obstacle.
+// stuckPods tells of the Pods that have not started, one for each obstacle, and of those that the server refuses.
 func (o *Observation) stuckPods() (sentences []string) {
 	told := map[string]bool{"": true}
 	for _, pod := range o.Pods {
-		if !pod.Gone && !told[pod.Obstacle] && len(sentences) < maxFaultsTold {
+		if !pod.Gone && !told[pod.Obstacle] {
 			told[pod.Obstacle] = true
-			sentences = append(sentences, fmt.Sprintf("%s never starts in the reference run: %s. What lies behind it was not explored; add what it needs to the manifests.",
-				object.KeyOf(pod.Last), strings.TrimSuffix(pod.Obstacle, ".")))
+			sentences = append(sentences, fmt.Sprintf("%s never starts in the reference run: %s. %s", object.KeyOf(pod.Last), strings.TrimSuffix(pod.Obstacle, "."), behindIt))
 		}
 	}
-	return sentences
+	for _, w := range o.Warnings {
+		hasPod := func(pod PodLife) bool {
+			owner := metav1.GetControllerOf(pod.Last)
+			return owner != nil && owner.Name == w.Object.Name
+		}
+		if w.Reason == "FailedCreate" && w.Object.IsWorkload() && !slices.ContainsFunc(o.Pods, hasPod) && !told[w.Object.Name] {
+			told[w.Object.Name] = true
+			sentences = append(sentences, fmt.Sprintf("%s gets no Pod in the reference run: %s. %s", w.Object, w.Message, behindIt))
+		}
+	}
+	return sentences[:min(len(sentences), maxFaultsTold)]
 }
+
+const behindIt = "What lies behind it was not explored; add what it needs to the manifests."
 
 // podTargets returns one running Pod for each role that those of a workload have, such as leader and follower.
 func (o *Observation) podTargets(noise state.Noise) (targets []trace.Pod) {

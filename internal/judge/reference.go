@@ -63,6 +63,9 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 	if review.Failing == "" && lack != nil {
 		review.Failing = lack.Error()
 	}
+	if review.Failing != "" {
+		review.Failing = sentences(append([]string{review.Failing}, seen.stuckPods()...)...)
+	}
 	return review
 }
 

@@ -43,6 +43,7 @@ const (
 	ruleExactLabels     = "exact-labels"
 	ruleNoEffect        = "no-effect"
 	ruleEarlyReady      = "early-ready"
+	ruleLaterTrouble    = "later-trouble"
 	ruleTimer           = "timer"
 	ruleOverdue         = "overdue"
 )
@@ -69,6 +70,7 @@ var rules = []Rule{
 	{ruleLateCRD, "Many operators need their CRDs to be there when they start.", noted, comparison.followsLateCRD},
 	{ruleCachedLookup, "A lookup in a synced cache rarely fails.", noted, comparison.followsCachedLookup},
 	{"failed-job", "The controller may mean to report a Job that has failed, or to go on without it, and not to try again.", noted, comparison.followsFailedJob},
+	{"forced-rollback", "Kubernetes does not replace a broken Pod of a StatefulSet when its template is put right. Someone has to delete it.", noted, comparison.awaitsForcedRollback},
 	{ruleRace, "The same steps end now one way, now another. That is a race, which may be harmless.", noted, shows(state.Race)},
 	{"reason", "Only the reason of a condition differs, and reasons may rightly tell of what happened last.", noted, comparison.isReasonAlone},
 	{"record", "A counter, a leftover in a status, or something that only a change adds may rightly tell of the past.", noted, comparison.isRecordOfThePast},
@@ -83,7 +85,8 @@ var rules = []Rule{
 	{"last-good", "The controller may mean to keep its last good result when an input goes away or turns bad.", noted, byHistory(comparison.isLastGoodResult)},
 	{ruleTimer, "The controller gets there by a timer of its own, and no deadline was given.", noted, nil},
 	{ruleOverdue, "A time that the controller has recorded, and that nothing moves on, may be meant to pass.", noted, nil},
-	{ruleEarlyReady, "The controller never waits for its workload, so ready may mean only that its objects are applied.", noted, nil},
+	{ruleEarlyReady, "The controller never waits for that child, so ready may mean only that its objects are applied.", noted, nil},
+	{ruleLaterTrouble, "Ready may mean only that the last rollout has succeeded.", noted, nil},
 	{ruleExactLabels, "Labels decide what selects an object, so the controller may mean to allow none but its own.", noted, nil},
 	{ruleNoEffect, "A field may matter only beside others, with other values, after more time, or outside the cluster.", noted, nil},
 	{ruleStartUpPanic, "Giving up at start-up while the API server fails is harmless, since the kubelet starts the process again.", noted, nil},

@@ -28,3 +28,16 @@ func (c comparison) isOutgrownTemplate(d state.Difference) bool {
 	}
 	return slices.ContainsFunc(c.got.Keys(), isItsClaim) && !c.anyDifference(func(other state.Difference) bool { return isSize(other) && isItsClaim(other.Object) })
 }
+
+// awaitsForcedRollback covers all that differs while Kubernetes' own rolling update is stuck on a Pod of an earlier template.
+func (c comparison) awaitsForcedRollback(state.Difference) bool {
+	return c.once("forced rollback", func() bool {
+		return slices.ContainsFunc(c.got.Keys(), func(key object.Key) bool {
+			pod := c.got.Objects[key]
+			set := c.got.Objects[object.WorkloadOrSelf(pod)]
+			return key.IsCore("Pod") && set != nil && set.GetKind() == "StatefulSet" &&
+				object.Field[string](set.Object, "spec", "updateStrategy", "type") == "RollingUpdate" &&
+				object.HasMissingImage(pod) && !object.HasMissingImage(set)
+		})
+	})
+}

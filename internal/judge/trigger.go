@@ -202,6 +202,9 @@ func (t *judged) triggerOfFault(fault chaos.Fault) Trigger {
 		request = cmp.Or(verb, "request") + " to " + trigger.kind
 	}
 	trigger.Text = fault.Type.Definition().Trigger(fault, request, trigger.kind)
+	if trigger.means == viaKill && t.spec.Subject.Replicas > 1 {
+		trigger.exactly = trigger.Text + ", with a standby to take over"
+	}
 	return trigger
 }
 

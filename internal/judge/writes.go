@@ -27,6 +27,7 @@ func (o *Observation) Writes() []trace.Event {
 // Recording returns what a plan needs to know of the run.
 func (o *Observation) Recording(noise state.Noise) *trace.Recording {
 	r := &trace.Recording{Events: o.Events, End: o.End.At, Rested: o.Virtual, Inputs: o.Inputs, Aliases: map[object.Key]object.Key{}, Pods: o.podTargets(noise)}
+	r.Elected = o.Elected
 	r.StartsPods, r.StartsJobs = o.startsPods()
 	isChild, end := map[object.Key]bool{}, o.Truth()
 	for _, write := range o.Writes() {

@@ -98,3 +98,22 @@ func (e *Exploration) OccupiedNamespaces(reference *trace.Recording) (runs []Run
 	}
 	return runs
 }
+
+// LostLeader returns the run in which the leader is killed halfway through the writes of a creation, or of the first change of a sort, and a standby takes over.
+func LostLeader(base Base) []Run {
+	isChosen := base.change == 0 || slices.Contains([]change{updated, valuesChanged, deleted}, base.change) && base.rank < int(sortsOfChange)
+	// With several replicas, every kill is one of the leader.
+	if !isChosen || !base.Seen.Elected || base.Spec.Subject.Replicas > 1 {
+		return nil
+	}
+	points := slices.DeleteFunc(new(Sweeper).points(base, scenario.SweepKill), func(p point) bool {
+		return p.fault.Type != chaos.KillAfter || p.idleWrite != "" || p.step > len(base.Spec.Steps)
+	})
+	if len(points) == 0 {
+		return nil
+	}
+	p := points[(len(points)-1)/2]
+	run := Derive(base.Run, FamilyBadDays, "leader lost halfway", p.strike(base.Spec.Steps))
+	run.Spec.Subject.Replicas, run.target = 2, run.Fault
+	return []Run{run}
+}

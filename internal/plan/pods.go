@@ -37,7 +37,7 @@ func (e *Exploration) PodFaults(reference *trace.Recording) (runs []Run) {
 			add(scenario.PodDeleted, "", deletion)
 			add(scenario.PodEvicted, "", strike(scenario.PodEvicted))
 			add(scenario.PodRestarted, "", strike(scenario.PodRestarted))
-			add(scenario.PodCrashLoop, "", strike(scenario.PodCrashLoop))
+			runs = append(runs, throughBadSpell(settled, FamilyPods, strike(scenario.PodCrashLoop).PodFault.String(), strike(scenario.PodCrashLoop)))
 			add(scenario.PodPending, "", hold, deletion)
 			add(scenario.PodDeleted, " while down", WhileDown([]scenario.Step{deletion}, 0, 1)...)
 		}
@@ -67,16 +67,28 @@ func DuringRollout(base Base) []Run {
 // badSpell outlasts the default progress deadline of a Deployment, and the default retries of a Job.
 const badSpell = 15 * time.Minute
 
+var waitOutBadSpell = scenario.Step{Wait: &metav1.Duration{Duration: badSpell}}
+
+// throughBadSpell returns a base under a fault that lasts for that long after its steps.
+func throughBadSpell(base Run, family, fault string, arm scenario.Step) Run {
+	steps := slices.Concat([]scenario.Step{arm}, base.Spec.Steps, []scenario.Step{waitOutBadSpell})
+	run := Derive(base, family, fault, steps)
+	if run.target = fault; run.Spec.Baseline != nil {
+		run.Spec.Baseline.Steps = steps[1:]
+	}
+	return run
+}
+
+// WaitsLong reports whether a run lets more time pass than a real clock can afford.
+func (r Run) WaitsLong() bool {
+	return slices.ContainsFunc(r.Spec.Steps, func(step scenario.Step) bool { return step.Wait == waitOutBadSpell.Wait })
+}
+
 // FailingPods returns the runs in which the Jobs of a creation or an update fail, and in which the Pods of a creation cannot pull their images for a while.
 func FailingPods(base Base) (runs []Run) {
 	add := func(t scenario.PodFaultType) {
 		fault := scenario.PodFault{Type: t, Optional: true}
-		steps := slices.Concat([]scenario.Step{{PodFault: &fault}}, base.Spec.Steps, []scenario.Step{{Wait: &metav1.Duration{Duration: badSpell}}})
-		run := Derive(base.Run, FamilyPods, fault.String(), steps)
-		if run.target = run.Fault; run.Spec.Baseline != nil {
-			run.Spec.Baseline.Steps = steps[1:]
-		}
-		runs = append(runs, run)
+		runs = append(runs, throughBadSpell(base.Run, FamilyPods, fault.String(), scenario.Step{PodFault: &fault}))
 	}
 	if base.Seen.StartsPods && base.change == 0 {
 		add(scenario.PodPullFails)

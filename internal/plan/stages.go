@@ -23,8 +23,8 @@ func (e *Exploration) Arrivals(reference *trace.Recording, schedules int) Stage 
 func (e *Exploration) Later(reference *trace.Recording, within time.Duration) Stage {
 	creation := Base{e.Reference(), reference}
 	return Stage{e.Changes(reference), slices.Concat(
-		e.PodFaults(reference), DuringRollout(creation), FailingPods(creation), e.LateCRDs(reference, within),
-		e.Rivals(reference), e.Neighbours(reference), e.OccupiedNamespaces(reference))}
+		e.PodFaults(reference), DuringRollout(creation), FailingPods(creation), e.MissingImages(reference), e.LateCRDs(reference, within),
+		e.Rivals(reference), e.Neighbours(reference), e.StandInFaults(reference), e.OccupiedNamespaces(reference), LostLeader(creation))}
 }
 
 // Bases returns the bases that can be planned with no recording, to count what an exploration that stopped has left out.

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconverge/reconverge/internal/cluster/mirror"
 	"github.com/reconverge/reconverge/internal/judge/state"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -30,7 +31,8 @@ type loopFinder struct {
 
 // placesOf returns what a change touched. Only a patient run looks again at known heartbeats.
 func (l *loopFinder) placesOf(rec record) []state.Place {
-	if l.wait.pods.isReal() && state.IsByproduct(rec.Latest()) {
+	// Kubernetes writes the defaults of a namespace only once, unless something fights it.
+	if l.wait.pods.isReal() && state.IsByproduct(rec.Latest()) && !mirror.IsNamespaceDefault(rec.Key()) {
 		return nil
 	}
 	var places []state.Place

@@ -15,7 +15,7 @@ import (
 type commands struct {
 	*world
 	wait      *waiter
-	workloads *standIn
+	workloads *workloadMarker
 	kinds     *kindCheck
 }
 
@@ -86,7 +86,7 @@ func (c *commands) noteCommandInputs(began time.Duration, records []record) {
 		case touchesOnlyStatus(rec.Change):
 			input.Action = trace.StatusChanged
 		}
-		if !written[input.Object] && !c.workloads.isStandIns(rec.Change) {
+		if !written[input.Object] && !c.workloads.isMarking(rec.Change) {
 			c.seen.Inputs = append(c.seen.Inputs, input)
 		}
 	}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -28,10 +29,15 @@ func (d *disturber) HoldGarbage() { d.holdsGarbage.Store(true) }
 func (d *disturber) Wait(ctx context.Context, span time.Duration) error {
 	inFault := d.faults.Active()
 	err := d.wait.sleep(ctx, span, never)
-	if inFault && len(d.faults.Fired()) > 0 || d.striker.isActive() {
+	if inFault && len(d.faults.Fired()) > 0 || d.strikesCluster() {
 		d.waitedInFault += span
 	}
 	return err
+}
+
+// strikesCluster reports whether a fault of the node or of a stand-in lasts.
+func (d *disturber) strikesCluster() bool {
+	return d.striker.isActive() || d.standIns != nil && d.standIns.MayFail()
 }
 
 // Heal ends faults, after giving those that must fire the time to.
@@ -40,7 +46,10 @@ func (d *disturber) Heal(ctx context.Context, name string) error { return d.heal
 func (d *disturber) heal(ctx context.Context, name string, allMustFire bool) error {
 	if name == "" {
 		d.holdsGarbage.Store(false)
-		if err := d.striker.heal(ctx); err != nil {
+		if outage := d.seen.Outage; outage != nil && outage.After.At == 0 {
+			outage.After = d.moment()
+		}
+		if err := errors.Join(d.striker.heal(ctx), d.healStandIns()); err != nil {
 			return err
 		}
 	}
@@ -67,7 +76,7 @@ func (d *disturber) heal(ctx context.Context, name string, allMustFire bool) err
 }
 
 func (d *disturber) endFaults(ctx context.Context) error {
-	disturbed := d.faults.Active() || d.striker.isActive() || d.holdsGarbage.Load()
+	disturbed := d.faults.Active() || d.strikesCluster() || d.holdsGarbage.Load()
 	// Only a timer can run into a fault that the last step has armed.
 	isForTimer := len(d.spec.Steps) > 0 && d.spec.Steps[len(d.spec.Steps)-1].Fault != nil
 	if err := d.heal(ctx, "", isForTimer); err != nil {

@@ -73,7 +73,7 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	if err := inOrder(ctx, i.placePreviousRoles, i.fillBoundRoles, i.placeScaffolding); err != nil {
 		return err
 	}
-	if err := i.pods.start(ctx, i.spec.Subject.ServiceAccount != "" || len(i.spec.Install) > 0); err != nil {
+	if err := i.pods.start(ctx); err != nil {
 		return err
 	}
 	needsSubject := i.spec.HasWebhooks()

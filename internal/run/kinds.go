@@ -54,6 +54,9 @@ func (k *kindCheck) checkKinds(context.Context) error {
 			addRef(&ref, step.Source)
 		}
 	}
+	for _, standIn := range k.spec.StandIns {
+		uses = append(uses, kindUse{standIn.Kind, standIn.Source})
+	}
 	for _, expectation := range expectations {
 		addRef(expectation.Object, expectation.Source)
 	}

@@ -57,7 +57,8 @@ func RunAndStayUp(ctx context.Context, on *cluster.Cluster, spec scenario.Spec, 
 
 func (r *run) isSpoilt() bool {
 	touchedCRD := slices.ContainsFunc(r.seen.Inputs, func(input trace.Input) bool { return input.Object.IsCRD() })
-	return !r.seen.Completed() || r.seen.Waiver != nil || touchedCRD || r.controller.status != running || r.pods.restless || len(r.tool.webhooks) > 0 || r.time.Spins()
+	isDisturbed := r.disturber.strikesCluster() || len(r.tool.webhooks) > 0
+	return !r.seen.Completed() || r.seen.Waiver != nil || touchedCRD || isDisturbed || r.controller.status != running || r.pods.restless || r.time.Spins()
 }
 
 // Close stops all that runs. It leaves the cluster as it is.

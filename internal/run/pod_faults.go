@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -28,6 +29,8 @@ type podStriker struct {
 	wait *waiter
 	// lasting are the faults that are yet to be healed.
 	lasting []scenario.PodFault
+	// trouble is the latest crash loop among them, if any.
+	trouble judge.Outage
 }
 
 func (s *podStriker) Strike(ctx context.Context, fault scenario.PodFault, source scenario.Source) error {
@@ -71,6 +74,7 @@ func (s *podStriker) strike(ctx context.Context, fault scenario.PodFault, pod *u
 	case fault.Type == scenario.PodUnready:
 		s.lasting, err = append(s.lasting, fault), s.pods.node.FailProbes(ctx, pod)
 	case fault.Type == scenario.PodCrashLoop:
+		s.trouble = judge.Outage{Before: s.moment(), Workloads: []object.Key{object.WorkloadOrSelf(pod)}}
 		s.lasting, err = append(s.lasting, fault), s.pods.node.CrashLoop(ctx, pod)
 	case s.pods.isSimulated():
 		err = s.pods.node.KillContainer(ctx, pod)
@@ -119,9 +123,7 @@ func (s *podStriker) heal(ctx context.Context) error {
 	if !s.isActive() {
 		return nil
 	}
-	if outage := s.seen.Outage; outage != nil && outage.After.At == 0 {
-		outage.After = s.moment()
-	}
+	s.noteTrouble()
 	struck, err := s.pods.node.Heal(ctx)
 	for _, fault := range s.lasting {
 		for _, key := range struck[fault.Type][:min(len(struck[fault.Type]), maxPodsTold)] {
@@ -133,6 +135,18 @@ func (s *podStriker) heal(ctx context.Context) error {
 	}
 	s.lasting = nil
 	return err
+}
+
+// noteTrouble observes a crash loop that has left its workload with no ready Pod.
+func (s *podStriker) noteTrouble() {
+	trouble := s.trouble
+	s.trouble = judge.Outage{}
+	serves := func(obj *unstructured.Unstructured) bool {
+		return object.KeyOf(obj).IsCore("Pod") && object.IsReadyPod(obj) && slices.Contains(trouble.Workloads, object.WorkloadOrSelf(obj))
+	}
+	if trouble.Workloads != nil && !slices.ContainsFunc(s.cluster.Mirror.Snapshot(), serves) {
+		trouble.After, s.seen.Trouble = s.moment(), &trouble
+	}
 }
 
 const maxPodsTold = 10

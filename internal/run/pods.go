@@ -1,21 +1,16 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconverge/reconverge/internal/cluster/node"
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
-	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
 	"github.com/reconverge/reconverge/internal/subject/manager"
 )
@@ -37,8 +32,8 @@ type podRunner struct {
 func (p *podRunner) isReal() bool      { return p.spec.Workloads == scenario.WorkloadsReal }
 func (p *podRunner) isSimulated() bool { return p.isReal() && !p.cluster.Site().Full }
 
-// start does not wait for the controller manager, which starts beside the controller, unless that depends on it for its rights.
-func (p *podRunner) start(ctx context.Context, hasRole bool) error {
+// start waits for the controller manager, without which the server admits no Pod and aggregates no role.
+func (p *podRunner) start(ctx context.Context) error {
 	if !p.isSimulated() {
 		if p.isReal() {
 			p.cluster.Mirror.ShowWorkloads()
@@ -57,7 +52,7 @@ func (p *podRunner) start(ctx context.Context, hasRole bool) error {
 	}
 	p.cluster.Writer.HasKubelet.Store(true)
 	answers := node.Answers{Commands: p.spec.PodCommands, Logs: p.spec.PodLogs, Env: subject.Environment(os.DevNull)}
-	if p.node, err = node.Start(ctx, p.cluster, p.recorder, answers); err != nil || !hasRole {
+	if p.node, err = node.Start(ctx, p.cluster, p.recorder, answers); err != nil {
 		return err
 	}
 	waiting := subject.Setting{Actors: []subject.Actor{p.work}, Time: p.time}
@@ -90,46 +85,6 @@ func (p *podRunner) work(ctx context.Context) (bool, error) {
 func (p *podRunner) resetPollDetection() {
 	if p.manager != nil {
 		p.manager.ResetPollDetection()
-	}
-}
-
-// advance lets the node take its slow steps, and reports whether there were any. Each is an input of the
-// controller, and so is what the workload makes of it.
-func (p *podRunner) advance(ctx context.Context) (advanced bool, err error) {
-	if p.node == nil {
-		return false, nil
-	}
-	at := p.now()
-	var before judge.Moment
-	if p.node.MayFailPods() && p.seen.Outage == nil {
-		before = p.moment()
-	}
-	made, err := p.node.Advance(ctx)
-	for _, progress := range made {
-		input := trace.Input{At: at, Step: p.step, Object: object.KeyOf(progress.Object), Action: trace.MarkedReady, How: progress.How}
-		p.seen.Inputs = append(p.seen.Inputs, input)
-		if workload, kept := object.WorkloadOf(progress.Object); progress.IsSetback {
-			p.noteSetback(before, cmp.Or(workload, input.Object))
-		} else if kept && !object.IsTerminating(progress.Object) {
-			input.Object, input.How = workload, string(trace.MarkedReady)
-			p.seen.Inputs = append(p.seen.Inputs, input)
-		}
-	}
-	if len(made) > 0 {
-		p.advancedAt = p.now()
-		p.stirTaps()
-		p.resetPollDetection()
-	}
-	return len(made) > 0, err
-}
-
-func (p *podRunner) noteSetback(before judge.Moment, workload object.Key) {
-	if p.seen.Outage == nil {
-		p.seen.Outage = &judge.Outage{Before: before}
-	}
-	outage := p.seen.Outage
-	if outage.LastSetback = p.now(); !slices.Contains(outage.Workloads, workload) {
-		outage.Workloads = append(outage.Workloads, workload)
 	}
 }
 

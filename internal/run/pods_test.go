@@ -19,6 +19,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster/node"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/run"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -79,7 +80,7 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 	// It hurries, so each expectation must hold as soon as the run is idle.
 	try := func(ctx context.Context, command []string, settings string, steps ...string) (*judge.Observation, error) {
 		GinkgoHelper()
-		server, err := pool.Acquire(ctx)
+		server, err := pool.AcquireFor(ctx, scenario.WorkloadsReal)
 		Expect(err).NotTo(HaveOccurred())
 		defer pool.Release(server)
 		spec := testobj.Scenario("\n workloads: real\n " + settings + "\n steps:\n - " + strings.Join(steps, "\n - ")).Spec

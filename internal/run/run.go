@@ -116,7 +116,7 @@ type run struct {
 }
 
 func newRun(w *world) *run {
-	workloads, kinds := &standIn{w}, &kindCheck{world: w}
+	workloads, kinds := &workloadMarker{w}, &kindCheck{world: w}
 	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}, follower: &follower{world: w}}
 	r.wait = &waiter{w, r.controller, workloads, r.pods, &otherControllers{world: w}}
 	r.striker = &podStriker{world: w, pods: r.pods, wait: r.wait}
@@ -131,6 +131,7 @@ func newRun(w *world) *run {
 	r.disturber = &disturber{w, r.controller, r.wait, r.striker}
 	r.tool = &otherTool{world: w, wait: r.wait, writer: r.writer}
 	r.installer = &installer{world: w, controller: r.controller, pods: r.pods, wait: r.wait, kinds: kinds, commands: r.commands, writer: r.writer, disturber: r.disturber}
+	r.writer.addStandIns()
 	r.wait.others.prepare = r.installer.prepareOthers
 	return r
 }
@@ -194,6 +195,8 @@ func (r *run) observe(ctx context.Context, began time.Time, phases ...func(conte
 	r.seen.CreatedCRDs = r.createdCRDs()
 	r.seen.Breach, _ = expect.FirstBreach(r.spec.Never, r.history.changes())
 	r.pods.observe()
+	r.observeStandIns()
+	r.seen.Elected = r.tap != nil && r.tap.WasElected()
 	r.wait.others.observe()
 	r.observeRights()
 	r.controller.noticeRecoveredPanics()

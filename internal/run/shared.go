@@ -50,7 +50,7 @@ func (s *Shared) Fits(spec scenario.Spec) bool {
 		return step.Effect().Hidden || step.InstallsCRD() || step.OtherController != nil || step.Experiment != nil
 	}
 	return s != nil && len(spec.CRDs) == len(s.common.CRDs) && len(spec.Setup)+len(spec.Externals) == 0 && spec.Schedule == 0 &&
-		!slices.ContainsFunc(s.common.Given, isLacking) && !slices.ContainsFunc(spec.Steps, needsItsOwn)
+		spec.Subject.Replicas == s.common.Subject.Replicas && !slices.ContainsFunc(s.common.Given, isLacking) && !slices.ContainsFunc(spec.Steps, needsItsOwn)
 }
 
 func emptyOf(r *run) *empty {

@@ -27,7 +27,7 @@ const (
 type waiter struct {
 	*world
 	controller *controller
-	workloads  *standIn
+	workloads  *workloadMarker
 	pods       *podRunner
 	others     *otherControllers
 }
@@ -87,9 +87,11 @@ func (w *waiter) advance(ctx context.Context) (bool, error) {
 		return changed, err
 	}
 	if w.workloads.marksReady() {
-		return w.workloads.markReady(ctx, scenario.Ref{})
+		if marked, err := w.workloads.markReady(ctx, scenario.Ref{}); err != nil || marked {
+			return marked, err
+		}
 	}
-	return w.pods.advance(ctx)
+	return w.advanceSlowActors(ctx)
 }
 
 // sleep lets time pass, for limit or until wake returns true.
@@ -101,10 +103,10 @@ func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() boo
 		if hadExited {
 			span = min(span, w.pollAfter(revivalDelay))
 		}
-		wakes := wake
-		if w.pods.isSimulated() && known != nodeSaw && !w.time.Spins() {
+		wakes, hasSlowActors := wake, len(w.slowActors()) > 0
+		if hasSlowActors && known != nodeSaw && !w.time.Spins() {
 			span = min(span, nodePace)
-		} else if w.pods.isSimulated() {
+		} else if hasSlowActors {
 			wakes = func() bool { return wake() || w.history.length() != known && !w.time.Spins() }
 		}
 		if err := w.controller.account(w.controller.subject.Sleep(ctx, span, wakes)); err != nil {
@@ -112,7 +114,7 @@ func (w *waiter) sleep(ctx context.Context, limit time.Duration, wake func() boo
 		}
 		// A loop that goes through Pods would stand still without the node.
 		if w.history.length() == known && !wake() {
-			if advanced, err := w.pods.advance(ctx); err != nil {
+			if advanced, err := w.advanceSlowActors(ctx); err != nil {
 				return err
 			} else if !advanced {
 				nodeSaw = known

@@ -13,15 +13,15 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// standIn does the part of the kubelet and the workload controllers, where there are none.
-type standIn struct{ *world }
+// workloadMarker does the part of the kubelet and the workload controllers, where there are none.
+type workloadMarker struct{ *world }
 
-func (s *standIn) marksReady() bool {
+func (s *workloadMarker) marksReady() bool {
 	return s.spec.Workloads == scenario.WorkloadsReady && !s.cluster.Site().Full
 }
 
 // markReady writes the ready status of the selected workloads that lack it.
-func (s *standIn) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err error) {
+func (s *workloadMarker) markReady(ctx context.Context, ref scenario.Ref) (marked bool, err error) {
 	for _, obj := range s.cluster.Mirror.Snapshot() {
 		status := workload.ReadyStatus(obj, s.cluster.Now())
 		if status == nil || ref.Kind != "" && !ref.Matches(obj) {
@@ -39,8 +39,8 @@ func (s *standIn) markReady(ctx context.Context, ref scenario.Ref) (marked bool,
 	return marked, nil
 }
 
-// isStandIns picks the change by which the stand-in has made a workload ready.
-func (s *standIn) isStandIns(change object.Change) bool {
+// isMarking picks the change by which the stand-in has made a workload ready.
+func (s *workloadMarker) isMarking(change object.Change) bool {
 	return s.marksReady() && change.Old != nil && change.New != nil && touchesOnlyStatus(change) &&
 		workload.IsUnready(change.Old) && !workload.IsUnready(change.New)
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/standin"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/model/trace"
@@ -30,6 +31,8 @@ type world struct {
 	tap       *tap.Tap
 	others    []*other
 	externals map[string]*external.System
+	// standIns is nil if the spec has none.
+	standIns *standin.Set
 	// redirect points the webhooks in a manifest at the controller.
 	redirect func(*unstructured.Unstructured) *unstructured.Unstructured
 	// clock is the controller's.

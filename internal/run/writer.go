@@ -18,7 +18,7 @@ type writer struct {
 	*world
 	controller *controller
 	wait       *waiter
-	workloads  *standIn
+	workloads  *workloadMarker
 	checks     *checker
 	// applied has the manifest that was last applied for each object.
 	applied map[object.Key]scenario.Object

@@ -14,6 +14,8 @@ type lease struct {
 	writers map[uint64]string
 	// renewals are the revisions at which its present holder took or renewed it.
 	renewals []uint64
+	// isAcquired says that it has the time at which it was, as that of an election does.
+	isAcquired bool
 }
 
 func isLease(key object.Key) bool { return key.IsBookkeeping() && key.Kind == "Lease" }
@@ -23,6 +25,18 @@ func (t *Tap) WroteLease(client string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.leaseWriters[client]
+}
+
+// WasElected reports whether a client has won a leader election.
+func (t *Tap) WasElected() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, l := range t.leases {
+		if l.isAcquired && len(l.writers) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // LeasesHeldBy returns the Leases that a client took or renewed and has not lost, as far as Changed has been told.
@@ -53,6 +67,7 @@ func (t *Tap) noteLeaseWrite(client string, key object.Key, revision uint64) {
 
 func (t *Tap) noteLeaseChange(change object.Change) {
 	l := t.leaseAt(change.Key())
+	l.isAcquired = l.isAcquired || specField(change.New, "acquireTime") != ""
 	holder := specField(change.New, "holderIdentity")
 	if holder != specField(change.Old, "holderIdentity") {
 		l.renewals = nil

@@ -59,7 +59,7 @@ var _ = It("The simulated node brings workloads to the state that a real one doe
 	endOn := func(ctx context.Context, pool *cluster.Pool) (state.State, []string) {
 		GinkgoHelper()
 		defer pool.Close()
-		server, err := pool.Acquire(ctx)
+		server, err := pool.AcquireFor(ctx, spec.Workloads)
 		Expect(err).NotTo(HaveOccurred())
 		defer pool.Release(server)
 		seen, err := run.Run(ctx, server, spec, run.Options{Launcher: subject.Command{Args: []string{"bin/quirk", "plain"}}, Within: 2 * time.Minute})

@@ -7,17 +7,30 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/fixtures/operator"
+	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
+	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
 // onBadDays explores just the given runs, with real workloads and the default deadline.
 func onBadDays(rows string, runs ...operator.Run) invocation {
-	return byDefault(invocation{defects: rows, runs: runs, shape: withPods})
+	return byDefault(invocation{defects: rows, runs: runs, shape: func(spec *scenario.Spec) {
+		withPods(spec)
+		withCertificates(spec)
+	}})
+}
+
+func withCertificates(spec *scenario.Spec) {
+	crds, err := scenariofile.LoadObjects(config + "certificate-crd.yaml")
+	Expect(err).NotTo(HaveOccurred())
+	spec.CRDs = append(spec.CRDs, crds...)
 }
 
 var _ = Describe("On a bad day,", Label("soak", "bad-days"), func() {
 	fixes := map[string]string{
 		"failed-job-awaited": "migrates", "failed-job-counts": "migrates", "autoscaler-undone": "autoscaled", "address-ignored": "load-balanced",
+		"standby-remembers": "elected", "token-volume-fought": "agent", "token-wiped": "token", "signature-ignored": "signed", "first-backup-assumed-done": "backs-up",
+		"certificate-ignored": "certified", "failed-certificate-counts": "certified", "late-certificate-is-final": "certified", "going-certificate-is-final": "certified",
 	}
 	for _, defect := range operator.BadDayDefects {
 		itAhead("an exploration finds "+defect.Name+", and its replay passes once that is fixed", func(t *trial) {
@@ -26,7 +39,7 @@ var _ = Describe("On a bad day,", Label("soak", "bad-days"), func() {
 			replay := filepath.Join(t.latest(), report.Findings[0].Replay)
 			t.Expect(t.runFile(replay, onBadDays(defect.Name)).Findings).To(ConsistOf(HaveField("ID", report.Findings[0].ID)))
 			t.Expect(t.runFile(replay, onBadDays(fixes[defect.Name])).ExitStatus()).To(Equal(result.ExitPassed))
-		}, inCI(defect.Name, "conflict-swallowed", "failed-job-counts", "autoscaler-undone")...)
+		}, inCI(defect.Name, "conflict-swallowed", "failed-job-counts", "autoscaler-undone", "failed-certificate-counts", "standby-remembers")...)
 	}
 
 	itAhead("the correct form passes all those runs", func(t *trial) {
@@ -37,14 +50,41 @@ var _ = Describe("On a bad day,", Label("soak", "bad-days"), func() {
 				runs = append(runs, defect.Run)
 			}
 		}
-		report := t.expectPass(onBadDays("migrates,autoscaled,load-balanced", runs...))
+		report := t.expectPass(onBadDays("migrates,autoscaled,load-balanced,elected,agent,token,signed,certified", runs...))
 		t.Expect(report.Notes).To(ConsistOf(HaveField("Rule", "failed-job")))
-		t.Expect(report.Properties).To(ContainElement(And(HaveField("Property", result.HonestStatus), HaveField("Held", 2))))
+		t.Expect(report.Properties).To(ContainElement(And(HaveField("Property", result.HonestStatus), HaveField("Held", 4))))
+		t.Expect(report.StandIns).To(ConsistOf("Certificate.certificates.example.com"))
 	}, "conformance")
 
 	itAhead("an owner that never waits for its workload is a note", func(t *trial) {
 		report := t.expectPass(onBadDays("ready-at-once", operator.Run{Order: "the given order", Fault: ".* pull .*"}))
 		t.Expect(report.Notes).To(ConsistOf(HaveField("Rule", "early-ready")))
+	})
+
+	itAhead("an owner that does not notice later trouble is a note", func(t *trial) {
+		report := t.expectPass(onBadDays("ready-for-good", operator.Run{Order: "everything before the start", Fault: ".* crash-looping .*"}))
+		t.Expect(report.Notes).To(ConsistOf(HaveField("Rule", "later-trouble")))
+	})
+
+	itAhead("a CronJob that keeps running raises no alarm", func(t *trial) {
+		t.expectPass(onBadDays("backs-up", operator.Run{Order: "time passes|.* updated \\(2\\)|its CronJob .*|Widget demo (deleted|created again)"}))
+	})
+
+	for trait, refusal := range map[string]string{"account-forgotten": "serviceaccount .* not found", "over-quota": "failed quota"} {
+		itAhead("an operator whose Pods the server refuses does not pass: "+trait, func(t *trial) {
+			report := t.explore(onBadDays(trait))
+			t.Expect(report.ExitStatus()).To(Equal(result.ExitInconclusive))
+			t.Expect(report.Runs).To(ConsistOf(HaveField("Message", MatchRegexp("gets no Pod.*"+refusal))))
+		})
+	}
+
+	itAhead("a disabled stand-in leaves the operator waiting", func(t *trial) {
+		report := t.explore(byDefault(invocation{defects: "certified", shape: func(spec *scenario.Spec) {
+			withCertificates(spec)
+			spec.StandIns = []scenario.StandIn{{Kind: "Certificate", Disabled: true}}
+		}}))
+		t.Expect(report.ExitStatus()).To(Equal(result.ExitInconclusive))
+		t.Expect(report.StandIns).To(BeEmpty())
 	})
 
 	itAhead("an operator that waits for a bound claim before it makes the Pod does not pass", func(t *trial) {

@@ -76,6 +76,9 @@ func (g *gaps) checkSpec(s *scenario.Scenario, options Options) {
 	for _, program := range spec.Controllers {
 		g.add(program.Source, "controllers", "the further controller "+program.Name)
 	}
+	for _, standIn := range spec.ActiveStandIns() {
+		g.add(standIn.Source, "controllers", "the stand-in for "+standIn.Kind)
+	}
 	if len(spec.PodCommands) > 0 {
 		g.add(placeOf(s, "podCommands"), "pods", "the answers to commands in Pods")
 	}

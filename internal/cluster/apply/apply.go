@@ -71,7 +71,7 @@ func (w *Writer) Apply(ctx context.Context, given *unstructured.Unstructured) er
 	if err := w.ensureNamespace(ctx, obj.GetNamespace()); err != nil {
 		return err
 	}
-	if w.Site.Full && r.GroupKind() == catalog.PodKind {
+	if (w.Site.Full || w.HasKubelet.Load()) && r.GroupKind() == catalog.PodKind {
 		w.awaitDefaultAccount(ctx, obj.GetNamespace())
 	}
 	if r.GroupKind() == catalog.ServiceKind {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,7 +39,6 @@ var apiServerFlags = []string{
 	"--service-account-issuer=https://kubernetes.default.svc",
 	"--service-account-key-file=" + signingKeyFile,
 	"--service-account-signing-key-file=" + signingKeyFile,
-	"--disable-admission-plugins=ServiceAccount",
 	"--kubelet-client-certificate=" + certFile,
 	"--kubelet-client-key=" + keyFile,
 	"--kubelet-preferred-address-types=InternalDNS",
@@ -62,7 +62,7 @@ var readyPaths = []string{
 	"/api/v1/namespaces/kube-node-lease",
 }
 
-func startAPIServer(assets, dir, etcdURL, proxyURL string, host proc.Host) (*rest.Config, *proc.Process, error) {
+func startAPIServer(assets, dir, etcdURL, proxyURL string, host proc.Host, flags []string) (*rest.Config, *proc.Process, error) {
 	cfg, err := writeCredentials(dir)
 	if err != nil {
 		return nil, nil, fmt.Errorf("write the API server's credentials: %w", err)
@@ -76,7 +76,7 @@ func startAPIServer(assets, dir, etcdURL, proxyURL string, host proc.Host) (*res
 	command := []string{filepath.Join(assets, apiServerName), "--etcd-servers=" + etcdURL, "--secure-port=" + strconv.Itoa(port)}
 	// Servers outnumber the CPUs, so one that spreads over all of them only spends more on waking its threads.
 	env := []string{"GOGC=200", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2)), "HTTPS_PROXY=" + proxyURL, "SSL_CERT_FILE=" + rootsFile}
-	server, err := proc.Start(proc.Spec{Command: append(command, apiServerFlags...), Dir: dir, Env: env, Host: host})
+	server, err := proc.Start(proc.Spec{Command: slices.Concat(command, apiServerFlags, flags), Dir: dir, Env: env, Host: host})
 	return cfg, server, err
 }
 

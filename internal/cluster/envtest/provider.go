@@ -60,15 +60,24 @@ func New(options Options) *Provider {
 // Start returns an administrator's access to a new, ready server. The server
 // runs until stop or Close; ctx bounds only its start. One that dies while it starts is replaced.
 func (p *Provider) Start(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
+	return p.startWith(ctx, "--disable-admission-plugins=ServiceAccount")
+}
+
+// StartForManager is Start for a server that refuses a Pod whose ServiceAccount is missing. Only a controller manager makes the default one.
+func (p *Provider) StartForManager(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
+	return p.startWith(ctx)
+}
+
+func (p *Provider) startWith(ctx context.Context, flags ...string) (cfg *rest.Config, stop func(), err error) {
 	for range maxStarts {
-		if cfg, stop, err = p.startOnce(ctx); !errors.Is(err, errEnded) {
+		if cfg, stop, err = p.startOnce(ctx, flags); !errors.Is(err, errEnded) {
 			break
 		}
 	}
 	return cfg, stop, err
 }
 
-func (p *Provider) startOnce(ctx context.Context) (cfg *rest.Config, stop func(), err error) {
+func (p *Provider) startOnce(ctx context.Context, flags []string) (cfg *rest.Config, stop func(), err error) {
 	p.mu.Lock()
 	if p.closed.Err() != nil {
 		p.mu.Unlock()
@@ -82,7 +91,7 @@ func (p *Provider) startOnce(ctx context.Context) (cfg *rest.Config, stop func()
 	defer context.AfterFunc(p.closed, cancel)()
 
 	undo := undoList{p.servers.Done}
-	if cfg, err = p.start(ctx, &undo); err != nil {
+	if cfg, err = p.start(ctx, flags, &undo); err != nil {
 		undo.run()
 		return nil, nil, err
 	}
@@ -91,7 +100,7 @@ func (p *Provider) startOnce(ctx context.Context) (cfg *rest.Config, stop func()
 	return cfg, func() { forget(); stopOnce() }, nil
 }
 
-func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, error) {
+func (p *Provider) start(ctx context.Context, flags []string, undo *undoList) (*rest.Config, error) {
 	if err := checkDescriptors(1); err != nil {
 		return nil, err
 	}
@@ -118,7 +127,7 @@ func (p *Provider) start(ctx context.Context, undo *undoList) (*rest.Config, err
 	undo.add(network.Close)
 
 	dial := &clock.Dial{}
-	cfg, server, err := startAPIServer(assets, dir, etcdURL, network.URL(), dial.Host())
+	cfg, server, err := startAPIServer(assets, dir, etcdURL, network.URL(), dial.Host(), flags)
 	if err != nil {
 		return nil, err
 	}

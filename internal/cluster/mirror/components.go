@@ -29,7 +29,7 @@ func isClustersOwn(key object.Key, obj *unstructured.Unstructured) bool {
 	case "ServiceAccount":
 		return key.Name == "default"
 	case "ConfigMap":
-		return key.Name == "kube-root-ca.crt"
+		return key.Name == object.RootAuthority
 	case "Endpoints":
 		return obj.GetLabels()["endpoints.kubernetes.io/managed-by"] != ""
 	case "EndpointSlice.discovery.k8s.io":
@@ -52,5 +52,5 @@ func RunsSoftware(key object.Key) bool {
 
 // IsNamespaceDefault picks what the controller manager puts back in a namespace for as long as that is active.
 func IsNamespaceDefault(key object.Key) bool {
-	return key.IsCore("ServiceAccount") && key.Name == "default" || key.IsCore("ConfigMap") && key.Name == "kube-root-ca.crt"
+	return key.IsCore("ServiceAccount") && key.Name == "default" || key.IsCore("ConfigMap") && key.Name == object.RootAuthority
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
 // FailProbes makes a Pod unready until Heal.
@@ -37,8 +38,8 @@ func (n *Node) CrashLoop(ctx context.Context, obj *unstructured.Unstructured) er
 // Arm has a fault strike, until Heal, the selected Pods that have yet to get as far as it acts.
 func (n *Node) Arm(fault scenario.PodFault) { n.armed = append(n.armed, fault) }
 
-// MayFailPods reports whether a fault is armed that does more than keep them Pending.
-func (n *Node) MayFailPods() bool {
+// MayFail reports whether a fault is armed that does more than keep them Pending.
+func (n *Node) MayFail() bool {
 	return slices.ContainsFunc(n.armed, func(f scenario.PodFault) bool { return f.Type != scenario.PodPending })
 }
 
@@ -59,8 +60,8 @@ func (n *Node) strikes(t scenario.PodFaultType, pod *unstructured.Unstructured) 
 // mostRestarts is more than a Job allows by default. Beyond it a container only backs off.
 const mostRestarts = 8
 
-// failPods lets the pulls and the Jobs fail that a fault has doomed.
-func (n *Node) failPods() (made []Progress) {
+// Fail lets the pulls and the Jobs fail that a fault has doomed.
+func (n *Node) Fail(ctx context.Context) (made []trace.Progress, err error) {
 	for _, obj := range n.mirror.Snapshot() {
 		l := n.lives[obj.GetUID()]
 		if l == nil || object.IsTerminating(obj) || l.ended != nil {
@@ -69,13 +70,16 @@ func (n *Node) failPods() (made []Progress) {
 		pod := typed[corev1.Pod](obj)
 		switch first := l.containers[pod.Spec.Containers[0].Name]; {
 		case first == nil && !l.cannotPull && l.ip != "" && n.strikes(scenario.PodPullFails, obj):
-			l.cannotPull, made = true, append(made, Progress{obj, "could not pull its image", true})
+			l.cannotPull, made = true, append(made, trace.Progress{Object: obj, How: "could not pull its image"})
 		case first != nil && first.restarts < mostRestarts && isOfJob(pod) && n.strikes(scenario.PodJobFails, obj):
 			l.fail(pod)
-			made = append(made, Progress{obj, "failed", true})
+			made = append(made, trace.Progress{Object: obj, How: "failed"})
 		}
 	}
-	return made
+	if len(made) > 0 {
+		err = n.refresh(ctx)
+	}
+	return made, err
 }
 
 // Heal ends the faults, and returns the Pods that those for new ones have hit.

@@ -16,8 +16,7 @@ import (
 // giveAddress gives one to an Ingress, or to a Service of the type LoadBalancer. It is the same in every run, and never the node's.
 func (n *Node) giveAddress(ctx context.Context, obj *unstructured.Unstructured) (how string, err error) {
 	key := object.KeyOf(obj)
-	wantsOne := !key.IsCore("Service") || object.Field[string](obj.Object, "spec", "type") == string(corev1.ServiceTypeLoadBalancer)
-	if !wantsOne || object.IsTerminating(obj) || len(object.Items(obj.Object, "status", "loadBalancer", "ingress")) > 0 {
+	if object.IsTerminating(obj) || len(object.Items(obj.Object, "status", "loadBalancer", "ingress")) > 0 {
 		return "", nil
 	}
 	sum := crc32.ChecksumIEEE([]byte(key.Path()))

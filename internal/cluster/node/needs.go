@@ -62,8 +62,7 @@ func (n *Node) missing(namespace string, wanted need) string {
 	return ""
 }
 
-func volumeNeeds(pod *corev1.Pod) []need {
-	needs := []need{{kind: "ServiceAccount", name: pod.Spec.ServiceAccountName}}
+func volumeNeeds(pod *corev1.Pod) (needs []need) {
 	add := func(kind, name string, items []corev1.KeyToPath, optional *bool) {
 		wanted := need{kind: kind, name: name, optional: optional}
 		for _, item := range items {
@@ -82,6 +81,9 @@ func volumeNeeds(pod *corev1.Pod) []need {
 			for _, source := range volume.Projected.Sources {
 				if s := source.Secret; s != nil {
 					add("Secret", s.Name, s.Items, s.Optional)
+				}
+				if source.ServiceAccountToken != nil {
+					add("ServiceAccount", pod.Spec.ServiceAccountName, nil, nil)
 				}
 				if c := source.ConfigMap; c != nil {
 					add("ConfigMap", c.Name, c.Items, c.Optional)

@@ -92,18 +92,8 @@ func (n *Node) Work(ctx context.Context) (busy bool, err error) {
 	return n.wrote || n.kubelet.isBusy(), n.mirror.Sync(ctx)
 }
 
-// Progress is something that has taken its time.
-type Progress struct {
-	Object *unstructured.Unstructured
-	// How words it, as in "became ready".
-	How string
-	// IsSetback says that a fault has made a Pod fail.
-	IsSetback bool
-}
-
 // Advance does what takes a node time: Pods become ready, finish or go away, volumes grow and load balancers get their addresses.
-// Pods fail only once nothing else is under way, so that what follows is due to that alone.
-func (n *Node) Advance(ctx context.Context) (made []Progress, err error) {
+func (n *Node) Advance(ctx context.Context) (made []trace.Progress, err error) {
 	if _, err := n.Work(ctx); err != nil {
 		return nil, err
 	}
@@ -114,18 +104,15 @@ func (n *Node) Advance(ctx context.Context) (made []Progress, err error) {
 			how, err = n.advancePod(ctx, obj)
 		case key.IsCore("PersistentVolumeClaim"):
 			how, err = n.growVolume(ctx, obj)
-		case key.IsCore("Service"), key.IsKind("Ingress.networking.k8s.io"):
+		case object.WantsAddress(obj):
 			how, err = n.giveAddress(ctx, obj)
 		}
 		if err != nil {
 			return nil, err
 		}
 		if how != "" {
-			made = append(made, Progress{Object: obj, How: how})
+			made = append(made, trace.Progress{Object: obj, How: how})
 		}
-	}
-	if len(made) == 0 && n.MayFailPods() {
-		made = n.failPods()
 	}
 	if len(made) > 0 {
 		err = n.refresh(ctx)

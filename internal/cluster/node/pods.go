@@ -80,7 +80,7 @@ func (n *Node) runPod(ctx context.Context, obj *unstructured.Unstructured) error
 				l.ip = hostIP
 			}
 		}
-		if l.cannotPull {
+		if l.cannotPull || l.lacks == nil && object.HasMissingImage(obj) {
 			l.lacks = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", containersOf(pod)[0].Image)}
 		} else if l.lacks == nil && !n.strikes(scenario.PodPullFails, obj) {
 			l.start(pod)

@@ -1,7 +1,9 @@
 package workload
 
 import (
+	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -38,13 +40,30 @@ func (b Backlog) Has(obj *unstructured.Unstructured) bool {
 	case "Job.batch":
 		return b.jobIsDue(obj)
 	case "Namespace":
-		return b.Get(object.Key{Kind: "ServiceAccount", Namespace: key.Name, Name: "default"}) == nil
+		return !b.HasDefaults(key.Name)
+	case "Secret":
+		return object.IsTokenSecret(obj) && object.Field[string](obj.Object, "data", "token") == ""
+	case "ResourceQuota":
+		return !reflect.DeepEqual(object.Field[any](obj.Object, "spec", "hard"), object.Field[any](obj.Object, "status", "hard"))
+	case "CertificateSigningRequest.certificates.k8s.io":
+		return awaitsSigner(obj)
 	case "PersistentVolumeClaim":
 		return b.claimIsDue(obj)
 	case "Service":
 		return b.Slices && b.slicesLag(obj)
 	}
 	return false
+}
+
+// HasDefaults reports whether a namespace has its ServiceAccount and its root authority.
+func (b Backlog) HasDefaults(namespace string) bool {
+	return b.Get(object.Key{Kind: "ServiceAccount", Namespace: namespace, Name: "default"}) != nil &&
+		b.Get(object.Key{Kind: "ConfigMap", Namespace: namespace, Name: object.RootAuthority}) != nil
+}
+
+func awaitsSigner(request *unstructured.Unstructured) bool {
+	return strings.HasPrefix(object.Field[string](request.Object, "spec", "signerName"), "kubernetes.io/") &&
+		object.IsTrue(request, "Approved") && !object.IsTrue(request, "Failed") && object.Field[string](request.Object, "status", "certificate") == ""
 }
 
 func hasEnded(pod *unstructured.Unstructured) bool {
@@ -61,10 +80,7 @@ func (b Backlog) ofKind(kind, namespace string) []*unstructured.Unstructured {
 // jobIsDue picks a Job that is neither over nor has a Pod at work.
 func (b Backlog) jobIsDue(job *unstructured.Unstructured) bool {
 	spec := object.Field[map[string]any](job.Object, "spec")
-	isOver := func(c object.Condition) bool {
-		return c.Status == "True" && (c.Type == "Complete" || c.Type == "Failed")
-	}
-	if spec["suspend"] == true || spec["parallelism"] == int64(0) || spec["managedBy"] != nil || slices.ContainsFunc(object.Conditions(job), isOver) {
+	if spec["suspend"] == true || spec["parallelism"] == int64(0) || spec["managedBy"] != nil || object.IsTrue(job, "Complete") || object.IsTrue(job, "Failed") {
 		return false
 	}
 	return !slices.ContainsFunc(b.ofKind("Pod", job.GetNamespace()), func(pod *unstructured.Unstructured) bool {

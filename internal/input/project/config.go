@@ -43,7 +43,7 @@ type Config struct {
 	Env map[string]string
 	// Workloads is real, ready or manual. Default: explore chooses between the first two.
 	Workloads string
-	// Surroundings has the fields that are written as in a scenario: namespace, subject, externals, controllers, podCommands and podLogs.
+	// Surroundings has the fields that are written as in a scenario: namespace, subject, externals, controllers, standIns, podCommands and podLogs.
 	Surroundings scenario.Spec
 	// Within is the deadline to converge. Zero leaves it to the caller.
 	Within metav1.Duration

@@ -10,7 +10,7 @@ import (
 )
 
 // surroundings are the fields that are written as in a scenario.
-var surroundings = []string{"namespace", "subject", "externals", "controllers", "podCommands", "podLogs"}
+var surroundings = []string{"namespace", "subject", "externals", "controllers", "standIns", "podCommands", "podLogs"}
 
 func (c *Config) readSurroundings(root *yamltree.Node) error {
 	s := &c.Surroundings
@@ -37,6 +37,7 @@ func (c *Config) Complete(spec scenario.Spec) scenario.Spec {
 	spec.Namespace = cmp.Or(spec.Namespace, ours.Namespace)
 	spec.Externals = withOthers(spec.Externals, ours.Externals, func(e scenario.External) string { return e.Name })
 	spec.Controllers = withOthers(spec.Controllers, ours.Controllers, func(p scenario.Program) string { return p.Name })
+	spec.StandIns = withOthers(spec.StandIns, ours.StandIns, func(s scenario.StandIn) string { return s.Kind })
 	spec.PodCommands = withOthers(spec.PodCommands, ours.PodCommands, func(p scenario.PodCommand) [3]string { return [3]string{p.Pod, p.Container, p.Command} })
 	spec.PodLogs = withOthers(spec.PodLogs, ours.PodLogs, func(p scenario.PodLog) [2]string { return [2]string{p.Pod, p.Container} })
 	spec.Compare = c.Extend(spec.Compare)

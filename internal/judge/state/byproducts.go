@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -18,6 +19,12 @@ func IsByproduct(obj *unstructured.Unstructured) bool {
 		return kept
 	case "Pod":
 		return kept && workload.Kind == "Job"
+	case "Job.batch":
+		// Whether these are there tells only the time.
+		owner := metav1.GetControllerOf(obj)
+		return owner != nil && owner.Kind == "CronJob" || object.IsTrue(obj, "Complete") && object.Field[any](obj.Object, "spec", "ttlSecondsAfterFinished") != nil
+	case "ConfigMap":
+		return key.Name == object.RootAuthority
 	case "EndpointSlice.discovery.k8s.io":
 		return labels["endpointslice.kubernetes.io/managed-by"] == "endpointslice-controller.k8s.io"
 	case "Endpoints":
@@ -50,7 +57,7 @@ func withoutManagersPart(key object.Key, obj *unstructured.Unstructured) *unstru
 				gates = append(gates, c)
 			}
 		}
-	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch", "PodDisruptionBudget.policy":
+	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch", "CronJob.batch", "PodDisruptionBudget.policy", "ResourceQuota":
 		drop = [][]string{{"status"}, {"metadata", "annotations", revisionAnnotation}}
 	case "ClusterRole.rbac.authorization.k8s.io":
 		if obj.Object["aggregationRule"] != nil {

@@ -56,7 +56,7 @@ var aboutCertificates = regexp.MustCompile(`(?i)cert|tls|ssl`)
 // provideSources makes the certificates that a Pod mounts and nothing declares, and refuses any other source that is missing.
 func (n *normalizer) provideSources(pod *Pod) error {
 	for _, need := range pod.needs() {
-		if need.optional || n.has(need.key) || need.key.Name == rootAuthority {
+		if need.optional || n.has(need.key) || need.key.Name == object.RootAuthority {
 			continue
 		}
 		if at := slices.IndexFunc(n.Given, func(obj scenario.Object) bool {

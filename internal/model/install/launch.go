@@ -122,7 +122,7 @@ func (l *launcher) find(key object.Key) *unstructured.Unstructured {
 func (l *launcher) dataFor(n need) (map[string][]byte, error) {
 	data := map[string][]byte{}
 	switch source := l.find(n.key); {
-	case n.key.Kind == "ConfigMap" && n.key.Name == rootAuthority:
+	case n.key.Kind == "ConfigMap" && n.key.Name == object.RootAuthority:
 		data["ca.crt"] = l.Authority
 	case source == nil && !n.optional:
 		return nil, fmt.Errorf("%s needs %s, which is not there", n.what, n.key)

@@ -10,9 +10,6 @@ import (
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
 
-// rootAuthority is the ConfigMap that a cluster puts in every namespace.
-const rootAuthority = "kube-root-ca.crt"
-
 // need is a use of a Secret or a ConfigMap.
 type need struct {
 	key      object.Key
@@ -36,7 +33,7 @@ func (w Workload) LacksConfigMap(objects scenario.Objects) bool {
 	container, _ := w.Container()
 	return slices.ContainsFunc((&Pod{Deployment: w.Deployment, Container: container}).needs(), func(n need) bool {
 		isIt := func(obj scenario.Object) bool { return obj.Key().IsCore("ConfigMap") && obj.GetName() == n.key.Name }
-		return n.key.IsCore("ConfigMap") && !n.optional && n.key.Name != rootAuthority && !slices.ContainsFunc(objects, isIt)
+		return n.key.IsCore("ConfigMap") && !n.optional && n.key.Name != object.RootAuthority && !slices.ContainsFunc(objects, isIt)
 	})
 }
 

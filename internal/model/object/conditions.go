@@ -2,6 +2,8 @@ package object
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,6 +41,17 @@ func Conditions(obj *unstructured.Unstructured) []Condition {
 	}
 	return conditions
 }
+
+// IsTrue reports whether obj, which may be nil, has a condition of a type with the status True.
+func IsTrue(obj *unstructured.Unstructured, conditionType string) bool {
+	return slices.ContainsFunc(Conditions(obj), func(c Condition) bool { return c.Type == conditionType && c.Status == "True" })
+}
+
+// The API conventions leave a condition's polarity to its name.
+var (
+	GoodType = regexp.MustCompile(`Ready|Available|Success|Succeeded|Healthy|Synced|Reconciled|Accepted|Approved|Valid|Programmed`)
+	BadType  = regexp.MustCompile(`^Not[A-Z]|Fail|Error|Degraded|Stalled|Pending|Invalid|Unavailable|Unhealthy|Blocked|Denied|Rejected`)
+)
 
 // Summary lists the conditions of obj on one line.
 func Summary(obj *unstructured.Unstructured) string {

@@ -41,7 +41,55 @@ func WorkloadOf(obj *unstructured.Unstructured) (workload Key, found bool) {
 	return workload, workload.IsWorkload()
 }
 
+// WorkloadOrSelf returns the workload that keeps an object, or else the object.
+func WorkloadOrSelf(obj *unstructured.Unstructured) Key {
+	if workload, kept := WorkloadOf(obj); kept {
+		return workload
+	}
+	return KeyOf(obj)
+}
+
 // IsReadyPod reports whether a Pod, which may be nil, has the condition Ready.
-func IsReadyPod(pod *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(Conditions(pod), func(c Condition) bool { return c.Type == "Ready" && c.Status == "True" })
+func IsReadyPod(pod *unstructured.Unstructured) bool { return IsTrue(pod, "Ready") }
+
+// RootAuthority is the ConfigMap that the controller manager keeps in each namespace.
+const RootAuthority = "kube-root-ca.crt"
+
+// IsTokenSecret reports whether the controller manager puts the token of a ServiceAccount in an object.
+func IsTokenSecret(obj *unstructured.Unstructured) bool {
+	return KeyOf(obj).IsCore("Secret") && obj.Object["type"] == "kubernetes.io/service-account-token"
+}
+
+// NeedsCluster reports whether an object that is no workload gets its answer from the controller manager or the node.
+func NeedsCluster(obj *unstructured.Unstructured) bool {
+	kinds := []string{"CronJob.batch", "ResourceQuota", "CertificateSigningRequest.certificates.k8s.io"}
+	return slices.Contains(kinds, KeyOf(obj).QualifiedKind()) || IsTokenSecret(obj) || WantsAddress(obj)
+}
+
+// WantsAddress reports whether an object is an Ingress, or a Service of the type LoadBalancer.
+func WantsAddress(obj *unstructured.Unstructured) bool {
+	key := KeyOf(obj)
+	return key.IsKind("Ingress.networking.k8s.io") || key.IsCore("Service") && Field[string](obj.Object, "spec", "type") == "LoadBalancer"
+}
+
+// MissingTag is that of an image which no node can pull.
+const MissingTag = ":does-not-exist"
+
+// HasMissingImage reports whether a container of a Pod, or of a workload's template, has that tag.
+func HasMissingImage(obj *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(Images(obj), func(image string) bool { return strings.HasSuffix(image, MissingTag) })
+}
+
+// Images lists those of a Pod, or of a workload's template.
+func Images(obj *unstructured.Unstructured) (images []string) {
+	spec := Field[map[string]any](obj.Object, "spec")
+	if KeyOf(obj).IsWorkload() {
+		spec = Field[map[string]any](spec, "template", "spec")
+	} else if !KeyOf(obj).IsCore("Pod") {
+		return nil
+	}
+	for _, container := range slices.Concat(Items(spec, "containers"), Items(spec, "initContainers")) {
+		images = append(images, Field[string](container, "image"))
+	}
+	return images
 }

@@ -59,6 +59,8 @@ type Report struct {
 	SetAside []SetAside `json:"setAside,omitempty"`
 	// DefaultCommands are those that the controller ran in simulated Pods, and that succeeded with no output for want of an answer.
 	DefaultCommands []string `json:"defaultCommands,omitempty" redact:"short"`
+	// StandIns are the kinds of other projects whose status the harness wrote, in place of their controllers.
+	StandIns []string `json:"standIns,omitempty" redact:"keep"`
 	// RefusedConnections are the hosts and ports that it tried to reach from its sandbox, and that nothing stood in for.
 	RefusedConnections []string `json:"refusedConnections,omitempty"`
 	// UnusedRights are those that the controller's role grants and that no run needed, each as VERB RESOURCE (GROUP).

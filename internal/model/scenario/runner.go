@@ -65,6 +65,7 @@ type Others interface {
 // Faults begins and ends faults, and lets time pass under them.
 type Faults interface {
 	Arm(chaos.Fault)
+	ArmStandIn(StandInFault)
 	// HoldGarbage stops garbage collection until all faults end.
 	HoldGarbage()
 	// Heal ends the faults of that name or, given "", all.

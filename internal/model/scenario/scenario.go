@@ -51,6 +51,8 @@ type Spec struct {
 	Externals []External `json:"externals,omitempty"`
 	// Controllers are further programs that work on the cluster beside the one under test.
 	Controllers []Program `json:"controllers,omitempty"`
+	// StandIns play the controllers of other projects' kinds. Default: none, but explore finds them.
+	StandIns []StandIn `json:"standIns,omitempty"`
 	// Given objects are in the cluster before the controller starts.
 	Given Objects `json:"given,omitempty"`
 	// Setup commands run after the given objects are placed, and before the controller starts. They may install CRDs.

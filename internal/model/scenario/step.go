@@ -59,6 +59,8 @@ type Step struct {
 	Fault *chaos.Fault `json:"fault,omitempty"`
 	// PodFault strikes a Pod.
 	PodFault *PodFault `json:"podFault,omitempty"`
+	// StandInFault makes another project's resource late, or failing.
+	StandInFault *StandInFault `json:"standInFault,omitempty"`
 	// Heal ends faults.
 	Heal *Heal `json:"heal,omitempty"`
 	// Experiment has Chaos Mesh carry out an experiment, waits for it to end, and removes it.
@@ -102,6 +104,7 @@ func init() {
 		holdGarbageAction,
 		faultAction,
 		podFaultAction,
+		standInFaultAction,
 		healAction,
 		readyAction,
 		experimentAction,

@@ -30,6 +30,7 @@ type validator struct {
 
 	externals, controllers, faults []string
 	objects, steps, upgrades       int
+	activeStandIns                 []StandIn
 	hasFinalizer                   bool
 }
 
@@ -82,6 +83,8 @@ func (s *Scenario) ValidateIn(project Spec, places Places) error {
 	for _, p := range project.Controllers {
 		v.controllers = append(v.controllers, p.Name)
 	}
+	v.standIns(spec.StandIns)
+	v.activeStandIns = slices.Concat(spec.ActiveStandIns(), project.ActiveStandIns())
 	v.podAnswers(spec)
 	v.settings(spec)
 	v.run(spec.Steps, "step ")
@@ -98,10 +101,11 @@ func (s *Scenario) ValidateIn(project Spec, places Places) error {
 	return v.err
 }
 
-// ValidateSurroundings checks only the parts that a configuration can have too: the programs, and what Pods answer.
+// ValidateSurroundings checks only the parts that a configuration can have too: the programs, the stand-ins, and what Pods answer.
 func (s *Spec) ValidateSurroundings(places Places) error {
 	v := &validator{spec: s, places: places}
 	v.programs(s)
+	v.standIns(s.StandIns)
 	v.podAnswers(s)
 	return v.err
 }

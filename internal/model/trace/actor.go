@@ -20,11 +20,13 @@ const (
 	// ByManager is the kube-controller-manager, and ByNode the simulated node, of a run with real workloads.
 	ByManager Actor = "kube-controller-manager"
 	ByNode    Actor = "node"
+	// ByStandIn plays the controllers of other projects' kinds.
+	ByStandIn Actor = "stand-in"
 )
 
 // IsBuiltIn reports whether the actor is one of the above, and not a further controller of the user's.
 func (a Actor) IsBuiltIn() bool {
-	return slices.Contains([]Actor{"", BySteps, ByController, ByWorkloads, ByCluster, ByManager, ByNode}, a)
+	return slices.Contains([]Actor{"", BySteps, ByController, ByWorkloads, ByCluster, ByManager, ByNode, ByStandIn}, a)
 }
 
 // Attribute returns the events with an actor for each change, which the server does not tell. With no tap,

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconverge/reconverge/internal/model/object"
 )
 
@@ -53,4 +55,11 @@ func (i Input) String() string {
 		return fmt.Sprintf("%s %s before the first step", i.Object, happened)
 	}
 	return fmt.Sprintf("%s %s at step %d", i.Object, happened, i.Step)
+}
+
+// Progress is what the simulated node or a stand-in has taken its time over.
+type Progress struct {
+	Object *unstructured.Unstructured
+	// How words it, as in "became ready".
+	How string
 }

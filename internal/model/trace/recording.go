@@ -26,6 +26,8 @@ type Recording struct {
 	// Pods has a running one for each workload and role, and StartsPods says that the steps have brought any into being. StartsJobs says so of a Job's.
 	Pods                   []Pod
 	StartsPods, StartsJobs bool
+	// Elected says that the controller has won a leader election.
+	Elected bool
 }
 
 // Pod selects the same Pod, or one in the same role, in another run.

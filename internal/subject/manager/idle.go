@@ -1,8 +1,11 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -10,6 +13,7 @@ import (
 	"github.com/reconverge/reconverge/internal/cluster/workload"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/trace"
+	"github.com/reconverge/reconverge/internal/proc"
 )
 
 const (
@@ -22,15 +26,21 @@ const (
 
 // Work is the manager as an actor: it reports whether that is busy. It is an error if it has ended.
 func (m *Manager) Work(context.Context) (busy bool, err error) {
-	if m.child.Finished() {
-		return false, fmt.Errorf("%s ended (%s), which is no fault of the controller. Its last output:\n%s", trace.ByManager, m.child.State(), m.child.Tail())
+	var some *proc.Process
+	for _, some = range m.children {
+		if some.Finished() {
+			return false, fmt.Errorf("%s ended (%s), which is no fault of the controller. Its last output:\n%s", trace.ByManager, some.State(), some.Tail())
+		}
 	}
 	if m.started = m.started || m.hasStarted(); !m.started {
 		if time.Since(m.began) > startLimit {
-			return false, fmt.Errorf("%s did not get to work in %s. Its last output:\n%s", trace.ByManager, startLimit, m.child.Tail())
+			return false, fmt.Errorf("%s did not get to work in %s. Its last output:\n%s", trace.ByManager, startLimit, some.Tail())
 		}
 		m.keeper.Postpone()
 		return m.keeper == nil, nil
+	}
+	if err := m.reviewBacklog(); err != nil {
+		return false, err
 	}
 	if m.keeper != nil {
 		// The clock knows when it is at work, but not that it has put work off.
@@ -43,7 +53,11 @@ func (m *Manager) Work(context.Context) (busy bool, err error) {
 	active := status.Busy || status.LastActivity.After(m.lastActivity)
 	m.lastActivity = status.LastActivity
 	allowed := patience + 20*status.Latency
-	return m.hasBacklog(allowed) || active || time.Since(status.LastActivity) < allowed && m.child.Load().Runnable, nil
+	return m.hasBacklog(allowed) || active || time.Since(status.LastActivity) < allowed && m.wantsCPU(), nil
+}
+
+func (m *Manager) wantsCPU() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(m.children)), func(child *proc.Process) bool { return child.Load().Runnable })
 }
 
 // HasStarted reports whether it has got to work.
@@ -58,24 +72,30 @@ func (m *Manager) ResetPollDetection() {
 // hasStarted goes by the first things that it does. The backlog covers the controllers that start later.
 func (m *Manager) hasStarted() bool {
 	view := m.cluster.Mirror.Get(object.Key{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole", Name: "view"})
-	return m.cluster.Mirror.Get(object.Key{Kind: "ServiceAccount", Namespace: "default", Name: "default"}) != nil &&
+	return workload.Backlog{Get: m.cluster.Mirror.Get}.HasDefaults("default") &&
 		(view == nil || view.Object["aggregationRule"] == nil || len(object.Items(view.Object, "rules")) > 0)
 }
 
-func (m *Manager) hasBacklog(allowed time.Duration) bool {
+func (m *Manager) reviewBacklog() error {
 	mirror := m.cluster.Mirror
-	if count := mirror.ChangeCount(); count != m.changes {
-		backlog, due := workload.Backlog{Objects: mirror.Snapshot(), Get: mirror.Get, Slices: m.wantsSlices()}, map[types.UID]time.Time{}
-		for _, obj := range backlog.Objects {
-			if !backlog.Has(obj) {
-				continue
-			}
-			if due[obj.GetUID()] = m.backlog[obj.GetUID()]; due[obj.GetUID()].IsZero() {
-				due[obj.GetUID()] = m.keeper.Now()
-			}
-		}
-		m.backlog, m.changes = due, count
+	count := mirror.ChangeCount()
+	if count == m.changes {
+		return nil
 	}
+	backlog, due := workload.Backlog{Objects: mirror.Snapshot(), Get: mirror.Get, Slices: m.wantsSlices()}, map[types.UID]time.Time{}
+	for _, obj := range backlog.Objects {
+		if err := m.launchFor(obj); err != nil {
+			return err
+		}
+		if backlog.Has(obj) {
+			due[obj.GetUID()] = cmp.Or(m.backlog[obj.GetUID()], m.keeper.Now())
+		}
+	}
+	m.backlog, m.changes = due, count
+	return nil
+}
+
+func (m *Manager) hasBacklog(allowed time.Duration) bool {
 	for _, since := range m.backlog {
 		if m.keeper.Now().Sub(since) < allowed {
 			return true

@@ -2,6 +2,7 @@
 package manager
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,9 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/keys"
 	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/proc"
 	"github.com/reconverge/reconverge/internal/subject"
@@ -19,15 +23,30 @@ import (
 	"github.com/reconverge/reconverge/internal/tap/inject"
 )
 
-// controllers leaves out garbage collection, namespaces and the protection of volumes, which package gc does
-// without the wait for new kinds; and those that act on a clock, such as CronJobs.
+// controllers leaves out garbage collection, namespaces and the protection of volumes, which package gc does without the wait for new kinds.
 var controllers = []string{
-	"deployment", "replicaset", "statefulset", "daemonset", "job", "endpoint", "endpointslice",
-	"serviceaccount", "clusterrole-aggregation", "persistentvolume-binder", "ephemeral-volume", "disruption",
+	"deployment", "replicaset", "statefulset", "daemonset", "job", "cronjob", "ttl-after-finished", "endpoint", "endpointslice",
+	"serviceaccount", "serviceaccount-token", "root-ca-cert-publisher", "clusterrole-aggregation",
+	"persistentvolume-binder", "ephemeral-volume", "disruption",
 }
 
+// onDemand are the controllers that get a process once there is an object of their kind. The first watches every kind, and the second its files.
+var onDemand = map[schema.GroupKind]string{
+	{Kind: "ResourceQuota"}: "resourcequota",
+	{Group: "certificates.k8s.io", Kind: "CertificateSigningRequest"}: "csrsigning",
+}
+
+// The files in its folder.
+const (
+	kubeconfigFile = "kubeconfig"
+	certFile       = "ca.crt"
+	keyFile        = "ca.key"
+	signingKeyFile = "service-accounts.key"
+)
+
 var flags = []string{
-	"--controllers=" + strings.Join(controllers, ","),
+	"--kubeconfig=" + kubeconfigFile, "--service-account-private-key-file=" + signingKeyFile,
+	"--root-ca-file=" + certFile, "--cluster-signing-cert-file=" + certFile, "--cluster-signing-key-file=" + keyFile,
 	"--secure-port=0", "--leader-elect=false", "--controller-start-interval=0s",
 	"--kube-api-qps=10000", "--kube-api-burst=10000",
 	// The binder does not retry after a conflict, but for this.
@@ -39,7 +58,9 @@ type Manager struct {
 	cluster *cluster.Cluster
 	keeper  *subject.Timekeeper
 	tap     *tap.Tap
-	child   *proc.Process
+	// program runs in dir, once for each set of controllers in children.
+	program, dir string
+	children     map[string]*proc.Process
 	// wantsSlices reports whether anyone depends on EndpointSlices.
 	wantsSlices func() bool
 	// Close stops it.
@@ -56,7 +77,7 @@ type Manager struct {
 // Start starts the program, and does not wait for it.
 func Start(program string, on *cluster.Cluster, recorder *trace.Recorder, keeper *subject.Timekeeper, wantsSlices func() bool) (_ *Manager, err error) {
 	recorder = recorder.For(trace.ByManager)
-	m := &Manager{cluster: on, keeper: keeper, wantsSlices: wantsSlices, began: time.Now()}
+	m := &Manager{cluster: on, keeper: keeper, wantsSlices: wantsSlices, began: time.Now(), program: program, children: map[string]*proc.Process{}}
 	m.tap, err = keeper.NewTap(tap.Options{
 		Upstream: on.Config(), Recorder: recorder, Faults: inject.New(recorder), KindOf: on.Kinds.KindOf, Wrote: on.Mirror.Wrote, Repeats: repeats,
 	})
@@ -64,17 +85,20 @@ func Start(program string, on *cluster.Cluster, recorder *trace.Recorder, keeper
 		return nil, err
 	}
 	unsubscribe := on.Mirror.Subscribe(m.tap.Changed)
-	dir, err := proc.TempDir("manager")
+	m.dir, err = proc.TempDir("manager")
 	m.Close = sync.OnceFunc(func() {
-		if m.child != nil {
-			m.child.Stop(0)
+		for _, child := range m.children {
+			child.Stop(0)
 		}
 		unsubscribe()
 		m.tap.Close()
-		_ = os.RemoveAll(dir) // What cannot go now goes with the temporary root.
+		_ = os.RemoveAll(m.dir) // What cannot go now goes with the temporary root.
 	})
 	if err == nil {
-		err = m.launch(program, dir)
+		err = m.writeFiles()
+	}
+	if err == nil {
+		err = m.launch(strings.Join(controllers, ","))
 	}
 	if err != nil {
 		m.Close()
@@ -83,17 +107,31 @@ func Start(program string, on *cluster.Cluster, recorder *trace.Recorder, keeper
 	return m, nil
 }
 
-func (m *Manager) launch(program, dir string) error {
+func (m *Manager) writeFiles() error {
 	kubeconfig, err := m.tap.Kubeconfig("manager")
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, "kubeconfig")
-	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
-		return err
+	own, err := keys.Get()
+	for name, content := range map[string][]byte{kubeconfigFile: kubeconfig, certFile: own.Certificate, keyFile: own.Key, signingKeyFile: own.Signing} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(m.dir, name), content, 0o600))
 	}
-	// It would make the folder for volume plug-ins under /usr/libexec.
-	command := append([]string{program, "--kubeconfig=" + path, "--flex-volume-plugin-dir=" + dir}, flags...)
-	m.child, err = proc.Start(proc.Spec{Command: command, Dir: dir, Env: []string{"GOGC=400"}, Host: m.keeper.Host()})
 	return err
+}
+
+func (m *Manager) launch(controllers string) error {
+	// It would make the folder for volume plug-ins under /usr/libexec.
+	command := append([]string{m.program, "--controllers=" + controllers, "--flex-volume-plugin-dir=" + m.dir}, flags...)
+	child, err := proc.Start(proc.Spec{Command: command, Dir: m.dir, Env: []string{"GOGC=400"}, Host: m.keeper.Host()})
+	if err == nil {
+		m.children[controllers] = child
+	}
+	return err
+}
+
+func (m *Manager) launchFor(obj *unstructured.Unstructured) error {
+	if controller := onDemand[obj.GroupVersionKind().GroupKind()]; controller != "" && m.children[controller] == nil {
+		return m.launch(controller)
+	}
+	return nil
 }
