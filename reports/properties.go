@@ -25,7 +25,7 @@ var whyUnchecked = map[result.Unchecked]string{
 	result.BaselineFailed: "the baseline failed",
 	result.NotRestarted:   "no restart was tried",
 	result.NoRole:         "it has no role of its own",
-	result.NoOutage:       "no fault kept a new Pod from working",
+	result.NoOutage:       "no fault kept a new child from working",
 	result.BrokeOff:       "the run broke off",
 	result.Noted:          "left to a note",
 	result.NotJudged:      "the run was not judged",

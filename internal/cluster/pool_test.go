@@ -14,6 +14,8 @@ import (
 
 	"github.com/reconverge/reconverge/internal/cluster"
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/testkit/testobj"
 )
 
 // tracked lets a test end a server behind the pool's back.
@@ -35,6 +37,19 @@ type providerFunc func(context.Context) (*rest.Config, func(), error)
 func (f providerFunc) Start(ctx context.Context) (*rest.Config, func(), error) { return f(ctx) }
 
 var _ = Describe("Pool", func() {
+	It("admits Pods by their accounts only for real workloads, and replaces a server of the other sort", func() {
+		pool := cluster.NewPool(provider, 1)
+		defer pool.Close()
+		pod := testobj.Parse(`{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {serviceAccountName: none, containers: [{name: a, image: a}]}}`)
+		createFor := func(workloads scenario.Workloads) error {
+			server := must(pool.AcquireFor(ctx, workloads))
+			defer pool.Release(server)
+			return server.Writer.Apply(ctx, pod)
+		}
+		Expect(createFor(scenario.WorkloadsReal)).To(MatchError(ContainSubstring(`serviceaccount "none" not found`)))
+		Expect(createFor(scenario.WorkloadsReady)).To(Succeed())
+	})
+
 	It("reuses a server, replaces a dead one, and stops all on Close", func() {
 		servers := &tracked{}
 		pool := cluster.NewPool(servers, 3)

@@ -21,6 +21,7 @@ const (
 	FinalizerMark  Mark = "finalizer"
 	LabelMark      Mark = "label"
 	AnnotationMark Mark = "annotation"
+	RestartMark    Mark = "restart"
 	ReplicasMark   Mark = "replicas"
 )
 
@@ -43,6 +44,12 @@ func (t *judged) undidOthersWork() (failures []*Failure) {
 			f.Class, f.Trigger.Text, f.names[0] = result.Violation, "Its autoscaler at work", "autoscaler undone"
 			f.Effect, f.Story = u.Object.Kind+" is scaled back", fmt.Sprintf("The controller puts back the replicas of %s, so its autoscaler has no effect.", u.Object)
 			f.Hint = "Set replicas only at creation where there is an autoscaler, or leave them out of a server-side apply."
+		}
+		if u.What == RestartMark {
+			f.Class, f.Trigger.Text, f.names[0] = result.Violation, "kubectl rollout restart", "restart undone"
+			f.Effect = u.Object.Kind + " keeps old Pods"
+			f.Story = fmt.Sprintf("The controller takes the annotation restartedAt off the pod template of %s, so the rollout is called off before it has replaced every Pod.", u.Object)
+			f.Hint = "Merge the annotations of the pod template into those that are there, or use server-side apply."
 		}
 		if u.What == LabelMark {
 			f.rule(t.rule(ruleExactLabels))

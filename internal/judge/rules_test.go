@@ -246,6 +246,25 @@ var sides = map[string]func() (covered, not hearing){
 	"early-ready": func() (covered, not hearing) {
 		return inOutage(scenario.PodPullFails, ready, ready), inOutage(scenario.PodPullFails, waiting, ready)
 	},
+	"later-trouble": func() (covered, not hearing) {
+		troubled := func(after string) hearing {
+			return inOutage(scenario.PodCrashLoop, ready, after).with(func(h *hearing) {
+				h.seen.Outage, h.seen.Trouble = nil, h.seen.Outage
+				h.seen.Trouble.After.At += time.Hour
+			})
+		}
+		return troubled(ready), troubled(waiting)
+	},
+	"forced-rollback": func() (covered, not hearing) {
+		stuck := func(strategy string) hearing {
+			set := `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {updateStrategy: {type: ` + strategy + `}}}`
+			pod := func(tag string) string {
+				return `{apiVersion: v1, kind: Pod, spec: {containers: [{name: db, image: "db` + tag + `"}]}, metadata: {name: db-0, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, controller: true}]}}`
+			}
+			return against(ended(set, pod(object.MissingTag)), set, pod(":1"))
+		}
+		return stuck("RollingUpdate"), stuck("OnDelete")
+	},
 	"exact-labels": func() (covered, not hearing) {
 		losing := func(what judge.Mark) hearing {
 			return differing(ready, ready).with(func(h *hearing) { h.seen.Undone = []judge.Undone{{Object: key(token), What: what}} })
@@ -323,4 +342,18 @@ var _ = It("A run brings a time forward if one that is still to come has become 
 		return seen.BringsTimeForward()
 	}
 	Expect([]bool{moved("2026-02-01T00:00:00Z"), moved("2026-04-01T00:00:00Z"), moved("2025-01-01T00:00:00Z")}).To(Equal([]bool{true, false, false}))
+})
+
+var _ = It("A ready condition of an earlier generation is no dishonest status", func() {
+	observing := func(generation string) judge.Verdict {
+		app := `{apiVersion: example.com/v1, kind: App, metadata: {name: a, generation: 2}, ` +
+			`status: {conditions: [{type: Ready, status: "True", observedGeneration: ` + generation + `}]}}`
+		h := inOutage(scenario.PodPullFails, waiting, ready)
+		owner := testobj.Parse(app)
+		owner.SetUID("u")
+		h.seen.Outage.After.State.Objects[key(ready)] = owner
+		return judge.Judge(h.spec, h.seen, h.goal)
+	}
+	Expect(observing("2").Fails()).To(BeTrue())
+	Expect(observing("1").Failures).To(BeEmpty())
 })

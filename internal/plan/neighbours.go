@@ -9,11 +9,6 @@ import (
 // FamilyNeighbours is that of the runs in which a usual neighbour changes the controller's workloads.
 const FamilyNeighbours = "neighbours"
 
-// restartMark is the patch of kubectl rollout restart.
-var restartMark = map[string]any{"spec": map[string]any{"template": map[string]any{"metadata": map[string]any{
-	"annotations": map[string]any{"kubectl.kubernetes.io/restartedAt": "2020-01-01T00:00:00Z"},
-}}}}
-
 // Neighbours returns the runs with an autoscaler at work, a restart by kubectl, and a webhook that injects a sidecar.
 // None has a baseline, since a neighbour's work may stay or be undone once.
 func (e *Exploration) Neighbours(reference *trace.Recording) (runs []Run) {
@@ -30,8 +25,9 @@ func (e *Exploration) Neighbours(reference *trace.Recording) (runs []Run) {
 			scaling := &scenario.OtherTool{Action: scenario.Autoscale, Object: *RefTo(alias)}
 			add("its "+alias.String()+" at work", e.all(), scenario.Step{OtherTool: scaling}, scenario.Step{Restart: &scenario.Stop{}})
 		}
-		if alias.IsWorkload() && alias.Group == "apps" {
-			add("kubectl rollout restart of its "+alias.String(), e.all(), scenario.Step{Patch: &scenario.Patch{Object: *RefTo(alias), Merge: restartMark}})
+		if alias.IsWorkload() && alias.Group == "apps" && alias.Kind != "ReplicaSet" {
+			restart := &scenario.OtherTool{Action: scenario.RolloutRestart, Object: *RefTo(alias)}
+			add("kubectl rollout restart of its "+alias.String(), e.all(), scenario.Step{OtherTool: restart})
 		}
 		if alias.IsWorkload() && alias.Group == "apps" || alias.IsCore("Pod") {
 			injections = append(injections, scenario.Step{OtherTool: &scenario.OtherTool{Action: scenario.Inject, Object: scenario.Ref{Kind: alias.QualifiedKind()}}})

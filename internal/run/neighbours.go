@@ -3,9 +3,15 @@ package run
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/cluster/sidecar"
 	"github.com/reconverge/reconverge/internal/judge"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -56,6 +62,40 @@ func (t *otherTool) scale(ctx context.Context, workload object.Key, replicas int
 		return stepError{err}
 	}
 	return nil
+}
+
+var restartedAt = []string{"spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"}
+
+func (t *otherTool) restartRollout(ctx context.Context, workload object.Key, source scenario.Source) error {
+	if t.restarted == nil {
+		t.restarted = map[object.Key][]types.UID{}
+	}
+	t.restarted[workload] = t.podsOf(workload)
+	mark := map[string]any{}
+	if err := unstructured.SetNestedField(mark, t.cluster.Now().UTC().Format(time.RFC3339), restartedAt...); err != nil {
+		return err
+	}
+	return t.writer.Patch(ctx, workload, scenario.Patch{Merge: mark}, source)
+}
+
+func (t *otherTool) podsOf(workload object.Key) (pods []types.UID) {
+	for _, pod := range t.cluster.Mirror.OfKind(catalog.PodKind) {
+		if object.WorkloadOrSelf(pod) == workload && !object.IsTerminating(pod) {
+			pods = append(pods, pod.GetUID())
+		}
+	}
+	return pods
+}
+
+// checkRestarts finds the workloads that have lost their mark before it had replaced all their Pods.
+func (t *otherTool) checkRestarts() {
+	for _, key := range slices.SortedFunc(maps.Keys(t.restarted), object.Key.Compare) {
+		isOld := func(pod types.UID) bool { return slices.Contains(t.restarted[key], pod) }
+		if workload := t.find(key); workload != nil && object.Field[string](workload.Object, restartedAt...) == "" && slices.ContainsFunc(t.podsOf(key), isOld) {
+			t.seen.Undone = append(t.seen.Undone, judge.Undone{Object: key, What: judge.RestartMark})
+		}
+	}
+	t.restarted = nil
 }
 
 func (t *otherTool) inject(ctx context.Context, into scenario.Ref) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/reconverge/reconverge/internal/cluster/sidecar"
@@ -25,6 +26,8 @@ type otherTool struct {
 	held []object.Key
 	// scaled are the workloads that it has scaled.
 	scaled []scaling
+	// restarted are the workloads that it has restarted, each with the Pods that it had then.
+	restarted map[object.Key][]types.UID
 	// webhooks are the servers that it has started.
 	webhooks []*sidecar.Webhook
 }
@@ -47,6 +50,8 @@ func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source sce
 		return each(ctx, keys, t.keepLabeling)
 	case step.Action == scenario.Autoscale:
 		return each(ctx, keys, t.autoscale)
+	case step.Action == scenario.RolloutRestart:
+		return each(ctx, keys, func(ctx context.Context, key object.Key) error { return t.restartRollout(ctx, key, source) })
 	}
 	t.held = append(t.held, keys...)
 	return each(ctx, keys, func(ctx context.Context, key object.Key) error {
@@ -56,6 +61,7 @@ func (t *otherTool) Act(ctx context.Context, step scenario.OtherTool, source sce
 
 // releaseAll removes the finalizers that no step has, and scales back what it has scaled.
 func (t *otherTool) releaseAll(ctx context.Context) error {
+	t.checkRestarts()
 	if len(t.held)+len(t.scaled) == 0 {
 		return nil
 	}

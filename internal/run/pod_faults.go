@@ -112,6 +112,9 @@ func (s *podStriker) killRealContainer(ctx context.Context, pod *unstructured.Un
 	}
 	return s.wait.sleep(ctx, containerRestartLimit, func() bool {
 		current := s.find(object.KeyOf(pod))
+		if object.Field[string](pod.Object, "spec", "restartPolicy") == "Never" {
+			return !object.IsReadyPod(current)
+		}
 		return current == nil || idIn(current) != idIn(pod) && object.IsReadyPod(current)
 	})
 }

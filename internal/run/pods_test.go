@@ -115,6 +115,49 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 		carryOut(ctx, workload("Job", "", "restartPolicy: Never, "), `{expect: {object: {kind: Job, name: web}, condition: {type: Complete}}}`)
 	})
 
+	It("keeps the other containers ready when one crashes, and pulls no image that does not exist", func(ctx SpecContext) {
+		carryOut(ctx, workload("Deployment", "", "containers: [{name: main, image: web}, {name: sibling, image: proxy}]"), `{podFault: {type: crashLoop}}`,
+			podsThat(1, "self.status.containerStatuses.map(c, c.ready) == [false, true] && self.spec.volumes[0].name.startsWith('kube-api-access-')"),
+			`{delete: {kind: Deployment, name: web}}`, workload("StatefulSet", "", `containers: [{name: main, image: "web:does-not-exist"}]`),
+			podsThat(1, "self.status.containerStatuses[0].state.waiting.reason == 'ImagePullBackOff'"))
+	})
+
+	Describe("with a stand-in", func() {
+		const certificate = `{apply: {apiVersion: certificates.example.com/v1, kind: Certificate, metadata: {name: c}, spec: {secretName: %s}%s}}`
+		const absent = `{expect: {object: {kind: Secret, name: %s}, absent: true}}`
+		standingIn := func(ctx context.Context, more string, steps ...string) (*judge.Observation, error) {
+			crd, err := filepath.Abs("../../fixtures/operator/config/certificate-crd.yaml")
+			Expect(err).NotTo(HaveOccurred())
+			return try(ctx, []string{quirk, "plain"}, "crds: "+crd+"\n standIns: [{kind: Certificate"+more+"}]", steps...)
+		}
+		statusIs := func(fields string) string {
+			return `{expect: {object: {kind: Certificate, name: c}, fields: {status: ` + fields + `}}}`
+		}
+
+		It("answers late, fails, and then issues a Secret that follows its name", func(ctx SpecContext) {
+			seen, err := standingIn(ctx, ", status: {serial: one}", `{standInFault: {type: late, kind: Certificate}}`, fmt.Sprintf(certificate, "a", ""),
+				`{expect: {object: {kind: Certificate, name: c}, cel: "!has(self.status)"}}`, "heal", statusIs(`{serial: one}`),
+				`{expect: {object: {kind: Secret, name: a}, cel: "'tls.key' in self.data"}}`,
+				`{standInFault: {type: failing, kind: Certificate}}`, fmt.Sprintf(certificate, "b", ""),
+				`{expect: {object: {kind: Certificate, name: c}, condition: {type: Ready, status: "False"}}}`, fmt.Sprintf(absent, "b"),
+				"heal", `{expect: {object: {kind: Secret, name: b}}}`, fmt.Sprintf(absent, "a"), `{delete: {kind: Certificate, name: c}}`, fmt.Sprintf(absent, "b"))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(seen.End.Misses).To(BeEmpty(), "at step %d", seen.AtStep)
+			Expect(seen.Events).To(ContainElement(And(HaveField("Type", trace.Change), HaveField("Actor", trace.ByStandIn), HaveField("Object.Kind", "Secret"))))
+		})
+
+		It("leaves alone a status that the manifest has", func(ctx SpecContext) {
+			seen, err := standingIn(ctx, "", fmt.Sprintf(certificate, "a", ", status: {serial: mine}"), fmt.Sprintf(absent, "a"))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(seen.End.Misses).To(BeEmpty())
+			Expect(seen.StoodIn).To(BeEmpty())
+		})
+
+		It("blames a status that the schema lacks on its line", func(ctx SpecContext) {
+			Expect(standingIn(ctx, ", status: {serail: one}", fmt.Sprintf(certificate, "a", ""))).Error().To(MatchError(MatchRegexp(`:\d+.*refuses the status.*serail`)))
+		})
+	})
+
 	It("starts no Pod while a Secret, a key or a claim is missing", func(ctx SpecContext) {
 		waits := func(why string) string {
 			return podsThat(1, "self.status.phase == 'Pending' && self.status.containerStatuses[0].state.waiting.message == '"+why+"'")

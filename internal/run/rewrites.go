@@ -98,7 +98,7 @@ func (c rewrites) fight(actors map[uint64]trace.Actor) (worst *judge.Fight) {
 
 // isRival excludes those who only finish the deletions that the controller has asked for.
 func isRival(actor trace.Actor, edit object.Edit) bool {
-	return actor == trace.ByManager || !actor.IsBuiltIn() || edit.Field != "" && actor != trace.BySteps
+	return actor == trace.ByManager || !actor.IsBuiltIn() || edit.Field != "" && edit.Field != state.Terminating && actor != trace.BySteps
 }
 
 func commonestFirst[K comparable](counts map[K]int, compare func(K, K) int) []K {

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
+	"github.com/reconverge/reconverge/internal/cluster/node"
 	"github.com/reconverge/reconverge/internal/model/scenario"
+	"github.com/reconverge/reconverge/internal/model/trace"
 	"github.com/reconverge/reconverge/internal/subject"
 )
 
@@ -19,6 +21,8 @@ const (
 	// readinessRounds, with roundsPerPod, bounds a controller that answers each ready workload with a new one.
 	readinessRounds = 50
 	roundsPerPod    = 4
+	// replacements is how often one Pod may go within a step.
+	replacements = 6
 	// nodePace is how often the node takes its slow steps while a run only lets time pass.
 	nodePace = 250 * time.Millisecond
 )
@@ -44,7 +48,7 @@ func (w *waiter) startAndSettle(ctx context.Context) error {
 
 // settle waits until the controller is idle, or gives up: one that never is, is for the last checks to judge.
 func (w *waiter) settle(ctx context.Context) error {
-	for revived, readied := 0, 0; readied < readinessRounds+roundsPerPod*len(w.cluster.Mirror.OfKind(catalog.PodKind)); {
+	for revived, readied, first := 0, 0, len(w.seen.Inputs); readied < w.mostRounds() && !replacesAgainAndAgain(w.seen.Inputs[first:]); {
 		if w.controller.status == exited && revived < revivals {
 			revived++
 			if err := w.controller.Start(ctx); err != nil {
@@ -69,6 +73,24 @@ func (w *waiter) settle(ctx context.Context) error {
 	}
 	w.pods.restless = true
 	return nil
+}
+
+func (w *waiter) mostRounds() int {
+	if w.pods.restless {
+		return roundsPerPod // The loop is known, and each round of it is dear.
+	}
+	return readinessRounds + roundsPerPod*len(w.cluster.Mirror.OfKind(catalog.PodKind))
+}
+
+// replacesAgainAndAgain reports whether the last of some inputs is a Pod that has gone too often.
+func replacesAgainAndAgain(inputs []trace.Input) bool {
+	times := 0
+	for _, input := range inputs {
+		if input.How == node.WentAway && input.Object == inputs[len(inputs)-1].Object {
+			times++
+		}
+	}
+	return times >= replacements
 }
 
 func (w *waiter) idleLimit() time.Duration {

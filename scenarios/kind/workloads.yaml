@@ -7,6 +7,7 @@ spec:
   workloads: real
   steps:
     - apply:
+        - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: first-consumer}, provisioner: example.com/none, volumeBindingMode: WaitForFirstConsumer}
         # The node image has no provisioner.
         - apiVersion: v1
           kind: PersistentVolume
@@ -27,6 +28,7 @@ spec:
                   - &done {name: prepare, image: "localhost/reconverge-specimens:dev", command: [/quirk, done]}
                 containers:
                   - {name: main, image: "localhost/reconverge-specimens:dev", command: [/quirk, serve], volumeMounts: [{name: data, mountPath: /data}]}
+                  - {name: sibling, image: "localhost/reconverge-specimens:dev", command: [/quirk, serve], resources: {requests: {cpu: 10m}}}
         - apiVersion: apps/v1
           kind: Deployment
           metadata: {name: web}
@@ -60,16 +62,52 @@ spec:
           kind: Pod
           metadata: {name: gated}
           spec: {containers: [*idle], readinessGates: [{conditionType: example.com/admitted}]}
+        - apiVersion: v1
+          kind: Pod
+          metadata: {name: no-image}
+          spec: {initContainers: [{name: prepare, image: "localhost/reconverge-specimens:does-not-exist"}], containers: [*idle]}
+        - apiVersion: v1
+          kind: Pod
+          metadata: {name: half-lost}
+          spec:
+            restartPolicy: Never
+            containers: [*idle, {name: sibling, image: "localhost/reconverge-specimens:dev", command: [/quirk, serve]}]
+        - apiVersion: apps/v1
+          kind: ReplicaSet
+          metadata: {name: no-account}
+          spec: {selector: {matchLabels: {app: none}}, template: {metadata: {labels: {app: none}}, spec: {serviceAccountName: none, containers: [*idle]}}}
+        - apiVersion: batch/v1
+          kind: Job
+          metadata: {name: short-lived}
+          spec: {ttlSecondsAfterFinished: 0, template: {spec: {restartPolicy: Never, containers: [*done]}}}
+        - {apiVersion: v1, kind: ServiceAccount, metadata: {name: runner}}
+        - apiVersion: v1
+          kind: Secret
+          metadata: {name: token, annotations: {kubernetes.io/service-account.name: runner}}
+          type: kubernetes.io/service-account-token
+        - {apiVersion: v1, kind: ResourceQuota, metadata: {name: claims}, spec: {hard: {persistentvolumeclaims: "5"}}}
+        - apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata: {name: unused}
+          spec: {accessModes: [ReadWriteOnce], storageClassName: first-consumer, resources: {requests: {storage: 1Gi}}}
     - expect:
+        - {object: {kind: Pod, name: half-lost}, condition: {type: Ready}}
         - {object: {kind: PodDisruptionBudget, name: db}, fields: {status: {currentHealthy: 1}}}
         - {object: {kind: Deployment, name: web}, fields: {status: {readyReplicas: 2}}}
         - {object: {kind: DaemonSet, name: agent}, fields: {status: {numberReady: 1}}}
     - podFault: {type: evict, pod: {name: db-0}}
     - podFault: {type: restart, pod: {name: db-0}}
+    - podFault: {type: restart, pod: {name: half-lost}}
     - podFault: {type: delete, pod: {name: agent-*}}
     - patch: {object: {kind: Deployment, name: web}, merge: {spec: {template: {metadata: {labels: {version: two}}}}}}
   within: 2m
   expect:
+    - {object: {kind: Job, name: short-lived}, absent: true}
+    - {object: {kind: Pod, name: short-lived-*}, absent: true}
+    - {object: {kind: Secret, name: token}, cel: "has(self.data) && 'token' in self.data && 'ca.crt' in self.data"}
+    - {object: {kind: ResourceQuota, name: claims}, fields: {status: {used: {persistentvolumeclaims: "2"}}}}
+    - {object: {kind: ReplicaSet, name: no-account}, condition: {type: ReplicaFailure}}
+    - {object: {kind: Pod, name: no-image}, cel: "self.status.initContainerStatuses[0].state.waiting.reason == 'ImagePullBackOff'"}
     - {object: {kind: Pod, labels: {app: web}}, count: 2}
     - {object: {kind: Pod, labels: {app: agent}}, count: 1}
     - {object: {kind: Deployment, name: web}, fields: {status: {replicas: 2, updatedReplicas: 2, availableReplicas: 2}}}

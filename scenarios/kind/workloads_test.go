@@ -2,7 +2,6 @@ package kind_test
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,9 +23,10 @@ import (
 
 var (
 	// These fields of a status have to be there on both, with values of their own.
-	ownValue = regexp.MustCompile(`(Time|At|IP|\.ip|ID|Revision)$`)
+	ownValue    = regexp.MustCompile(`(Time|At|IP|\.ip|ID|Revision)$`)
+	tokenVolume = regexp.MustCompile(`kube-api-access-\w+`)
 	// The simulated node gives none of these, or words them otherwise.
-	notSimulated = regexp.MustCompile(`\.(message|observedGeneration)$|\]\.(user|volumeMounts|resources|allocatedResources)\b|lastState.terminated.containerID|state.terminated.containerID`)
+	notSimulated = regexp.MustCompile(`(waiting|\[(PodScheduled|Progressing)\])\.message$|^Pod default/gated.*message$|\]\.user\b`)
 )
 
 // statuses lists every field of the status of every object, under names that are the same on any cluster.
@@ -36,7 +36,7 @@ func statuses(objects []*unstructured.Unstructured) (lines []string) {
 		if owner, kept := object.WorkloadOf(obj); kept && name.Kind != "Pod" {
 			name.Name = "of " + owner.Name
 		}
-		if name.IsCore("ServiceAccount") || name.Kind == "ClusterRole" {
+		if name.IsCore("ServiceAccount") || name.Name == object.RootAuthority || name.Kind == "ClusterRole" {
 			continue
 		}
 		lines = append(lines, name.String())
@@ -45,8 +45,8 @@ func statuses(objects []*unstructured.Unstructured) (lines []string) {
 			if ownValue.MatchString(edit.Field) {
 				edit.New = "set"
 			}
-			if !notSimulated.MatchString(edit.Field) {
-				lines = append(lines, fmt.Sprintf("%s %s: %s", name, edit.Field, edit.New))
+			if place := name.String() + " " + edit.Field; !notSimulated.MatchString(place) {
+				lines = append(lines, tokenVolume.ReplaceAllString(place+": "+edit.New, "kube-api-access"))
 			}
 		}
 	}
@@ -83,6 +83,6 @@ var _ = It("The simulated node brings workloads to the state that a real one doe
 	for _, d := range (state.Noise{}).Diff(truth, simulated) {
 		differing[d.Object.Kind+" "+d.Field] = true
 	}
-	// A bare server has no admission of service accounts, and another range for Services. A DaemonSet's Pod names its node.
-	Expect(slices.Collect(maps.Keys(differing))).To(HaveEach(MatchRegexp(`^Pod spec.(serviceAccount(Name)?$|affinity)|^Service spec.clusterIP`)))
+	// A bare server has another range for Services. A DaemonSet's Pod names its node. Each cluster has its own keys.
+	Expect(slices.Collect(maps.Keys(differing))).To(HaveEach(MatchRegexp(`^Pod spec.affinity|^Service spec.clusterIP|^Secret data`)))
 })

@@ -51,7 +51,7 @@ var _ = Describe("On a bad day,", Label("soak", "bad-days"), func() {
 			}
 		}
 		report := t.expectPass(onBadDays("migrates,autoscaled,load-balanced,elected,agent,token,signed,certified", runs...))
-		t.Expect(report.Notes).To(ConsistOf(HaveField("Rule", "failed-job")))
+		t.Expect(report.Notes).To(ConsistOf(HaveField("Rule", "failed-job"), HaveField("Title", HaveSuffix("its Pod no longer is"))))
 		t.Expect(report.Properties).To(ContainElement(And(HaveField("Property", result.HonestStatus), HaveField("Held", 4))))
 		t.Expect(report.StandIns).To(ConsistOf("Certificate.certificates.example.com"))
 	}, "conformance")

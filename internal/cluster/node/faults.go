@@ -16,6 +16,9 @@ import (
 func (n *Node) FailProbes(ctx context.Context, obj *unstructured.Unstructured) error {
 	l := n.lifeOf(typed[corev1.Pod](obj))
 	l.ready, l.failsProbes = false, true
+	for _, c := range l.containers {
+		c.staysReady = false
+	}
 	return n.refresh(ctx)
 }
 

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -32,19 +34,24 @@ type life struct {
 }
 
 type container struct {
-	image     string
-	startedAt metav1.Time
-	restarts  int32
+	// name is unique on the node.
+	name, image string
+	startedAt   metav1.Time
+	restarts    int32
+	// staysReady says that it was ready when another of its Pod ended.
+	staysReady bool
 	// last is how its previous start ended, and ended is set if it has done so for good while others go on.
 	last, ended *corev1.ContainerStateTerminated
 }
+
+func (c *container) id() string { return fmt.Sprintf("simulated://%s-%d", c.name, c.restarts) }
 
 func (l *life) isStarted() bool { return l.containers != nil }
 
 func (l *life) start(pod *corev1.Pod) {
 	l.containers = map[string]*container{}
 	for _, c := range containersOf(pod) {
-		l.containers[c.Name] = &container{image: c.Image, startedAt: l.now()}
+		l.containers[c.Name] = &container{name: string(pod.UID) + "-" + c.Name, image: c.Image, startedAt: l.now()}
 	}
 }
 
@@ -67,7 +74,8 @@ func (l *life) crash(pod *corev1.Pod, exitStatus int32) {
 	case len(pod.Spec.Containers) == 1:
 		l.end(exitStatus)
 	default:
-		c.ended, l.ready, l.lostContainer = l.termination(c.startedAt, exitStatus), false, true
+		c.ended, l.lostContainer = l.termination(c.startedAt, exitStatus), true
+		l.lose(c)
 	}
 }
 
@@ -83,7 +91,17 @@ func (l *life) fail(pod *corev1.Pod) {
 
 func (l *life) restart(c *container, exitStatus int32) {
 	c.last = l.termination(c.startedAt, exitStatus)
-	c.startedAt, c.restarts, l.ready = l.now(), c.restarts+1, false
+	c.last.ContainerID = c.id()
+	c.startedAt, c.restarts = l.now(), c.restarts+1
+	l.lose(c)
+}
+
+// lose makes one container unready, and with it the Pod.
+func (l *life) lose(lost *container) {
+	for _, c := range l.containers {
+		c.staysReady = c != lost && (l.ready || c.staysReady)
+	}
+	l.ready = false
 }
 
 func (l *life) end(exitStatus int32) { l.ended, l.ready = l.termination(l.boundAt, exitStatus), false }

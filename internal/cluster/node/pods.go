@@ -140,6 +140,9 @@ func isOfJob(pod *corev1.Pod) bool {
 	return owner != nil && owner.Kind == "Job"
 }
 
+// WentAway is the progress of a deleted Pod that the node lets go.
+const WentAway = "went away"
+
 // finishDeletion stops a Pod's containers, which gives it a terminal phase, and at the next turn lets it go.
 func (n *Node) finishDeletion(ctx context.Context, pod *corev1.Pod, l *life) (how string, err error) {
 	if l.ended == nil && !hasEnded(pod) {
@@ -154,7 +157,7 @@ func (n *Node) finishDeletion(ctx context.Context, pod *corev1.Pod, l *life) (ho
 	if !done {
 		return "", err
 	}
-	return "went away", nil
+	return WentAway, nil
 }
 
 // minReadyTime is how long a Pod must have been ready for its workload to count it as available.

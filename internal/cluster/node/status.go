@@ -33,7 +33,16 @@ func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
 		s.ContainerStatuses = append(s.ContainerStatuses, l.containerStatus(pod, c, false))
 	}
 
-	ready := condition(corev1.PodReady, l.ready, unready)
+	s.ObservedGeneration = pod.Generation
+	containersReady := condition(corev1.ContainersReady, l.ready, unready)
+	if l.ended == nil && !l.ready {
+		containersReady.Message = fmt.Sprint("containers with unready status: ", unreadyAmong(pod, s, false))
+	}
+	if initialized.Status == corev1.ConditionFalse {
+		initialized.Message = fmt.Sprint("containers with incomplete status: ", unreadyAmong(pod, s, true))
+	}
+	ready := containersReady
+	ready.Type = corev1.PodReady
 	if l.ready && !passesGates(pod) {
 		ready = condition(corev1.PodReady, false, "ReadinessGatesNotReady")
 	} else if l.ready {
@@ -41,19 +50,40 @@ func (l *life) status(pod *corev1.Pod) *corev1.PodStatus {
 	}
 	for _, c := range []corev1.PodCondition{
 		condition(corev1.PodReadyToStartContainers, l.ip != "" && l.ended == nil, ""),
-		initialized, ready, condition(corev1.ContainersReady, l.ready, unready), condition(corev1.PodScheduled, true, ""),
+		initialized, ready, containersReady, condition(corev1.PodScheduled, true, ""),
 	} {
+		c.ObservedGeneration = pod.Generation
 		setCondition(s, c, l.now())
 	}
 	return s
+}
+
+// unreadyAmong names the init containers that are not ready, or else the containers that keep running.
+func unreadyAmong(pod *corev1.Pod, s *corev1.PodStatus, onlyInit bool) (names []string) {
+	for i, c := range slices.Concat(s.InitContainerStatuses, s.ContainerStatuses) {
+		isInit := i < len(s.InitContainerStatuses)
+		keepsRunning := !isInit || pod.Spec.InitContainers[i].RestartPolicy != nil
+		if !c.Ready && (onlyInit && isInit || !onlyInit && keepsRunning) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 func (l *life) containerStatus(pod *corev1.Pod, spec corev1.Container, runsOnce bool) corev1.ContainerStatus {
 	s := corev1.ContainerStatus{Name: spec.Name, Image: spec.Image, Started: new(false)}
 	c := l.containers[spec.Name]
 	if c != nil {
-		s.ImageID, s.ContainerID = "simulated://"+c.image, fmt.Sprintf("simulated://%s-%s-%d", pod.UID, spec.Name, c.restarts)
+		s.ImageID, s.ContainerID = "simulated://"+c.image, c.id()
 		s.RestartCount, s.LastTerminationState.Terminated = c.restarts, c.last
+		s.Resources, s.AllocatedResources = &spec.Resources, spec.Resources.Requests
+	}
+	for _, mount := range spec.VolumeMounts {
+		status := corev1.VolumeMountStatus{Name: mount.Name, MountPath: mount.MountPath, ReadOnly: mount.ReadOnly}
+		if mount.ReadOnly {
+			status.RecursiveReadOnly = new(corev1.RecursiveReadOnlyDisabled)
+		}
+		s.VolumeMounts = append(s.VolumeMounts, status)
 	}
 	switch {
 	case c != nil && runsOnce:
@@ -65,7 +95,7 @@ func (l *life) containerStatus(pod *corev1.Pod, spec corev1.Container, runsOnce 
 	case c != nil && l.backsOff && spec.Name == pod.Spec.Containers[0].Name:
 		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "back-off restarting failed container " + spec.Name}
 	case c != nil:
-		s.Ready, s.Started, s.State.Running = l.ready, new(true), &corev1.ContainerStateRunning{StartedAt: c.startedAt}
+		s.Ready, s.Started, s.State.Running = l.ready || c.staysReady, new(true), &corev1.ContainerStateRunning{StartedAt: c.startedAt}
 	case len(pod.Spec.InitContainers) > 0:
 		// Only the first init container gets as far as to lack an image or a variable.
 		if s.State.Waiting = (&corev1.ContainerStateWaiting{Reason: "PodInitializing"}); l.lacks != nil && spec.Name == pod.Spec.InitContainers[0].Name {
@@ -77,6 +107,10 @@ func (l *life) containerStatus(pod *corev1.Pod, spec corev1.Container, runsOnce 
 		s.State.Waiting = l.lacks
 	default:
 		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: creating}
+	}
+	if ended := s.State.Terminated; ended != nil && c != nil {
+		s.State.Terminated = ended.DeepCopy()
+		s.State.Terminated.ContainerID = s.ContainerID
 	}
 	return s
 }
@@ -107,7 +141,7 @@ func setCondition(status *corev1.PodStatus, c corev1.PodCondition, now metav1.Ti
 		return
 	}
 	if old := status.Conditions[i]; old.Status == c.Status {
-		c.LastTransitionTime, c.ObservedGeneration = old.LastTransitionTime, old.ObservedGeneration
+		c.LastTransitionTime = old.LastTransitionTime
 	}
 	status.Conditions[i] = c
 }
