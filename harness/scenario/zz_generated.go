@@ -513,7 +513,7 @@ const (
 
 // OtherTool does to an object what a tool beside the controller might. The controller must not undo it.
 type OtherTool struct {
-	// Action is addFinalizer, removeFinalizer, keepLabeling, autoscale or inject.
+	// Action is addFinalizer, removeFinalizer, keepLabeling, autoscale, rolloutRestart or inject.
 	Action ToolAction `json:"action"`
 	// Object selects the objects: for autoscale a HorizontalPodAutoscaler, and for inject a kind.
 	Object Ref `json:"object"`
@@ -530,6 +530,8 @@ const (
 	KeepLabeling ToolAction = "keepLabeling"
 	// Autoscale scales the target of an autoscaler within its bounds, and after the last step scales it back.
 	Autoscale ToolAction = "autoscale"
+	// RolloutRestart annotates the pod template of a workload, as kubectl rollout restart does.
+	RolloutRestart ToolAction = "rolloutRestart"
 	// Inject adds a mutating webhook that gives Pods or workloads a sidecar, a label and default resources, until the run ends.
 	Inject ToolAction = "inject"
 )

@@ -28,6 +28,11 @@ func (e *Exploration) Neighbours(reference *trace.Recording) (runs []Run) {
 		if alias.IsWorkload() && alias.Group == "apps" && alias.Kind != "ReplicaSet" {
 			restart := &scenario.OtherTool{Action: scenario.RolloutRestart, Object: *RefTo(alias)}
 			add("kubectl rollout restart of its "+alias.String(), e.all(), scenario.Step{OtherTool: restart})
+			if e.spec.Workloads == scenario.WorkloadsReal {
+				// Simulated Pods are replaced in seconds, before a controller that polls has looked.
+				slow := &scenario.PodFault{Type: scenario.PodPending, Optional: true}
+				add("a slow rollout restart of its "+alias.String(), e.all(), scenario.Step{PodFault: slow}, scenario.Step{OtherTool: restart}, waitOutBadSpell)
+			}
 		}
 		if alias.IsWorkload() && alias.Group == "apps" || alias.IsCore("Pod") {
 			injections = append(injections, scenario.Step{OtherTool: &scenario.OtherTool{Action: scenario.Inject, Object: scenario.Ref{Kind: alias.QualifiedKind()}}})

@@ -85,7 +85,6 @@ spec:
           kind: Secret
           metadata: {name: token, annotations: {kubernetes.io/service-account.name: runner}}
           type: kubernetes.io/service-account-token
-        - {apiVersion: v1, kind: ResourceQuota, metadata: {name: claims}, spec: {hard: {persistentvolumeclaims: "5"}}}
         - apiVersion: v1
           kind: PersistentVolumeClaim
           metadata: {name: unused}
@@ -95,6 +94,11 @@ spec:
         - {object: {kind: PodDisruptionBudget, name: db}, fields: {status: {currentHealthy: 1}}}
         - {object: {kind: Deployment, name: web}, fields: {status: {readyReplicas: 2}}}
         - {object: {kind: DaemonSet, name: agent}, fields: {status: {numberReady: 1}}}
+        - {object: {kind: Pod, name: no-image}, cel: "self.status.initContainerStatuses[0].state.waiting.reason == 'ImagePullBackOff'"}
+    # A kubelet keeps trying to pull, so the status never comes to rest.
+    - delete: {kind: Pod, name: no-image}
+    # Kubernetes miscounts for minutes what is created together with a quota.
+    - apply: {apiVersion: v1, kind: ResourceQuota, metadata: {name: claims}, spec: {hard: {persistentvolumeclaims: "5"}}}
     - podFault: {type: evict, pod: {name: db-0}}
     - podFault: {type: restart, pod: {name: db-0}}
     - podFault: {type: restart, pod: {name: half-lost}}
@@ -102,12 +106,12 @@ spec:
     - patch: {object: {kind: Deployment, name: web}, merge: {spec: {template: {metadata: {labels: {version: two}}}}}}
   within: 2m
   expect:
+    - {object: {kind: Pod, name: no-image}, absent: true}
     - {object: {kind: Job, name: short-lived}, absent: true}
     - {object: {kind: Pod, name: short-lived-*}, absent: true}
     - {object: {kind: Secret, name: token}, cel: "has(self.data) && 'token' in self.data && 'ca.crt' in self.data"}
     - {object: {kind: ResourceQuota, name: claims}, fields: {status: {used: {persistentvolumeclaims: "2"}}}}
     - {object: {kind: ReplicaSet, name: no-account}, condition: {type: ReplicaFailure}}
-    - {object: {kind: Pod, name: no-image}, cel: "self.status.initContainerStatuses[0].state.waiting.reason == 'ImagePullBackOff'"}
     - {object: {kind: Pod, labels: {app: web}}, count: 2}
     - {object: {kind: Pod, labels: {app: agent}}, count: 1}
     - {object: {kind: Deployment, name: web}, fields: {status: {replicas: 2, updatedReplicas: 2, availableReplicas: 2}}}
