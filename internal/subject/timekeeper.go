@@ -42,6 +42,8 @@ const (
 	firstPoll, lastPoll = 500 * time.Microsecond, 8 * time.Millisecond
 	// stallLimit is how long the clock stands for something that may itself be waiting for a timer. Then it follows real time.
 	stallLimit = time.Second
+	// standbyLimit is how long a standby is kept from a jump. A busy machine may take seconds over the renewal that it must see first.
+	standbyLimit = 15 * time.Second
 	// spinLimit is how long requests that do not repeat themselves may go on with never a pause.
 	spinLimit = 10 * time.Second
 	// restlessLimit is how long it may follow real time before the run is better off on the real clock.
@@ -259,9 +261,11 @@ func (k *Timekeeper) advance(span time.Duration, late ...*proc.Process) {
 func (k *Timekeeper) followRealTime(ctx context.Context) {
 	for last := time.Now(); proc.Sleep(ctx, followPace) == nil; last = time.Now() {
 		k.update(func() {
-			if k.flows > 0 || !k.surveyedAt.IsZero() && time.Since(k.stillAt) > stallLimit {
+			if stalled := time.Since(k.stillAt); k.flows > 0 || !k.surveyedAt.IsZero() && stalled > stallLimit {
 				k.advance(time.Since(last))
-				k.clock.CatchUp()
+				if k.flows > 0 || stalled > standbyLimit {
+					k.clock.CatchUp()
+				}
 				k.clock.Look()
 			}
 		})
