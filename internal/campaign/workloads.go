@@ -82,7 +82,9 @@ func (c *campaign) chooseCluster(ctx context.Context, exploration *plan.Explorat
 			return
 		}
 		var err error
-		if seen, err = c.beginAgain(ctx, next); run.BlamesSteps(err) {
+		seen, err = c.beginAgain(ctx, next)
+		// A mistake with a place is in a stand-in of the user's.
+		if refusal, isRefused := errors.AsType[*scenario.Error](err); isRefused && refusal.Source == (scenario.Source{}) {
 			c.warn(fmt.Sprintf("Nothing stands in for %s, so what the controller does once that is ready was not explored: %v.", strings.Join(added, " and "), err))
 			c.forgetBaseline(plan.ExploreName, plan.Plain(earlier.Reference().Spec))
 			_, _ = c.beginAgain(ctx, earlier) // Calibration gets the same error.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/catalog"
+	"github.com/reconverge/reconverge/internal/cluster/standin"
 	"github.com/reconverge/reconverge/internal/input/project"
 	"github.com/reconverge/reconverge/internal/model/install"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -121,6 +123,11 @@ func (e examination) vet(ctx context.Context, spec scenario.Spec, objects scenar
 		if kind := obj.Key().GroupKind(); err != nil && mayDefine && !obj.Key().IsBuiltIn() && spec.CRDs.Definition(kind) == nil {
 			fmt.Fprintf(e.out, "note cluster: %s\n", reports.Printable(fmt.Sprintf("%s: no CRD defines %s, unless the controller creates it", obj.Source, kind)))
 		} else {
+			refusals = append(refusals, err)
+		}
+	}
+	for _, standIn := range spec.StandIns {
+		if err := standin.Check(ctx, server.Writer, standIn); !mayDefine || !errors.Is(err, catalog.ErrUnknownKind) {
 			refusals = append(refusals, err)
 		}
 	}

@@ -41,15 +41,22 @@ func (t *judged) didHarm() (failures []*Failure) {
 	for _, key := range slices.SortedFunc(maps.Keys(faulted), object.Key.Compare) {
 		got, want := faulted[key], unfaulted[key]
 		leftAlone := want.created > 0 && want.deleted == 0
-		// A create whose reply was lost is rightly made again, under another generated name, and one of the two then deleted.
 		isDouble := strings.Contains(key.Name, "*") && got.deleted <= got.created-want.created && t.hasStep(losesReply)
-		if !leftAlone || isDouble || got.deleted == 0 || !t.goal.covers(key) || t.goal.Noise.Ignores(got.last, "") {
+		if !leftAlone || got.deleted == 0 || !t.goal.covers(key) || t.goal.Noise.Ignores(got.last, "") {
+			continue
+		}
+		double := t.rule(ruleDoubleCreate)
+		if isDouble && !double.fails() {
+			t.verdict.SetAside[ruleDoubleCreate]++
 			continue
 		}
 		if len(failures) == 0 {
 			failures = append(failures, t.tellHarm(key, got, want))
 		}
 		f := failures[0]
+		if isDouble {
+			f.rule(double)
+		}
 		f.names, f.Compared = append(f.names, "history "+key.Kind), append(f.Compared, key)
 	}
 	return failures
@@ -78,8 +85,8 @@ func (t *judged) tellHarm(key object.Key, got, want lives) *Failure {
 func (t *judged) countLives(seen *Observation) map[object.Key]lives {
 	counts := map[object.Key]lives{}
 	for _, change := range seen.Lives {
-		// Pods have a check of their own.
-		if seen.End.State.Origin.RealWorkloads && (change.Key().IsCore("Pod") || state.IsByproduct(change.Latest())) {
+		// Pods have a check of their own, and what a stand-in issues follows from what is counted.
+		if change.Latest().GetAnnotations()[object.IssuedFor] != "" || seen.End.State.Origin.RealWorkloads && (change.Key().IsCore("Pod") || state.IsByproduct(change.Latest())) {
 			continue
 		}
 		alias := t.goal.Noise.Alias(change.Latest())

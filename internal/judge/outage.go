@@ -57,13 +57,36 @@ func (t *judged) claimedReady() []*Failure {
 			Story:  sentences(fmt.Sprintf("%s reports %s while %s has never become ready.", key, progressOf(owner), workload), t.faultStory()),
 			Hint:   "Take only a child's success for success. One that has failed, has stopped progressing or takes long is not ready.",
 		}
-		if before := t.Outage.Before.State.Objects[key]; before == nil || t.Health.isHealthy(before) {
+		if before := t.Outage.Before.State.Objects[key]; before == nil || t.Health.isHealthy(before) || t.mayHavePolled(key, workload) {
 			f.Hint = "Wait for the child's status before reporting ready."
 			f.rule(t.rule(ruleEarlyReady))
 		}
 		return []*Failure{f}
 	}
 	return nil
+}
+
+const (
+	// longestPoll is the longest usual period of a controller that waits for something, and reaction the time that it takes over an event.
+	longestPoll = 2 * time.Minute
+	reaction    = 200 * time.Millisecond
+)
+
+// mayHavePolled reports whether an owner turned ready soon after the outage began, and not in answer to its child. Then it was waiting for something else.
+func (t *judged) mayHavePolled(owner, child object.Key) (polled bool) {
+	childChanged := -reaction
+	for _, e := range t.Events {
+		if e.Type != trace.Change || e.At < t.Outage.Before.At || e.At > t.Outage.After.At {
+			continue
+		}
+		tellsProgress := e.Text != "" || slices.ContainsFunc(e.Edits, func(edit object.Edit) bool { return edit.New != "" && state.IsWord(edit.New) })
+		if e.Object == child && e.Actor != trace.ByController {
+			childChanged = e.At
+		} else if e.Object == owner && tellsProgress {
+			polled = e.At-childChanged >= reaction && e.At-t.Outage.Before.At < longestPoll
+		}
+	}
+	return polled
 }
 
 const dishonest = "dishonest status"

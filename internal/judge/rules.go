@@ -42,6 +42,7 @@ const (
 	ruleOwnerPermission = "owner-permission"
 	ruleExactLabels     = "exact-labels"
 	ruleNoEffect        = "no-effect"
+	ruleDoubleCreate    = "double-create"
 	ruleEarlyReady      = "early-ready"
 	ruleLaterTrouble    = "later-trouble"
 	ruleTimer           = "timer"
@@ -55,6 +56,7 @@ var rules = []Rule{
 	{"revision", "Both values are resourceVersions of their runs.", ignored, comparison.isRevision},
 	{"list-order", "A list has the same items in another order.", ignored, shows(state.Order)},
 	{"zero-value", "A field of an input's spec is absent or else false, 0 or empty, as a typed client's update leaves it.", ignored, comparison.isZeroValue},
+	{"notation", "A quantity or a duration in an input's spec is the same in another notation, as a typed client's update leaves it.", ignored, comparison.isOtherNotation},
 	{"message", "A message in a status is prose for people.", ignored, comparison.isProse},
 	{ruleHeartbeat, "The field keeps changing by a timer, or is a record that each restart renews.", ignored, shows(state.Heartbeat)},
 	{"ca-bundle", "Each start makes a new certificate for the controller's webhooks, and writes its authority.", ignored, comparison.isRenewedAuthority},
@@ -65,6 +67,7 @@ var rules = []Rule{
 	{"claim-template", "The size in a StatefulSet's claim template cannot be changed, and its claims have the right one.", ignored, comparison.isOutgrownTemplate},
 	{ruleHistory, "A generation, a timestamp, a counter or a hash records what has happened, and has not stayed behind.", ignored, comparison.isHistory},
 	{"final-condition", "An object has a condition that you have declared final, so the order of inputs may decide it.", ignored, comparison.followsFinalDecision},
+	{ruleDoubleCreate, "A create whose reply was lost is rightly made again, under another generated name, and one of the two deleted.", ignored, nil},
 	{RuleSteadyRestart, "Restarts in other runs have left this end state alone, so not every run that ends in it is restarted.", ignored, nil},
 
 	{ruleLateCRD, "Many operators need their CRDs to be there when they start.", noted, comparison.followsLateCRD},

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -52,6 +53,16 @@ func isTooSmall(d state.Difference) bool {
 
 func (c comparison) isZeroValue(d state.Difference) bool {
 	return !d.Object.IsBuiltIn() && object.IsInSpec(d.Field) && (d.Missing() || d.Extra()) && slices.Contains([]string{"false", "0", "0s", `""`}, d.Want+d.Got) && c.isInput(d.Object)
+}
+
+func (c comparison) isOtherNotation(d state.Difference) bool {
+	gotSize, gotErr := resource.ParseQuantity(d.Got)
+	wantSize, wantErr := resource.ParseQuantity(d.Want)
+	isSame := gotErr == nil && wantErr == nil && gotSize.Cmp(wantSize) == 0
+	gotSpan, gotErr := time.ParseDuration(d.Got)
+	wantSpan, wantErr := time.ParseDuration(d.Want)
+	isSame = isSame || gotErr == nil && wantErr == nil && gotSpan == wantSpan
+	return isSame && !d.Object.IsBuiltIn() && object.IsInSpec(d.Field) && c.isInput(d.Object)
 }
 
 // isUnsetReplicas covers the size of a workload that keeps the number which a spec has ceased to give.

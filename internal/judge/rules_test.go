@@ -110,6 +110,22 @@ var sides = map[string]func() (covered, not hearing){
 		}
 		return differing(with("tls: false"), with("")), differing(with("tls: true"), with(""))
 	},
+	"notation": func() (covered, not hearing) {
+		with := func(spec string) string {
+			return `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {` + spec + `}}`
+		}
+		return differing(with("size: 1024Mi, every: 1h"), with("size: 1Gi, every: 1h0m0s")), differing(with("size: 1000Mi"), with("size: 1Gi"))
+	},
+	"double-create": func() (covered, not hearing) {
+		under := func(fault chaos.Type) hearing {
+			born := object.Change{New: testobj.Parse(`{kind: ConfigMap, metadata: {name: a-1, generateName: a-}}`)}
+			return differing(ready, ready).with(func(h *hearing) {
+				h.spec.Steps, h.seen.Fired = []scenario.Step{{Fault: &chaos.Fault{Type: fault}}}, []string{"a fault"}
+				h.goal.Baseline.Lives, h.seen.Lives = []object.Change{born}, []object.Change{born, born, {Old: born.New}}
+			})
+		}
+		return under(chaos.LostReply), under(chaos.Error)
+	},
 	"message": func() (covered, not hearing) {
 		return differing(appWith("message: updated"), appWith("message: created")),
 			edited("small", "large", appWith("message: it is small"), appWith("message: it is large"))
@@ -357,3 +373,15 @@ var _ = It("A ready condition of an earlier generation is no dishonest status", 
 	Expect(observing("2").Fails()).To(BeTrue())
 	Expect(observing("1").Failures).To(BeEmpty())
 })
+
+var _ = DescribeTable("An owner that turns ready after its child has failed", func(after time.Duration, isNote bool) {
+	h := inOutage(scenario.PodPullFails, waiting, ready)
+	h.seen.Outage.Before.At, h.seen.Outage.After.At = 0, time.Hour
+	h.seen.Events = append(h.seen.Events,
+		trace.Event{At: time.Second, Type: trace.Change, Actor: trace.ByManager, Object: h.seen.Outage.Workloads[0]},
+		trace.Event{At: time.Second + after, Type: trace.Change, Actor: trace.ByController, Object: key(ready), Text: "Ready"})
+	Expect(only(h.under("", ""))).To(HaveField("Note", isNote))
+},
+	Entry("has taken that for success if it does so at once", time.Millisecond, false),
+	Entry("may only have polled for something else if it does so soon", 5*time.Second, true),
+	Entry("has given up if it does so much later", 10*time.Minute, false))

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconverge/reconverge/internal/cluster/catalog"
+	"github.com/reconverge/reconverge/internal/cluster/standin"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 )
@@ -26,7 +27,7 @@ type kindCheck struct {
 }
 
 // checkKinds refuses an unknown kind before the controller starts. Left alone, it would make an absence come true.
-func (k *kindCheck) checkKinds(context.Context) error {
+func (k *kindCheck) checkKinds(ctx context.Context) error {
 	var uses []kindUse
 	var late []object.Key
 	addObjects := func(objects scenario.Objects) {
@@ -55,7 +56,11 @@ func (k *kindCheck) checkKinds(context.Context) error {
 		}
 	}
 	for _, standIn := range k.spec.StandIns {
-		uses = append(uses, kindUse{standIn.Kind, standIn.Source})
+		if _, err := k.cluster.Kinds.Resolve(standIn.Kind); err != nil {
+			uses = append(uses, kindUse{standIn.Kind, standIn.Source})
+		} else if err := standin.Check(ctx, k.cluster.Writer, standIn); err != nil {
+			return err
+		}
 	}
 	for _, expectation := range expectations {
 		addRef(expectation.Object, expectation.Source)

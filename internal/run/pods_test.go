@@ -146,6 +146,10 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 			Expect(seen.Events).To(ContainElement(And(HaveField("Type", trace.Change), HaveField("Actor", trace.ByStandIn), HaveField("Object.Kind", "Secret"))))
 		})
 
+		It("is refused for a built-in kind, though the run has no object of it", func(ctx SpecContext) {
+			Expect(standingIn(ctx, "}, {kind: Deployment", "restart")).Error().To(MatchError(ContainSubstring("Deployment is built in")))
+		})
+
 		It("leaves alone a status that the manifest has", func(ctx SpecContext) {
 			seen, err := standingIn(ctx, "", fmt.Sprintf(certificate, "a", ", status: {serial: mine}"), fmt.Sprintf(absent, "a"))
 			Expect(err).NotTo(HaveOccurred())
@@ -154,7 +158,7 @@ var _ = Describe("A run with real workloads", Ordered, ContinueOnFailure, func()
 		})
 
 		It("blames a status that the schema lacks on its line", func(ctx SpecContext) {
-			Expect(standingIn(ctx, ", status: {serail: one}", fmt.Sprintf(certificate, "a", ""))).Error().To(MatchError(MatchRegexp(`:\d+.*refuses the status.*serail`)))
+			Expect(standingIn(ctx, ", status: {serail: one}", fmt.Sprintf(certificate, "a", ""))).Error().To(MatchError(MatchRegexp(`:\d+.*unknown field "serail".*did you mean "serial"`)))
 		})
 	})
 

@@ -22,9 +22,6 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// issuedFor is the annotation that has the names in a Secret's certificate.
-const issuedFor = "reconverge.dev/issued-for"
-
 var secretKind = schema.GroupKind{Kind: "Secret"}
 
 // issued has the data of a Secret by its names, so that it is equal in every run.
@@ -37,7 +34,7 @@ func (s *Set) issue(ctx context.Context, certificate *unstructured.Unstructured)
 		return false, nil
 	}
 	for former, secret := range s.writer.Mirror.OfKind(secretKind) {
-		if former != key && !object.IsTerminating(secret) && slices.Contains(object.OwnerUIDs(secret), certificate.GetUID()) && secret.GetAnnotations()[issuedFor] != "" {
+		if former != key && !object.IsTerminating(secret) && slices.Contains(object.OwnerUIDs(secret), certificate.GetUID()) && secret.GetAnnotations()[object.IssuedFor] != "" {
 			return true, s.writer.DeleteExactly(ctx, secret, metav1.DeletePropagationBackground)
 		}
 	}
@@ -46,7 +43,7 @@ func (s *Set) issue(ctx context.Context, certificate *unstructured.Unstructured)
 	subject, current := fmt.Sprint(commonName, " ", names), s.writer.Mirror.Get(key)
 	if current != nil && object.Field[string](current.Object, "data", "tls.crt") != "" {
 		// Another's stays as it is.
-		if current.GetAnnotations()[issuedFor] == subject || !slices.Contains(object.OwnerUIDs(current), certificate.GetUID()) {
+		if current.GetAnnotations()[object.IssuedFor] == subject || !slices.Contains(object.OwnerUIDs(current), certificate.GetUID()) {
 			return false, nil
 		}
 	}
@@ -55,7 +52,7 @@ func (s *Set) issue(ctx context.Context, certificate *unstructured.Unstructured)
 		return false, err
 	}
 	secret := &unstructured.Unstructured{Object: map[string]any{"data": data}}
-	secret.SetAnnotations(map[string]string{issuedFor: subject})
+	secret.SetAnnotations(map[string]string{object.IssuedFor: subject})
 	if current == nil {
 		err = s.createSecret(ctx, key, secret, certificate)
 	} else {

@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/cluster/apply"
-	"github.com/reconverge/reconverge/internal/cluster/catalog"
 	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/readiness"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -33,7 +32,7 @@ type Set struct {
 	// isGiven reports whether the user's manifest has an object's status.
 	isGiven func(object.Key) bool
 
-	shapes  map[schema.GroupVersionKind]readiness.Shape
+	shapes  map[schema.GroupKind]readiness.Shape
 	answers map[types.UID]*answer
 	armed   []scenario.StandInFault
 	struck  map[scenario.StandInFault][]object.Key
@@ -54,7 +53,7 @@ type answer struct {
 func New(standIns []scenario.StandIn, writer *apply.Writer, recorder *trace.Recorder, isGiven func(object.Key) bool) *Set {
 	return &Set{
 		writer: writer, recorder: recorder.For(trace.ByStandIn), standIns: standIns, isGiven: isGiven,
-		shapes: map[schema.GroupVersionKind]readiness.Shape{}, answers: map[types.UID]*answer{},
+		shapes: map[schema.GroupKind]readiness.Shape{}, answers: map[types.UID]*answer{},
 		struck: map[scenario.StandInFault][]object.Key{}, answered: map[string]bool{},
 	}
 }
@@ -95,11 +94,8 @@ func (s *Set) turn(ctx context.Context, ofFaults bool) (made []trace.Progress, e
 		if at < 0 || object.IsTerminating(obj) || s.isGiven(key) {
 			continue
 		}
-		var fault scenario.StandInFault
-		if i := slices.IndexFunc(s.armed, func(f scenario.StandInFault) bool { return key.IsKind(f.Kind) }); i >= 0 {
-			fault = s.armed[i]
-		}
-		if (fault.Type != "") != ofFaults {
+		fault := s.faultOn(key)
+		if (fault.Type != "") != ofFaults || !ofFaults && s.waitsForStruck(obj) {
 			continue
 		}
 		changed, err := s.answer(ctx, s.standIns[at], obj, fault.Type)
@@ -116,8 +112,34 @@ func (s *Set) turn(ctx context.Context, ofFaults bool) (made []trace.Progress, e
 	return made, s.writer.Mirror.Sync(ctx)
 }
 
+func (s *Set) faultOn(key object.Key) (fault scenario.StandInFault) {
+	if i := slices.IndexFunc(s.armed, func(f scenario.StandInFault) bool { return key.IsKind(f.Kind) }); i >= 0 {
+		return s.armed[i]
+	}
+	return fault
+}
+
+// waitsForStruck reports whether an object refers to one that a fault keeps from working, as a Certificate does to its Issuer.
+func (s *Set) waitsForStruck(obj *unstructured.Unstructured) bool {
+	return s.MayFail() && slices.ContainsFunc(s.writer.Mirror.Snapshot(), func(other *unstructured.Unstructured) bool {
+		key := object.KeyOf(other)
+		return s.faultOn(key).Type != "" && !s.isGiven(key) && refersTo(obj.Object["spec"], key)
+	})
+}
+
+func refersTo(value any, key object.Key) bool {
+	within, _ := value.([]any)
+	if fields, isMap := value.(map[string]any); isMap {
+		if fields["name"] == key.Name && (fields["kind"] == nil || fields["kind"] == key.Kind) {
+			return true
+		}
+		within = slices.Collect(maps.Values(fields))
+	}
+	return slices.ContainsFunc(within, func(item any) bool { return refersTo(item, key) })
+}
+
 func (s *Set) answer(ctx context.Context, standIn scenario.StandIn, obj *unstructured.Unstructured, fault scenario.StandInFaultType) (changed bool, err error) {
-	shape, err := s.shapeOf(ctx, standIn, obj)
+	shape, err := s.shapeOf(ctx, standIn, obj.GroupVersionKind().GroupKind())
 	if err != nil {
 		return false, err
 	}
@@ -161,23 +183,14 @@ func (s *Set) answer(ctx context.Context, standIn scenario.StandIn, obj *unstruc
 	return changed || written != object.Revision(obj), nil
 }
 
-func (s *Set) shapeOf(ctx context.Context, standIn scenario.StandIn, obj *unstructured.Unstructured) (readiness.Shape, error) {
-	kind := obj.GroupVersionKind()
-	if shape, known := s.shapes[kind]; known {
-		return shape, nil
+func (s *Set) shapeOf(ctx context.Context, standIn scenario.StandIn, kind schema.GroupKind) (shape readiness.Shape, err error) {
+	shape, known := s.shapes[kind]
+	if !known {
+		if shape, err = readShape(ctx, s.writer, standIn); err == nil {
+			s.shapes[kind] = shape
+		}
 	}
-	resource, err := s.writer.Kinds.Get(kind.GroupKind())
-	if err != nil {
-		return readiness.Shape{}, err
-	}
-	crd, err := s.writer.Fetch(ctx, catalog.CRDKey(resource.GroupResource().String()))
-	if apierrors.IsNotFound(err) {
-		return readiness.Shape{}, standIn.Source.Errorf("a stand-in is for a custom resource, and %s is none", kind.Kind)
-	} else if err != nil {
-		return readiness.Shape{}, err
-	}
-	s.shapes[kind] = readiness.Of(object.Field[map[string]any](crd.Object, "spec"), kind.Version)
-	return s.shapes[kind], nil
+	return shape, err
 }
 
 func (s *Set) writeStatus(ctx context.Context, obj *unstructured.Unstructured, shape readiness.Shape, status map[string]any) (revision uint64, err error) {

@@ -72,6 +72,9 @@ func WantsAddress(obj *unstructured.Unstructured) bool {
 	return key.IsKind("Ingress.networking.k8s.io") || key.IsCore("Service") && Field[string](obj.Object, "spec", "type") == "LoadBalancer"
 }
 
+// IssuedFor is the annotation of the Secret that a stand-in keeps for a Certificate. It has the names in that.
+const IssuedFor = "reconverge.dev/issued-for"
+
 // MissingTag is that of an image which no node can pull.
 const MissingTag = ":does-not-exist"
 

@@ -19,6 +19,7 @@ type Shape struct {
 	// HasSubresource says that the status is written apart from the rest, and so leaves the generation alone.
 	HasSubresource bool
 	schema         map[string]any
+	takesAnyField  bool
 	// types are those of the conditions that say that it works.
 	types []string
 }
@@ -40,7 +41,7 @@ func Of(definition map[string]any, version string) (s Shape) {
 	root := object.Field[map[string]any](served, "schema", "openAPIV3Schema")
 	s.schema = property(root, "status")
 	if isOpen(s.schema) || s.schema == nil && isOpen(root) && s.HasSubresource {
-		s.schema = open
+		s.schema, s.takesAnyField = open, true
 	}
 
 	conditions := property(s.schema, "conditions")
@@ -67,6 +68,14 @@ func Of(definition map[string]any, version string) (s Shape) {
 
 // RunsOnce reports whether an object of the kind ends for good, so that a failure never turns into success.
 func (s Shape) RunsOnce() bool { return slices.ContainsFunc(s.types, finishedType.MatchString) }
+
+// Fields lists those that a status may have. It is nil if it may have any.
+func (s Shape) Fields() []string {
+	if s.takesAnyField || s.schema["x-kubernetes-preserve-unknown-fields"] == true {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(object.Field[map[string]any](s.schema, "properties")))
+}
 
 // Status returns that of an object which has worked, or failed, since a time. It is nil if the schema suggests none.
 func (s Shape) Status(obj *unstructured.Unstructured, works bool, since time.Time) map[string]any {
@@ -140,9 +149,9 @@ func (f filler) conditions(item map[string]any, types []string) any {
 	}
 	var all []any
 	for _, t := range types {
-		c := map[string]any{"type": t, "status": "True", "reason": t, "message": "A stand-in has answered.", "lastTransitionTime": f.since}
+		c := map[string]any{"type": t, "status": "True", "reason": t, "message": "A stand-in reports success.", "lastTransitionTime": f.since}
 		if !f.works {
-			c["status"], c["reason"] = "False", "Failed"
+			c["status"], c["reason"], c["message"] = "False", "Failed", "A stand-in reports a failure."
 		}
 		if f.generation > 0 {
 			c["observedGeneration"] = f.generation

@@ -48,7 +48,7 @@ var _ = DescribeTable("The status of an object", func(status, more, works, fails
 	Entry("is admitted for its host", `{properties: {ingress: {type: array, items: {properties: {host: {}, `+conditions+`}}}}}`, "",
 		`ingress: [{host: shop, conditions: [{type: Admitted, status: "True"}]}]`, ""),
 	Entry("has whole conditions where the schema is open", `{x-kubernetes-preserve-unknown-fields: true}`, "",
-		`{observedGeneration: 3, conditions: [{type: Ready, status: "True", reason: Ready, message: A stand-in has answered., observedGeneration: 3, lastTransitionTime: "1970-01-01T00:00:00Z"}]}`, ""),
+		`{observedGeneration: 3, conditions: [{type: Ready, status: "True", reason: Ready, message: A stand-in reports success., observedGeneration: 3, lastTransitionTime: "1970-01-01T00:00:00Z"}]}`, ""),
 	Entry("is none where the schema suggests none", `{required: [id], properties: {id: {type: string}}}`, "", `null`, `null`),
 )
 
