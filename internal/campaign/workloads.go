@@ -1,16 +1,10 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/reconverge/reconverge/internal/judge"
-	"github.com/reconverge/reconverge/internal/judge/state"
-	"github.com/reconverge/reconverge/internal/model/object"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
 	"github.com/reconverge/reconverge/internal/run"
@@ -53,56 +47,6 @@ func (c *campaign) withFallback(ctx context.Context, s *scenario.Scenario) *scen
 	other := *s
 	other.Spec.Workloads = c.realOrReady(ctx)
 	return &other
-}
-
-// chooseCluster decides what the user has left open: the workloads, and the stand-ins. It begins with the reference run
-// that a controller which needs neither has to make anyway, so that such a one pays nothing. Each choice may lead it to more.
-func (c *campaign) chooseCluster(ctx context.Context, exploration *plan.Exploration) {
-	given := exploration.Reference().Spec.Workloads
-	if c.exploration = exploration.With(cmp.Or(given, scenario.WorkloadsReady)); given == scenario.WorkloadsReal {
-		c.exploration = exploration.With(c.realOrReady(ctx))
-	}
-	seen, _ := c.referenceRun(ctx)
-	for mayBeReal := given == ""; seen != nil; {
-		earlier := c.exploration
-		recording := seen.Recording(state.Noise{})
-		next, added := earlier.WithStandIns(recording)
-		// A full cluster may have the real controllers, and theirs is not the harness's status to write.
-		if site := c.Executor.Site(); site.Full || site.Borrowed {
-			next, added = earlier, nil
-		}
-		waitsForCluster := seen.HasWaitingInput() && slices.ContainsFunc(recording.Children, object.NeedsCluster)
-		if mayBeReal && (plan.UsesWorkloads(seen.Events, seen.Truth().Keys()) || waitsForCluster) {
-			if mayBeReal = false; c.realOrReady(ctx) == scenario.WorkloadsReal {
-				seen, _ = c.beginAgain(ctx, earlier.With(scenario.WorkloadsReal))
-				continue
-			}
-		}
-		if len(added) == 0 {
-			return
-		}
-		var err error
-		seen, err = c.beginAgain(ctx, next)
-		// A mistake with a place is in a stand-in of the user's.
-		if refusal, isRefused := errors.AsType[*scenario.Error](err); isRefused && refusal.Source == (scenario.Source{}) {
-			c.warn(fmt.Sprintf("Nothing stands in for %s, so what the controller does once that is ready was not explored: %v.", strings.Join(added, " and "), err))
-			c.forgetBaseline(plan.ExploreName, plan.Plain(earlier.Reference().Spec))
-			_, _ = c.beginAgain(ctx, earlier) // Calibration gets the same error.
-			return
-		}
-	}
-}
-
-func (c *campaign) referenceRun(ctx context.Context) (*judge.Observation, error) {
-	reference := c.exploration.Reference()
-	return c.baselineRun(ctx, reference.Scenario, plan.Plain(reference.Spec), twice)
-}
-
-// beginAgain makes the reference run of another exploration. What the controller did for want of Pods or of a stand-in says nothing of it.
-func (c *campaign) beginAgain(ctx context.Context, exploration *plan.Exploration) (*judge.Observation, error) {
-	c.exploration, c.findings.unplanned = exploration, nil
-	c.learn(plan.ExploreName, func(k *knowledge) { *k = *newKnowledge(); k.started = true })
-	return c.referenceRun(ctx)
 }
 
 // possible drops the runs whose steps this cluster cannot take, or that would wait long on a real clock.

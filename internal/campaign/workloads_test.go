@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/cluster"
+	"github.com/reconverge/reconverge/internal/cluster/envtest"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
 	"github.com/reconverge/reconverge/internal/plan"
@@ -18,7 +19,7 @@ import (
 
 // noManager is a provider that cannot get a controller manager.
 type noManager struct {
-	cluster.Provider
+	*envtest.Provider
 	asked *bool
 }
 

@@ -14,9 +14,9 @@ import (
 	"github.com/reconverge/reconverge/internal/model/trace"
 )
 
-// WithStandIns returns the exploration with one more for each kind of another project that the reference run has made, and the kinds that are new.
+// LackingStandIns returns one for each kind of another project that a run of spec has made, and that has none.
 // A group is another project's if nothing in it got a status and the controller wrote to no input of it.
-func (e *Exploration) WithStandIns(reference *trace.Recording) (_ *Exploration, added []string) {
+func LackingStandIns(spec scenario.Spec, reference *trace.Recording) (lacking []scenario.StandIn) {
 	served, isChild := map[string]bool{}, map[object.Key]bool{}
 	for _, child := range reference.Children {
 		isChild[object.KeyOf(child)] = true
@@ -32,24 +32,29 @@ func (e *Exploration) WithStandIns(reference *trace.Recording) (_ *Exploration, 
 			served[event.Object.Group] = true
 		}
 	}
-	other := *e
 	for _, child := range firstOfEachKind(reference) {
 		key := object.KeyOf(child)
-		if !served[key.Group] && !hasStandIn(e.spec.StandIns, key) && e.shapeOf(child).Status(child, true, time.Time{}) != nil {
-			added = append(added, key.QualifiedKind())
-			other.spec.StandIns = append(slices.Clip(other.spec.StandIns), scenario.StandIn{Kind: key.QualifiedKind()})
+		if !served[key.Group] && !hasStandIn(spec.StandIns, key) && readinessOf(spec.CRDs, child).Status(child, true, time.Time{}) != nil {
+			lacking = append(lacking, scenario.StandIn{Kind: key.QualifiedKind()})
 		}
 	}
-	return &other, added
+	return lacking
+}
+
+// WithStandIns returns the exploration with more of them.
+func (e *Exploration) WithStandIns(more []scenario.StandIn) *Exploration {
+	other := *e
+	other.spec.StandIns = slices.Concat(e.spec.StandIns, more)
+	return &other
 }
 
 func hasStandIn(standIns []scenario.StandIn, key object.Key) bool {
 	return slices.ContainsFunc(standIns, func(s scenario.StandIn) bool { return key.IsKind(s.Kind) })
 }
 
-func (e *Exploration) shapeOf(obj *unstructured.Unstructured) readiness.Shape {
+func readinessOf(crds scenario.Objects, obj *unstructured.Unstructured) readiness.Shape {
 	kind := obj.GroupVersionKind()
-	return readiness.Of(e.spec.CRDs.Definition(kind.GroupKind()), kind.Version)
+	return readiness.Of(crds.Definition(kind.GroupKind()), kind.Version)
 }
 
 // StandInFaults returns the runs in which a child of another project's kind is late, fails for a while, or is slow to go.
@@ -60,7 +65,7 @@ func (e *Exploration) StandInFaults(reference *trace.Recording) (runs []Run) {
 			continue
 		}
 		types := []scenario.StandInFaultType{scenario.StandInLate}
-		if !e.shapeOf(child).RunsOnce() {
+		if !readinessOf(e.spec.CRDs, child).RunsOnce() {
 			types = append(types, scenario.StandInFailing)
 		}
 		for _, t := range types {
