@@ -2,6 +2,7 @@ package matrix_test
 
 import (
 	"path/filepath"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -44,9 +45,10 @@ var _ = Describe("On a bad day,", Label("soak", "bad-days"), func() {
 
 	itAhead("the correct form passes all those runs", func(t *trial) {
 		runs := []operator.Run{{Order: "Widget demo (deleted|created again)", Fault: "in the foreground|while the watch of .* is stale"}}
+		runs = append(runs, operator.Run{Order: "the given order", Fault: "leader lost halfway"})
 		for _, defect := range operator.BadDayDefects {
-			// These two need a finalizer or a child that the correct form lacks.
-			if defect.Name != "finalizer-needs-child" && defect.Name != "old-child-trusted" {
+			// The first two need a finalizer or a child that the correct form lacks. The base of the last would get another's fault.
+			if !slices.Contains([]string{"finalizer-needs-child", "old-child-trusted", "standby-remembers"}, defect.Name) {
 				runs = append(runs, defect.Run)
 			}
 		}
