@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconverge/reconverge/fixtures/operator"
+	"github.com/reconverge/reconverge/internal/campaign"
 	"github.com/reconverge/reconverge/internal/input/scenariofile"
 	"github.com/reconverge/reconverge/internal/model/result"
 	"github.com/reconverge/reconverge/internal/model/scenario"
@@ -79,6 +80,15 @@ var _ = Describe("On a bad day,", Label("soak", "bad-days"), func() {
 			t.Expect(report.Runs).To(ConsistOf(HaveField("Message", MatchRegexp("gets no Pod.*"+refusal))))
 		})
 	}
+
+	itAhead("a sample that waits for another project's resource is tried with a stand-in", func(t *trial) {
+		spec := scenario.Spec{CRDs: t.objects(config + "crds.yaml"), Given: t.objects(config + "samples"), Workloads: scenario.WorkloadsReady}
+		withCertificates(&spec)
+		seen, err := campaign.Try(t.ctx, spec, byDefault(invocation{defects: "certified"}).options())
+		t.Expect(err).NotTo(HaveOccurred())
+		t.Expect(seen.StoodIn).To(HaveLen(1))
+		t.Expect(seen.HasWaitingInput()).To(BeFalse())
+	}, "conformance")
 
 	itAhead("a disabled stand-in leaves the operator waiting", func(t *trial) {
 		report := t.explore(byDefault(invocation{defects: "certified", shape: func(spec *scenario.Spec) {
