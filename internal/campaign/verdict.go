@@ -36,7 +36,8 @@ func (c *campaign) makePlanned(ctx context.Context, e *entry) (live *verdict) {
 	if c.wants(e.Run) {
 		req.shownAs = e.ID
 	}
-	if !e.isBase && !e.Patient {
+	// A run with no steps is about the start, which a live controller has behind it.
+	if !e.isBase && !e.Patient && len(planned.Spec.Steps) > 0 {
 		live, e.tried = c.screen(ctx, planned, req, e.tried), nil
 	}
 	var v verdict

@@ -4,6 +4,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // connections are those that a listener accepted and that are still open, upgraded ones too.
@@ -38,6 +39,8 @@ type trackedConn struct {
 	got              uint64
 	// unanswered counts the requests and pings whose last byte is yet to be written, and resting those that wait for something else.
 	unanswered, resting atomic.Int32
+	// commandBegan is when it was upgraded for a command in a Pod, if it was.
+	commandBegan atomic.Pointer[time.Time]
 }
 
 func (c *trackedConn) Read(p []byte) (int, error) {

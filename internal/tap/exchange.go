@@ -50,6 +50,9 @@ func (e *exchange) run() (*http.Response, error) {
 		if (e.Verb == "watch" || e.isOpenEnded()) && e.code != 0 && e.code < http.StatusBadRequest {
 			e.rest()
 		}
+		if e.Subresource == "exec" && e.code == http.StatusSwitchingProtocols {
+			e.awaitCommand()
+		}
 	}()
 	if err := e.awaitRelease(); err != nil {
 		return nil, err

@@ -45,6 +45,9 @@ func (t *Tap) Wire() Wire {
 			conn := key.(*trackedConn)
 			wire.Ends = append(wire.Ends, End{conn.written.Load(), conn.handled.Load()})
 			wire.InFlight = wire.InFlight || conn.unanswered.Load() > conn.resting.Load()
+			if began := conn.commandBegan.Load(); began != nil && now.Sub(*began) < commandPatience {
+				wire.InFlight = true
+			}
 		}
 	}
 	return wire
@@ -73,6 +76,16 @@ func (e *exchange) rest() (resume func()) {
 	resume = sync.OnceFunc(func() { resting.Add(-1) })
 	context.AfterFunc(e.http.Context(), resume)
 	return resume
+}
+
+// commandPatience bounds the wait for a client that leaves the connection of a finished command open.
+const commandPatience = 3 * time.Second
+
+// awaitCommand keeps an exec in flight until its connection closes. Nothing else shows its streams while they pass through the API server.
+func (e *exchange) awaitCommand() {
+	if conn, isOnSocket := e.http.Context().Value(connectionKey{}).(net.Conn); isOnSocket {
+		trackedIn(conn).commandBegan.Store(new(time.Now()))
+	}
 }
 
 // awaitClock waits out a delay on a virtual clock, which has to be free to jump meanwhile.

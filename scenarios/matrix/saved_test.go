@@ -123,7 +123,7 @@ var _ = Describe("Real runs, saved:", Label("soak", "saved"), func() {
 			found := report.Findings[0]
 			t.Expect(found.ID).To(Equal(cmp.Or(releasedIDs[defect.Name], found.ID)))
 			t.save(defect.Name, s, found.Runs[len(found.Runs)-1])
-		})
+		}, inCI(defect.Name, "decides-too-early")...)
 	}
 	for name, habits := range habitSets() {
 		itAhead(name+" pass", func(t *trial) {
