@@ -46,16 +46,16 @@ var _ = DescribeTable("A sample gets a missing image", func(spec, fields, want s
 	Entry("in a spec.image that only the schema has", `size: 1`, "image: {type: string}", `{size: 1, image: "host:5000/db:does-not-exist"}`),
 	Entry("nowhere else", `size: 1`, "", ""))
 
-var _ = DescribeTable("A custom child gets a stand-in", func(status, writtenTo string, gets bool) {
+var _ = DescribeTable("A custom child gets a stand-in", func(status, writtenTo string, faults int) {
 	child := testobj.Parse(`{apiVersion: other.io/v1, kind: Disk, metadata: {name: d}}`)
 	seen := &trace.Recording{Children: []*unstructured.Unstructured{child}, Events: []trace.Event{
 		{Type: trace.Request, Verb: "update", Subresource: "status", Object: object.Key{Group: writtenTo, Kind: "Any"}},
 	}}
 	e := exploreApp("", definitionOf("other.io", "Disk", "status: {properties: {"+status+"}}"))
 	e = e.WithStandIns(plan.LackingStandIns(e.Reference().Spec, seen))
-	Expect(len(e.StandInFaults(seen)) > 0).To(Equal(gets))
+	Expect(e.StandInFaults(seen)).To(HaveLen(faults))
 	Expect(plan.LackingStandIns(e.Reference().Spec, seen)).To(BeEmpty())
 },
-	Entry("if it is of another group", "ready: {type: boolean}", "example.com", true),
-	Entry("but not in a group whose statuses the controller writes", "ready: {type: boolean}", "other.io", false),
-	Entry("nor if its schema suggests no status", "id: {type: string}", "example.com", false))
+	Entry("if it is of another group", "ready: {type: boolean}", "example.com", 2),
+	Entry("but not in a group whose statuses the controller writes", "ready: {type: boolean}", "other.io", 0),
+	Entry("nor if its schema suggests no status", "id: {type: string}", "example.com", 0))
