@@ -87,7 +87,7 @@ func (c *calendar) leap(ctx context.Context, to time.Time) error {
 func (c *calendar) noteTimed(since int) {
 	changed := map[state.Place]bool{}
 	for _, rec := range c.history.since(0)[since:] {
-		for _, edit := range state.Edits(rec.Change) {
+		for _, edit := range rec.edits() {
 			changed[state.Place{Alias: object.Key{Kind: rec.Key().Kind}, Field: state.Place{Alias: rec.Key(), Field: edit.Field}.Whole()}] = true
 		}
 	}

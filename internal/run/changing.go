@@ -36,7 +36,7 @@ func (l *loopFinder) placesOf(rec record) []state.Place {
 		return nil
 	}
 	var places []state.Place
-	for _, edit := range state.Edits(rec.Change) {
+	for _, edit := range rec.edits() {
 		place := state.Place{Alias: l.Goal.Noise.Alias(rec.Latest()), Field: edit.Field}
 		if (l.Pace == Patient || !l.Goal.Noise.Ticks(place)) && !slices.Contains(l.seen.Heartbeats, place) {
 			places = append(places, place)

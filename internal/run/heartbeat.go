@@ -56,7 +56,7 @@ func (l *loopFinder) changesByPlace(from time.Duration) map[state.Place][]time.D
 // isHeartbeat reports whether a change is only in places that a timer is known to keep changing.
 func (w *world) isHeartbeat(rec record) bool {
 	alias := w.Goal.Noise.Alias(rec.Latest())
-	return rec.Old != nil && rec.New != nil && !slices.ContainsFunc(state.Edits(rec.Change), func(edit object.Edit) bool {
+	return rec.Old != nil && rec.New != nil && !slices.ContainsFunc(rec.edits(), func(edit object.Edit) bool {
 		place := state.Place{Alias: alias, Field: edit.Field}
 		return !w.Goal.Noise.Ticks(place) && !slices.Contains(w.seen.Heartbeats, place)
 	})

@@ -41,6 +41,12 @@ type history struct {
 type record struct {
 	object.Change
 	at time.Duration
+	// edits is costly, and each look for a loop asks again.
+	edits func() []object.Edit
+}
+
+func newRecord(change object.Change) record {
+	return record{Change: change, edits: sync.OnceValue(func() []object.Edit { return state.Edits(change) })}
 }
 
 func newHistory(recorder *trace.Recorder, clock func() time.Duration) *history {
@@ -54,6 +60,7 @@ func (h *history) add(change object.Change) {
 	if change.Key().IsBookkeeping() {
 		return
 	}
+	rec := newRecord(change)
 	event := trace.Event{Type: trace.Change, Object: change.Key(), Verb: "updated", Revision: change.Revision}
 	switch {
 	case change.Old == nil:
@@ -61,7 +68,7 @@ func (h *history) add(change object.Change) {
 	case change.New == nil:
 		event.Verb = "deleted"
 	case !change.Key().IsCRD() && h.length() < maxEditedChanges:
-		event.Edits, event.MoreEdits = shownEdits(change)
+		event.Edits, event.MoreEdits = shownEdits(rec)
 	}
 	if summary := object.Summary(change.New); summary != object.Summary(change.Old) {
 		event.Text = summary
@@ -70,7 +77,7 @@ func (h *history) add(change object.Change) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.keep(change)
+	h.keep(rec)
 	h.unread = append(h.unread, change.New)
 	if change.New == nil {
 		h.origin.Deleted = append(h.origin.Deleted, change.Old)
@@ -81,11 +88,11 @@ func (h *history) add(change object.Change) {
 	h.origin.LastRevision = max(h.origin.LastRevision, change.Revision)
 }
 
-func shownEdits(change object.Change) (shown []object.Edit, more int) {
-	all := state.Edits(change)
+func shownEdits(rec record) (shown []object.Edit, more int) {
+	all := rec.edits()
 	shown = slices.Clone(all[:min(len(all), maxEdits)])
 	for i, edit := range shown {
-		if change.Key().IsCore("Secret") && strings.HasPrefix(edit.Field, "data.") {
+		if rec.Key().IsCore("Secret") && strings.HasPrefix(edit.Field, "data.") {
 			shown[i].Old, shown[i].New = redact.Hide(edit.Old), redact.Hide(edit.New)
 		}
 	}
@@ -96,7 +103,7 @@ func shownEdits(change object.Change) (shown []object.Edit, more int) {
 func (h *history) inherit(obj *unstructured.Unstructured) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.keep(object.Change{New: obj})
+	h.keep(newRecord(object.Change{New: obj}))
 	h.origin.OlderRevisions = append(h.origin.OlderRevisions, obj.GetResourceVersion())
 }
 
@@ -108,13 +115,14 @@ func (h *history) beginAnew(began time.Time, age time.Duration) {
 	h.records, h.origin.Deleted, h.origin.Began, h.age = nil, nil, began, age
 	h.unread = slices.Collect(maps.Values(h.latest))
 	for _, key := range slices.SortedFunc(maps.Keys(h.latest), object.Key.Compare) {
-		h.records = append(h.records, record{Change: object.Change{New: h.latest[key]}})
+		h.records = append(h.records, newRecord(object.Change{New: h.latest[key]}))
 	}
 }
 
-func (h *history) keep(change object.Change) {
-	h.records = append(h.records, record{change, h.clock()})
-	h.latest[change.Key()] = change.New
+func (h *history) keep(rec record) {
+	rec.at = h.clock()
+	h.records = append(h.records, rec)
+	h.latest[rec.Key()] = rec.New
 }
 
 // find returns the current version of an object, and whether the run has ever seen one.

@@ -151,7 +151,7 @@ func (c *otherControllers) observe() {
 	writers := map[state.Place]trace.Actor{}
 	for _, rec := range c.history.since(0) {
 		change := changes[rec.Revision]
-		for _, edit := range state.Edits(rec.Change) {
+		for _, edit := range rec.edits() {
 			writers[state.Place{Alias: rec.Key(), Field: edit.Field}] = change.Actor
 		}
 		if !change.Actor.IsBuiltIn() && rec.at <= c.seen.End.At {

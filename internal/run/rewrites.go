@@ -70,7 +70,7 @@ func (c rewrites) loop(events []trace.Event) *judge.Loop {
 		loop.Objects[0], loop.Objects[first], loop.Fight = fight.Object, loop.Objects[0], fight
 	}
 	for _, w := range c.where(func(w rewrite) bool { return w.Key() == loop.Objects[0] }) {
-		for _, edit := range state.Edits(w.Change) {
+		for _, edit := range w.edits() {
 			fields[edit.Field]++
 		}
 	}
@@ -83,7 +83,7 @@ func (c rewrites) fight(actors map[uint64]trace.Actor) (worst *judge.Fight) {
 	var most int
 	writes := map[judge.Fight]int{}
 	for _, w := range c {
-		for _, edit := range state.Edits(w.Change) {
+		for _, edit := range w.edits() {
 			own := judge.Fight{Object: w.Key(), Field: edit.Field, With: actors[w.Revision]}
 			writes[own]++
 			ours := own

@@ -28,7 +28,7 @@ type due struct {
 // that it is busy until each watch that selects the object has delivered it.
 func (t *Tap) Changed(change object.Change) {
 	key := change.Key()
-	edit := editOf(change)
+	fields := fieldsOf(change)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	history := append(t.history[key.GroupKind()], change)
@@ -39,7 +39,7 @@ func (t *Tap) Changed(change object.Change) {
 	if key.IsBookkeeping() {
 		return
 	}
-	repeated, beating := t.routine.countEdit(edit), t.routine.beating[key]
+	repeated, beating := t.routine.countEdits(key, fields), t.routine.beating[key]
 	if beating && !repeated {
 		t.activity.last = time.Now() // The write and its event passed for routine, and were not.
 	}

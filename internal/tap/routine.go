@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/reconverge/reconverge/internal/model/object"
 )
@@ -34,8 +33,8 @@ type outcome struct {
 }
 
 type edit struct {
-	key    object.Key
-	fields string
+	key   object.Key
+	field string
 }
 
 func newRoutine(repeats int) routine {
@@ -73,22 +72,27 @@ func (r routine) count(request *request, code int) bool {
 	return r.outcomes[outcome{h, code}] > r.repeats
 }
 
-// countEdit reports whether the same fields of the object have changed often before.
-func (r routine) countEdit(e edit) bool {
-	r.edits[e]++
-	return r.edits[e] > r.repeats
+// countEdits reports whether each of some fields of an object has changed often before.
+func (r routine) countEdits(key object.Key, fields []string) (repeated bool) {
+	repeated = true
+	for _, field := range fields {
+		r.edits[edit{key, field}]++
+		repeated = repeated && r.edits[edit{key, field}] > r.repeats
+	}
+	return repeated
 }
 
-func editOf(change object.Change) edit {
+func fieldsOf(change object.Change) []string {
 	switch {
 	case change.Old == nil:
-		return edit{change.Key(), "created"}
+		return []string{"created"}
 	case change.New == nil:
-		return edit{change.Key(), "deleted"}
+		return []string{"deleted"}
 	}
-	return edit{change.Key(), strings.Join(changedFields("", change.Old.Object, change.New.Object), " ")}
+	return changedFields("", change.Old.Object, change.New.Object)
 }
 
+// changedFields takes a list of plain values for one field, since its order may be by chance.
 func changedFields(path string, before, after any) (paths []string) {
 	if path == ".metadata.managedFields" || path == ".metadata.resourceVersion" || reflect.DeepEqual(before, after) {
 		return nil
@@ -104,7 +108,7 @@ func changedFields(path string, before, after any) (paths []string) {
 			return paths
 		}
 	case []any:
-		if after, ok := after.([]any); ok && len(after) == len(before) {
+		if after, ok := after.([]any); ok && len(after) == len(before) && slices.ContainsFunc(before, isMap) {
 			for i := range before {
 				paths = append(paths, changedFields(path+"."+strconv.Itoa(i), before[i], after[i])...)
 			}
@@ -112,4 +116,9 @@ func changedFields(path string, before, after any) (paths []string) {
 		}
 	}
 	return []string{path}
+}
+
+func isMap(value any) bool {
+	_, is := value.(map[string]any)
+	return is
 }

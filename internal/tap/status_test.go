@@ -110,4 +110,30 @@ var _ = Describe("Status", func() {
 		}
 		Expect(isActivity(write("news"))).To(BeTrue())
 	})
+
+	It("takes writes for routine that change the same fields in ever new ways", func() {
+		current := configMap("a")
+		current.Data, current.Finalizers = map[string]string{"x": "", "y": ""}, []string{"a.io/a", "a.io/b", "a.io/c"}
+		current = must(r.direct.Create(ctx, current, metav1.CreateOptions{}))
+		r.inform(usual, true)
+		write := func(swapWith int, fields ...string) func() {
+			return func() {
+				next, delivered := current.DeepCopy(), r.Status().Delivered
+				next.Finalizers[0], next.Finalizers[swapWith] = next.Finalizers[swapWith], next.Finalizers[0]
+				for _, field := range fields {
+					next.Data[field] += "+"
+				}
+				next = must(r.maps(usual).Update(ctx, next, metav1.UpdateOptions{}))
+				r.Changed(changeOf(current, next))
+				current = next
+				Eventually(r.Status).Should(HaveField("Delivered", delivered+1))
+			}
+		}
+		for range 3 {
+			Expect(isActivity(write(1, "x", "y"))).To(BeTrue())
+		}
+		Expect(isActivity(write(2, "x", "y"))).To(BeFalse(), "another order")
+		Expect(isActivity(write(0, "y"))).To(BeFalse(), "fewer fields")
+		Expect(isActivity(write(1, "x", "z"))).To(BeTrue(), "a new field")
+	})
 })
