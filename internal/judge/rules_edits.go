@@ -56,13 +56,14 @@ func (c comparison) isZeroValue(d state.Difference) bool {
 }
 
 func (c comparison) isOtherNotation(d state.Difference) bool {
-	gotSize, gotErr := resource.ParseQuantity(d.Got)
-	wantSize, wantErr := resource.ParseQuantity(d.Want)
-	isSame := gotErr == nil && wantErr == nil && gotSize.Cmp(wantSize) == 0
-	gotSpan, gotErr := time.ParseDuration(d.Got)
-	wantSpan, wantErr := time.ParseDuration(d.Want)
-	isSame = isSame || gotErr == nil && wantErr == nil && gotSpan == wantSpan
-	return isSame && !d.Object.IsBuiltIn() && object.IsInSpec(d.Field) && c.isInput(d.Object)
+	return !d.Object.IsBuiltIn() && object.IsInSpec(d.Field) && c.isInput(d.Object) && (isCanonicalOf(d.Got, d.Want) || isCanonicalOf(d.Want, d.Got))
+}
+
+// isCanonicalOf reports whether Go's types write a text so. Equal amounts are not enough: 1.10 and 1.1 may be versions.
+func isCanonicalOf(written, text string) bool {
+	size, sizeErr := resource.ParseQuantity(text)
+	span, spanErr := time.ParseDuration(text)
+	return sizeErr == nil && size.String() == written || spanErr == nil && span.String() == written
 }
 
 // isUnsetReplicas covers the size of a workload that keeps the number which a spec has ceased to give.

@@ -114,7 +114,7 @@ var sides = map[string]func() (covered, not hearing){
 		with := func(spec string) string {
 			return `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {` + spec + `}}`
 		}
-		return differing(with("size: 1024Mi, every: 1h"), with("size: 1Gi, every: 1h0m0s")), differing(with("size: 1000Mi"), with("size: 1Gi"))
+		return differing(with("size: 1024Mi, every: 1h"), with("size: 1Gi, every: 1h0m0s")), differing(with(`version: "1.10"`), with(`version: "1.1"`))
 	},
 	"double-create": func() (covered, not hearing) {
 		under := func(fault chaos.Type) hearing {
