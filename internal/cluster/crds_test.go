@@ -55,6 +55,7 @@ var _ = Describe("CRDs", func() {
 		Expect(gadgetsDiscovered()).To(BeZero())
 		Expect(synced()).To(BeEmpty())
 		Expect(c.Kinds.Resolve("Gadget")).Error().To(MatchError(catalog.ErrUnknownKind))
+		Expect(c.Kinds.Resolve("Wigdet")).Error().To(MatchError(HaveSuffix(`did you mean "Widget"?`)))
 		Expect(stored(widgetCRD)).To(Equal(before))
 	})
 

@@ -16,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/reconverge/reconverge/internal/model/object"
+	"github.com/reconverge/reconverge/internal/model/spelling"
 )
 
 // ErrUnknownKind is wrapped by the error for a kind that the server lacks, or has in several groups.
@@ -60,12 +61,25 @@ func (k *Kinds) Resolve(kind string) (Resource, error) {
 	}
 	switch len(names) {
 	case 0:
+		if guess := k.closest(kind); guess != "" {
+			return Resource{}, fmt.Errorf("%w; did you mean %q?", unknownKind(kind), guess)
+		}
 		return Resource{}, unknownKind(kind)
 	case 1:
 		return found, nil
 	}
 	slices.Sort(names)
 	return Resource{}, fmt.Errorf("%w %q: it is ambiguous, so write %s", ErrUnknownKind, kind, strings.Join(names, " or "))
+}
+
+// closest returns the kind that one may be a slip for, with its group if that one has any.
+func (k *Kinds) closest(kind string) string {
+	var choices []string
+	for _, r := range k.All() {
+		choices = append(choices, r.Kind, r.GroupKind().String())
+	}
+	slices.Sort(choices)
+	return spelling.Closest(kind, choices...)
 }
 
 // KindOf returns the kind of a resource, without asking the server.
