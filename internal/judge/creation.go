@@ -27,7 +27,8 @@ func CompareCreations(seen, usual *Observation) Creation {
 		return Creation{Breaks: true}
 	}
 	made, usuallyMade := seen.childrenByKind(), usual.childrenByKind()
-	c := Creation{StallsPods: len(seen.stuckPods()) > len(usual.stuckPods()), Complaints: seen.stuckPods()}
+	stuck := seen.stuckPods()
+	c := Creation{StallsPods: len(stuck) > len(usual.stuckPods()), Complaints: stuck}
 	for kind, count := range usuallyMade {
 		c.Narrower = c.Narrower || made[kind] < count
 	}

@@ -55,7 +55,8 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 	for _, d := range seen.denials(seen.Events) {
 		review.Refused = append(review.Refused, refusal{Event: d.Event}.String())
 	}
-	review.Warnings = append(review.Warnings, seen.stuckPods()...)
+	stuck := seen.stuckPods()
+	review.Warnings = append(review.Warnings, stuck...)
 	lack := ShowsWork(seen)
 	if lack == nil || lack.Lack != WroteNothing {
 		review.Failing = t.plainFailure(refused, reconciled, unhealthy)
@@ -64,7 +65,7 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 		review.Failing = lack.Error()
 	}
 	if review.Failing != "" {
-		review.Failing = sentences(append([]string{review.Failing}, seen.stuckPods()...)...)
+		review.Failing = sentences(append([]string{review.Failing}, stuck...)...)
 	}
 	return review
 }

@@ -60,8 +60,6 @@ func (e *Exploration) withMissingImage(sample scenario.Object, images []string) 
 	if change(object.Field[map[string]any](broken.Object, "spec")) {
 		return broken, true
 	}
-	takesImage := slices.ContainsFunc(e.spec.CRDs, func(crd scenario.Object) bool {
-		return object.SchemasAlong(object.SchemaOf(crd.Unstructured, sample.Unstructured), "spec.image")["image"]["type"] == "string"
-	})
+	takesImage := object.SchemasAlong(schemaIn(e.spec.CRDs, sample), "spec.image")["image"]["type"] == "string"
 	return broken, takesImage && unstructured.SetNestedField(broken.Object, missing(images[0]), "spec", "image") == nil
 }

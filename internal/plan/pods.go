@@ -32,12 +32,12 @@ func (e *Exploration) PodFaults(reference *trace.Recording) (runs []Run) {
 			runs = append(runs, run)
 		}
 		if target.IsRemade {
-			deletion := strike(scenario.PodDeleted)
+			deletion, crashLoop := strike(scenario.PodDeleted), strike(scenario.PodCrashLoop)
 			hold := scenario.Step{PodFault: &scenario.PodFault{Type: scenario.PodPending, Pod: scenario.Ref{Namespace: pod.Namespace, Name: target.Alias.Name}}}
 			add(scenario.PodDeleted, "", deletion)
 			add(scenario.PodEvicted, "", strike(scenario.PodEvicted))
 			add(scenario.PodRestarted, "", strike(scenario.PodRestarted))
-			runs = append(runs, throughBadSpell(settled, FamilyPods, strike(scenario.PodCrashLoop).PodFault.String(), strike(scenario.PodCrashLoop)))
+			runs = append(runs, throughBadSpell(settled, FamilyPods, crashLoop.PodFault.String(), crashLoop))
 			add(scenario.PodPending, "", hold, deletion)
 			add(scenario.PodDeleted, " while down", WhileDown([]scenario.Step{deletion}, 0, 1)...)
 		}
@@ -81,7 +81,7 @@ func throughBadSpell(base Run, family, fault string, arm scenario.Step) Run {
 
 // WaitsLong reports whether a run lets more time pass than a real clock can afford.
 func (r Run) WaitsLong() bool {
-	return slices.ContainsFunc(r.Spec.Steps, func(step scenario.Step) bool { return step.Wait == waitOutBadSpell.Wait })
+	return slices.ContainsFunc(r.Spec.Steps, func(step scenario.Step) bool { return step.Wait != nil && step.Wait.Duration >= badSpell })
 }
 
 // FailingPods returns the runs in which the Jobs of a creation or an update fail, and in which the Pods of a creation cannot pull their images for a while.

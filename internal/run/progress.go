@@ -31,8 +31,7 @@ func (w *waiter) slowActors() (actors []slowActor) {
 // Things fail only once nothing else is under way, so that what follows is due to that alone.
 func (w *waiter) advanceSlowActors(ctx context.Context) (advanced bool, err error) {
 	for _, actor := range w.slowActors() {
-		if made, err := w.take(ctx, actor.Advance); err != nil || len(made) > 0 {
-			w.noteWorkloads(made)
+		if made, err := w.take(ctx, actor.Advance, true); err != nil || len(made) > 0 {
 			return true, err
 		}
 	}
@@ -44,7 +43,7 @@ func (w *waiter) advanceSlowActors(ctx context.Context) (advanced bool, err erro
 		if w.seen.Outage == nil {
 			before = w.moment()
 		}
-		if made, err := w.take(ctx, actor.Fail); err != nil || len(made) > 0 {
+		if made, err := w.take(ctx, actor.Fail, false); err != nil || len(made) > 0 {
 			w.noteSetbacks(before, made)
 			return true, err
 		}
@@ -52,12 +51,18 @@ func (w *waiter) advanceSlowActors(ctx context.Context) (advanced bool, err erro
 	return false, nil
 }
 
-// take notes each thing that a step has done as an input of the controller.
-func (w *waiter) take(ctx context.Context, step func(context.Context) ([]trace.Progress, error)) ([]trace.Progress, error) {
+// take notes each thing that a step has done as an input of the controller. What advances a Pod advances its workload too.
+func (w *waiter) take(ctx context.Context, step func(context.Context) ([]trace.Progress, error), advances bool) ([]trace.Progress, error) {
 	at := w.now()
+	note := func(key object.Key, how string) {
+		w.seen.Inputs = append(w.seen.Inputs, trace.Input{At: at, Step: w.step, Object: key, Action: trace.MarkedReady, How: how})
+	}
 	made, err := step(ctx)
 	for _, progress := range made {
-		w.seen.Inputs = append(w.seen.Inputs, trace.Input{At: at, Step: w.step, Object: object.KeyOf(progress.Object), Action: trace.MarkedReady, How: progress.How})
+		note(object.KeyOf(progress.Object), progress.How)
+		if workload, kept := object.WorkloadOf(progress.Object); advances && kept && !object.IsTerminating(progress.Object) {
+			note(workload, string(trace.MarkedReady))
+		}
 	}
 	if len(made) > 0 {
 		w.pods.advancedAt = w.now()
@@ -65,18 +70,6 @@ func (w *waiter) take(ctx context.Context, step func(context.Context) ([]trace.P
 		w.pods.resetPollDetection()
 	}
 	return made, err
-}
-
-// noteWorkloads adds, to the inputs that were just noted, what workloads make of their Pods.
-func (w *waiter) noteWorkloads(made []trace.Progress) {
-	first := len(w.seen.Inputs) - len(made)
-	for i, progress := range slices.Backward(made) {
-		if workload, kept := object.WorkloadOf(progress.Object); kept && !object.IsTerminating(progress.Object) {
-			input := w.seen.Inputs[first+i]
-			input.Object, input.How = workload, string(trace.MarkedReady)
-			w.seen.Inputs = slices.Insert(w.seen.Inputs, first+i+1, input)
-		}
-	}
 }
 
 func (w *waiter) noteSetbacks(before judge.Moment, made []trace.Progress) {

@@ -118,7 +118,7 @@ type run struct {
 func newRun(w *world) *run {
 	workloads, kinds := &workloadMarker{w}, &kindCheck{world: w}
 	r := &run{world: w, controller: &controller{world: w}, pods: &podRunner{world: w}, follower: &follower{world: w}}
-	r.wait = &waiter{w, r.controller, workloads, r.pods, &otherControllers{world: w}}
+	r.wait = &waiter{world: w, controller: r.controller, workloads: workloads, pods: r.pods, others: &otherControllers{world: w}}
 	r.striker = &podStriker{world: w, pods: r.pods, wait: r.wait}
 	r.loops = &loopFinder{w, r.wait}
 	r.observer = &observer{w, r.wait}

@@ -34,6 +34,8 @@ type waiter struct {
 	workloads  *workloadMarker
 	pods       *podRunner
 	others     *otherControllers
+	// gaveUp says that the last settle did.
+	gaveUp bool
 }
 
 func (w *waiter) startAndSettle(ctx context.Context) error {
@@ -67,16 +69,17 @@ func (w *waiter) settle(ctx context.Context) error {
 		}
 		// Readiness comes only once it is idle, so that no other event can hide a missing watch.
 		if advanced, err := w.advance(ctx); err != nil || !advanced {
+			w.gaveUp = false
 			return err
 		}
 		readied++
 	}
-	w.pods.restless = true
+	w.pods.restless, w.gaveUp = true, true
 	return nil
 }
 
 func (w *waiter) mostRounds() int {
-	if w.pods.restless {
+	if w.gaveUp {
 		return roundsPerPod // The loop is known, and each round of it is dear.
 	}
 	return readinessRounds + roundsPerPod*len(w.cluster.Mirror.OfKind(catalog.PodKind))

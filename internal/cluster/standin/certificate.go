@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -15,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconverge/reconverge/internal/cluster/keys"
 	"github.com/reconverge/reconverge/internal/model/object"
@@ -56,7 +53,7 @@ func (s *Set) issue(ctx context.Context, certificate *unstructured.Unstructured)
 	if current == nil {
 		err = s.createSecret(ctx, key, secret, certificate)
 	} else {
-		err = s.patchSecret(ctx, key, secret)
+		_, err = s.patch(ctx, key, "", secret.Object)
 	}
 	// A real issuer would be turned away too: by a terminating namespace, a quota or a bad name.
 	if _, isRefused := errors.AsType[*apierrors.StatusError](err); isRefused {
@@ -75,7 +72,7 @@ func dataFor(subject, commonName string, names []string) (map[string]any, error)
 		encode := base64.StdEncoding.EncodeToString
 		data, _ = issued.LoadOrStore(subject, map[string]any{"tls.crt": encode(cert), "tls.key": encode(key), "ca.crt": encode(cert)})
 	}
-	return maps.Clone(data.(map[string]any)), nil
+	return data.(map[string]any), nil
 }
 
 func (s *Set) createSecret(ctx context.Context, key object.Key, secret, owner *unstructured.Unstructured) error {
@@ -90,16 +87,5 @@ func (s *Set) createSecret(ctx context.Context, key object.Key, secret, owner *u
 	secret.Object["type"] = "kubernetes.io/tls"
 	result, err := s.writer.Create(ctx, client, secret, metav1.CreateOptions{})
 	_, err = s.note(trace.Event{Verb: "create", Object: key}, result, err)
-	return err
-}
-
-func (s *Set) patchSecret(ctx context.Context, key object.Key, fields *unstructured.Unstructured) error {
-	client, err := s.writer.ClientFor(key)
-	if err != nil {
-		return err
-	}
-	patch, _ := json.Marshal(fields.Object) // It holds only strings.
-	result, err := client.Patch(ctx, key.Name, types.MergePatchType, patch, strict)
-	_, err = s.note(trace.Event{Verb: "patch", Object: key}, result, err)
 	return err
 }

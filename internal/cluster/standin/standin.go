@@ -170,7 +170,11 @@ func (s *Set) answer(ctx context.Context, standIn scenario.StandIn, obj *unstruc
 	if len(status) == 0 && fault == "" {
 		return false, standIn.Source.Errorf("the schema of %s suggests no ready status; give its stand-in a status", obj.GetKind())
 	}
-	written, err := s.writeStatus(ctx, obj, shape, status)
+	var subresource string
+	if shape.HasSubresource {
+		subresource = "status"
+	}
+	written, err := s.patch(ctx, object.KeyOf(obj), subresource, map[string]any{"status": status})
 	switch {
 	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err):
 		return false, standIn.Source.Errorf("the server refuses the status of the stand-in for %s; give it another, or disable it: %w", obj.GetKind(), err)
@@ -193,12 +197,8 @@ func (s *Set) shapeOf(ctx context.Context, standIn scenario.StandIn, kind schema
 	return shape, err
 }
 
-func (s *Set) writeStatus(ctx context.Context, obj *unstructured.Unstructured, shape readiness.Shape, status map[string]any) (revision uint64, err error) {
-	key, subresource := object.KeyOf(obj), ""
-	if shape.HasSubresource {
-		subresource = "status"
-	}
-	patch, err := json.Marshal(map[string]any{"status": status})
+func (s *Set) patch(ctx context.Context, key object.Key, subresource string, fields map[string]any) (revision uint64, err error) {
+	patch, err := json.Marshal(fields)
 	if err != nil {
 		return 0, err
 	}
