@@ -87,6 +87,8 @@ type Observation struct {
 	Waiver *Waiver
 	// GrantedRights are those of the controller's role. MissingForOwners are those that only stricter clusters would miss.
 	GrantedRights, UsedRights, MissingForOwners []rights.Right
+	// AbsentGroups are the custom API groups in which the role may create, and that the cluster lacks.
+	AbsentGroups []string
 
 	// Warnings are those about the inputs.
 	Warnings []Warning

@@ -57,6 +57,11 @@ func ReviewReference(spec scenario.Spec, seen *Observation, noise state.Noise) (
 	}
 	stuck := seen.stuckPods()
 	review.Warnings = append(review.Warnings, stuck...)
+	if len(seen.AbsentGroups) > 0 {
+		review.Warnings = append(review.Warnings, fmt.Sprintf(
+			"The controller's role may create objects in API groups that the cluster lacks: %s. What it does with those was not explored; give their CRDs with --crds.",
+			strings.Join(seen.AbsentGroups, ", ")))
+	}
 	lack := ShowsWork(seen)
 	if lack == nil || lack.Lack != WroteNothing {
 		review.Failing = t.plainFailure(refused, reconciled, unhealthy)

@@ -21,6 +21,7 @@ func (w *world) observeRights() {
 		return
 	}
 	w.seen.GrantedRights, w.seen.UsedRights = w.grantedRights(), w.tap.UsedRights()
+	w.seen.AbsentGroups = w.absentGroups()
 	own := map[uint64]bool{}
 	for _, e := range w.seen.Events {
 		own[e.Revision] = own[e.Revision] || e.Type == trace.Change && e.Actor == trace.ByController
@@ -40,6 +41,19 @@ func (w *world) observeRights() {
 			return slices.ContainsFunc(w.seen.GrantedRights, func(granted rights.Right) bool { return granted.Covers(needed) })
 		})
 	}
+}
+
+func (w *world) absentGroups() (groups []string) {
+	served := map[string]bool{}
+	for _, kind := range w.cluster.Kinds.All() {
+		served[kind.Group] = true
+	}
+	for _, r := range w.seen.GrantedRights {
+		if (r.Verb == "create" || r.Verb == rbacv1.VerbAll) && !served[r.Group] && !(object.Key{Group: r.Group}).IsBuiltIn() {
+			groups = append(groups, r.Group)
+		}
+	}
+	return slices.Compact(groups)
 }
 
 // grantedRights leaves out what every account has through its groups.

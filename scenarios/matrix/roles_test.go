@@ -57,6 +57,20 @@ var _ = Describe("Under its own role,", Label("conformance", "roles"), func() {
 		})
 	}
 
+	itAhead("a role that may create in a group with no CRD gets a warning", func(t *trial) {
+		i := t.underRole(invocation{})
+		t.Expect(t.expectPass(i).Warnings).To(BeEmpty())
+		ownRole := i.shape
+		i.shape = func(spec *scenario.Spec) {
+			ownRole(spec)
+			role := spec.Given[0].Object
+			for group, verb := range map[string]string{"certificates.example.com": "create", "read.example.com": "list", "extensions": "create", "*": "create"} {
+				role["rules"] = append(role["rules"].([]any), map[string]any{"apiGroups": []any{group}, "resources": []any{"things"}, "verbs": []any{verb}})
+			}
+		}
+		t.Expect(t.expectPass(i).Warnings).To(ConsistOf(ContainSubstring("the cluster lacks: certificates.example.com. ")))
+	})
+
 	itAhead("a controller that exits for want of a right is forbidden", func(t *trial) {
 		report := t.explore(t.underRole(invocation{defects: "needs-namespaces"}))
 		t.Expect(report.Findings).To(ConsistOf(aFinding(result.Forbidden, "Its role", "list namespaces", "cannot get to work")))
