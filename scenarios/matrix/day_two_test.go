@@ -141,7 +141,7 @@ var _ = Describe("With invented changes,", Label("soak", "day-two"), func() {
 	})
 
 	for habits := range slices.Chunk(operator.Habits, 9) {
-		i := invocation{minimal: true, adjust: inventedOnly, previous: program}
+		i := byDefault(invocation{minimal: true, previous: program}, inventedOnly)
 		for _, habit := range habits {
 			i.habits += habit.Name + ","
 		}

@@ -68,7 +68,7 @@ var _ = Describe("Behind Pods,", Label("soak", "pods"), func() {
 
 var _ = Describe("With Pods,", Label("soak", "pods"), func() {
 	itAhead("the correct stateful form passes a whole exploration", func(t *trial) {
-		t.expectPass(invocation{defects: "stateful", stateful: true, shape: withPods, adjust: func(options *campaign.Options) { options.Only, options.Bases = nil, nil }})
+		t.expectPass(byDefault(invocation{defects: "stateful", stateful: true, shape: withPods}, func(options *campaign.Options) { options.Only, options.Bases = nil, nil }))
 	})
 
 	for habits := range slices.Chunk(operator.Habits, 9) {
@@ -76,10 +76,10 @@ var _ = Describe("With Pods,", Label("soak", "pods"), func() {
 		for _, habit := range habits {
 			i.habits += habit.Name + ","
 		}
-		i.adjust = func(options *campaign.Options) {
+		i = byDefault(i, func(options *campaign.Options) {
 			only := options.Only
 			options.Only = func(run plan.Run) bool { return only(run) || run.Family == plan.FamilyPods }
-		}
+		})
 		itAhead("these habits raise no alarm: "+i.habits, func(t *trial) { t.expectPass(i) })
 	}
 })
