@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
@@ -22,6 +23,7 @@ type job struct {
 	body    func(*trial)
 	done    chan struct{}
 	failure error
+	took    time.Duration
 }
 
 var (
@@ -40,6 +42,7 @@ func itAhead(text string, body func(*trial), labels ...string) {
 		case <-ctx.Done():
 			Fail("interrupted")
 		}
+		AddReportEntry("Took", j.took.Round(time.Second))
 		if j.failure != nil {
 			Fail(j.failure.Error())
 		}
@@ -76,7 +79,9 @@ func startAhead() {
 		workers.Go(func() {
 			for j := range queue {
 				if ctx.Err() == nil {
+					began := time.Now()
 					j.failure = j.do(ctx)
+					j.took = time.Since(began)
 					close(j.done)
 				}
 			}
