@@ -114,7 +114,7 @@ var sides = map[string]func() (covered, not hearing){
 		with := func(spec string) string {
 			return `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {` + spec + `}}`
 		}
-		return differing(with("size: 1024Mi, every: 1h"), with("size: 1Gi, every: 1h0m0s")), differing(with(`version: "1.10"`), with(`version: "1.1"`))
+		return differing(with("size: 1024Mi, every: 1h"), with("size: 1Gi, every: 1h0m0s")), differing(with("size: 1000Mi"), with("size: 1Gi"))
 	},
 	"double-create": func() (covered, not hearing) {
 		under := func(fault chaos.Type) hearing {
@@ -319,6 +319,13 @@ var _ = Describe("The rules", func() {
 			Expect(covered.under(name, scenario.RuleFail).Failures).To(ContainElement(And(HaveField("Note", false), HaveField("Rule", name))))
 		})
 	}
+})
+
+var _ = It("Versions that are equal as amounts are no other notation", func() {
+	with := func(version string) string {
+		return `{apiVersion: example.com/v1, kind: App, metadata: {name: a}, spec: {version: "` + version + `"}}`
+	}
+	Expect(differing(with("1.10"), with("1.1")).under("", "").Fails()).To(BeTrue())
 })
 
 var _ = Describe("What a deleted custom resource gave a child that is still wanted", func() {

@@ -72,7 +72,7 @@ func (k *Kinds) Resolve(kind string) (Resource, error) {
 	return Resource{}, fmt.Errorf("%w %q: it is ambiguous, so write %s", ErrUnknownKind, kind, strings.Join(names, " or "))
 }
 
-// closest returns the kind that one may be a slip for, with its group if that one has any.
+// closest returns what a kind, bare or with its group, may be a slip for.
 func (k *Kinds) closest(kind string) string {
 	var choices []string
 	for _, r := range k.All() {
