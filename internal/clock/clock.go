@@ -19,8 +19,10 @@ type Clock interface {
 	Host() proc.Host
 	// Look ends the waits that are due, and tells what the processes are doing.
 	Look() Sight
-	// Advance moves the clock on. The late processes get the new time only with CatchUp, and no thread wakes before Look.
-	Advance(span time.Duration, late ...*proc.Process)
+	// Advance moves the clock on by a little, while the processes may be at work. No thread wakes before Look.
+	Advance(span time.Duration)
+	// Jump is Advance for any span, after a Look that found all blocked. The late processes get the new time only with CatchUp.
+	Jump(span time.Duration, late ...*proc.Process)
 	// CatchUp reports whether any process was late.
 	CatchUp() bool
 	// Lead has a dial show this clock's time of day until Close.

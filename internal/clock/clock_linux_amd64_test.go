@@ -67,7 +67,21 @@ func runOut(c clock.Clock, child *proc.Process, longest time.Duration) {
 			return
 		}
 		Expect(c.Now().Sub(began)).To(BeNumerically("<", 100*time.Hour), child.Tail())
-		c.Advance(max(stride, min(sight.NextTimer, longest)))
+		c.Jump(max(stride, min(sight.NextTimer, longest)))
+	}
+}
+
+// sleeper is blocked until wake, which returns once it has begun to wait for an hour, unseen by the clock.
+func sleeper(c clock.Clock) (child *proc.Process, wake func()) {
+	GinkgoHelper()
+	pipe := filepath.Join(GinkgoT().TempDir(), "pipe")
+	Expect(unix.Mkfifo(pipe, 0o600)).To(Succeed())
+	child = script(c, filepath.Dir(pipe), "exec <>pipe; read -r; echo awake; read -r -t 3600")
+	blocked(c)
+	return child, func() {
+		Expect(os.WriteFile(pipe, []byte("\n"), 0o600)).To(Succeed())
+		Eventually(child.Tail).Should(Equal("awake"))
+		Eventually(child.Load).Should(HaveField("Threads", HaveEach(HaveField("State", byte('S')))))
 	}
 }
 
@@ -84,17 +98,37 @@ var _ = Describe("A clock", func() {
 		c := newClock(past)
 		child := script(c, "", "sleep 7200; "+printHours)
 		Expect(blocked(c).NextTimer).To(BeNumerically("~", 2*time.Hour, time.Second))
-		c.Advance(time.Hour)
+		c.Jump(time.Hour)
 		Expect(blocked(c).NextTimer).To(BeNumerically("~", time.Hour, time.Second))
 		Expect(child.Tail()).To(BeEmpty())
-		c.Advance(time.Hour)
+		c.Jump(time.Hour)
 		blocked(c)
 		Expect(child.Tail()).To(Equal(hoursOf(past.Add(2 * time.Hour))))
 	})
 
+	DescribeTable("dates a wait that began between a look and a jump from before the jump", func(jump func(clock.Clock, *proc.Process)) {
+		c := newClock(past)
+		child, wake := sleeper(c)
+		wake()
+		jump(c, child)
+		blocked(c)
+		Expect(child.Finished()).To(BeTrue())
+	},
+		Entry("in a process that is on time", func(c clock.Clock, _ *proc.Process) { c.Jump(2 * time.Hour) }),
+		Entry("in one that catches up", func(c clock.Clock, child *proc.Process) { c.Jump(2*time.Hour, child); c.CatchUp() }),
+	)
+
+	It("dates a wait that began between a jump and a look from after the jump", func() {
+		c := newClock(past)
+		_, wake := sleeper(c)
+		c.Jump(2 * time.Hour)
+		wake()
+		Expect(blocked(c).NextTimer).To(BeNumerically("~", time.Hour, time.Second))
+	})
+
 	It("covers forks, programs that are found after failed execs, and processes that start later", func() {
 		c := newClock(past)
-		c.Advance(5 * time.Hour)
+		c.Jump(5 * time.Hour)
 		child := script(c, "", `(sleep 3600; printf '%(%s)T' -1 > /dev/null; env PATH=/nowhere:$PATH env sleep 3600) & wait; `+printHours)
 		runOut(c, child, time.Hour)
 		Expect(child.Tail()).To(Equal(hoursOf(past.Add(7 * time.Hour))))
@@ -121,7 +155,7 @@ var _ = Describe("A clock", func() {
 		blocked(c)
 		child.Pause()
 		Eventually(child.Load).Should(HaveField("Threads", HaveEach(HaveField("State", byte('T')))))
-		c.Advance(3 * time.Hour)
+		c.Jump(3 * time.Hour)
 		blocked(c)
 		Expect(child.Tail()).To(BeEmpty())
 		child.Resume()
@@ -133,7 +167,7 @@ var _ = Describe("A clock", func() {
 		c := newClock(past)
 		first, late := script(c, "", "sleep 3600"), script(c, "", "sleep 3600")
 		blocked(c)
-		c.Advance(time.Hour, late)
+		c.Jump(time.Hour, late)
 		blocked(c)
 		Expect([]bool{first.Finished(), late.Finished()}).To(Equal([]bool{true, false}))
 		Expect(c.CatchUp()).To(BeTrue())

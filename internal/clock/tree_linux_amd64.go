@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -80,6 +81,27 @@ func (t *tree) release() {
 func (t *tree) set(o offsets) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.write(o)
+}
+
+// jump also finds the threads that have run since the last look. The kernel ends their waits in real time,
+// so one may have begun the next by the old time, and would sleep through the jump.
+func (t *tree) jump(o offsets) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before, isMoved := t.now(), o != t.offsets
+	if t.write(o); !isMoved || t.waits == nil {
+		return
+	}
+	for _, thread := range t.root.Load().Threads {
+		if w := t.waits[thread.Tid]; thread.State != 'T' && (thread.State != 'S' || thread.Runs != w.runs) {
+			w.nextBegins = &before
+			t.waits[thread.Tid] = w
+		}
+	}
+}
+
+func (t *tree) write(o offsets) {
 	t.offsets = o
 	for pid, m := range t.programs {
 		if m.set(o) != nil {
@@ -135,7 +157,7 @@ func (t *tree) waitOf(thread proc.Thread, known map[int]wait, now reading) (_ wa
 	if thread.State != 'S' || err != nil {
 		return w, false
 	}
-	if !wasSeen || w.runs != thread.Runs {
+	if !wasSeen || w.runs != thread.Runs || w.nextBegins != nil {
 		c, blocked := readCall(thread.Pid, thread.Tid)
 		if !blocked || c.awaitsHarness() {
 			return w, false
@@ -145,9 +167,9 @@ func (t *tree) waitOf(thread proc.Thread, known map[int]wait, now reading) (_ wa
 			c = c.resumed()
 		}
 		if in, _, _ := c.timeout(); !isResumed || c != w.call || in >= monotonicInstant {
-			w = wait{call: c, due: c.dueAt(now, m)}
+			w = wait{call: c, due: c.dueAt(*cmp.Or(w.nextBegins, &now), m)}
 		}
-		w.runs = thread.Runs
+		w.runs, w.nextBegins = thread.Runs, nil
 		t.waits[thread.Tid] = w
 	}
 	return w, true

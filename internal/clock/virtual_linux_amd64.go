@@ -70,12 +70,19 @@ func (v *virtual) Host() proc.Host {
 	}
 }
 
-func (v *virtual) Advance(span time.Duration, late ...*proc.Process) {
+func (v *virtual) Advance(span time.Duration) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.timeOfDay.Add(int64(span))
+	v.show((*tree).set)
+}
+
+func (v *virtual) Jump(span time.Duration, late ...*proc.Process) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.timeOfDay.Add(int64(span))
 	v.late = append(v.late, late...)
-	v.show()
+	v.show((*tree).jump)
 }
 
 func (v *virtual) CatchUp() bool {
@@ -85,18 +92,18 @@ func (v *virtual) CatchUp() bool {
 		return false
 	}
 	v.late = nil
-	v.show()
+	v.show((*tree).jump)
 	return true
 }
 
-func (v *virtual) show() {
+func (v *virtual) show(set func(*tree, offsets)) {
 	all, timeOfDay := v.offsets()
 	for _, d := range v.dials {
 		d.tree.set(timeOfDay)
 	}
 	for _, t := range v.trees {
 		if !slices.Contains(v.late, t.root) {
-			t.set(all)
+			set(t, all)
 		}
 	}
 }
@@ -140,7 +147,7 @@ func (v *virtual) Lead(d *Dial) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.dials = append(v.dials, d)
-	v.show()
+	v.show((*tree).set)
 }
 
 func (v *virtual) Close() {

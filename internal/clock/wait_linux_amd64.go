@@ -38,6 +38,8 @@ type wait struct {
 	runs int64
 	// due is the reading of the monotonic clock at which it ends by itself.
 	due time.Duration
+	// nextBegins is set for a thread that ran during a jump. It is the time before that, from which its next wait counts.
+	nextBegins *reading
 }
 
 // readCall reports false for a thread that is not blocked in one.

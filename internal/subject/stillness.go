@@ -13,8 +13,10 @@ import (
 // stillness is what a timekeeper's surveys have shown.
 type stillness struct {
 	// isStill says that every thread is blocked, and that nothing is in flight or on its way to a socket.
-	isStill   bool
+	isStill bool
+	// nextTimer is how long it was until a wait ends, at lookedAt or a little later.
 	nextTimer time.Duration
+	lookedAt  time.Time
 	// isSpinning says that requests go on and on while the clock stands, and hasSpun that all has not been still since they did.
 	isSpinning, hasSpun bool
 	// activeAt is when something last kept the run from being idle, and freshAt when the jumps last began short, for the fresh-th time.
@@ -74,7 +76,7 @@ func (k *Timekeeper) survey(ctx context.Context, work Actor) (busy bool, err err
 		return false, err
 	}
 	var sight clock.Sight
-	wire := k.wire()
+	wire, lookedAt := k.wire(), k.Now()
 	if !busy && !before.InFlight && !wire.InFlight {
 		sight, wire = k.clock.Look(), k.wire()
 	}
@@ -88,7 +90,8 @@ func (k *Timekeeper) survey(ctx context.Context, work Actor) (busy bool, err err
 	}
 	k.restless, k.surveyedAt = k.restless+min(time.Since(k.surveyedAt), longestSurvey), time.Now()
 	k.noteActivity(wire, busy)
-	k.isStill, k.nextTimer = isStill && time.Now().After(k.heldUntil) && !k.clock.CatchUp(), sight.NextTimer
+	k.nextTimer, k.lookedAt = sight.NextTimer, lookedAt
+	k.isStill = isStill && time.Now().After(k.heldUntil) && !k.clock.CatchUp()
 	if k.isStill {
 		k.rested()
 		k.hasSpun = k.thaws != nil

@@ -31,6 +31,10 @@ const (
 // Every timeout of a virtual clock. Those in real time only bound what has gone wrong.
 const (
 	shortestJump = 20 * time.Millisecond
+	// harmlessJump times out no request. Before a longer one, a timer within nearTimer gets a short jump of its own, a run-up.
+	harmlessJump, nearTimer = time.Second, shortestJump / 2
+	// mostRunUps is how many may follow each other, since a fast ticker is always near.
+	mostRunUps = 3
 	// writeTime is what a write takes, so that a loop of writes never reads one time twice.
 	writeTime = 2 * time.Millisecond
 	// freshStarts is how often after a step the jumps begin short again.
@@ -79,6 +83,7 @@ type Timekeeper struct {
 	stillness
 	alarms []alarm
 	flows  int
+	runUps int
 	unfit  string
 	// isPaused says that a step has stopped the controller.
 	isPaused bool
@@ -200,9 +205,7 @@ func (k *Timekeeper) pass(ctx context.Context, tick, limit time.Duration) error 
 	case k.flows > 0:
 		pause = tick
 	case jumps:
-		span := min(k.nextJump(), limit)
-		k.advance(span, late...)
-		k.recorder.Jumped(span)
+		k.jump(limit, late)
 		pause = 0
 	}
 	k.mu.Unlock()
@@ -230,6 +233,19 @@ func (k *Timekeeper) thaw() {
 	}
 }
 
+func (k *Timekeeper) jump(limit time.Duration, late []*proc.Process) {
+	span := min(k.nextJump(), limit)
+	// The clock crawls on, so a timer that is near may fire before the jump, which would time out the request that it makes.
+	if isNear := k.nextTimer-k.Now().Sub(k.lookedAt) < nearTimer; isNear && span > harmlessJump && k.runUps < mostRunUps {
+		span, k.runUps = shortestJump, k.runUps+1
+	} else {
+		k.runUps = 0
+	}
+	k.clock.Jump(span, late...)
+	k.moved()
+	k.recorder.Jumped(span)
+}
+
 func (k *Timekeeper) nextJump() time.Duration {
 	now, stride := k.Now(), k.stride
 	if k.hasSpun {
@@ -245,8 +261,8 @@ func (k *Timekeeper) nextJump() time.Duration {
 	return max(span, 0)
 }
 
-func (k *Timekeeper) advance(span time.Duration, late ...*proc.Process) {
-	k.clock.Advance(span, late...)
+// moved rings the alarms that are due.
+func (k *Timekeeper) moved() {
 	k.isStill = false
 	k.alarms = slices.DeleteFunc(k.alarms, func(a alarm) bool {
 		isDue := !a.at.After(k.Now())
@@ -262,7 +278,8 @@ func (k *Timekeeper) followRealTime(ctx context.Context) {
 	for last := time.Now(); proc.Sleep(ctx, followPace) == nil; last = time.Now() {
 		k.update(func() {
 			if stalled := time.Since(k.stillAt); k.flows > 0 || !k.surveyedAt.IsZero() && stalled > stallLimit {
-				k.advance(time.Since(last))
+				k.clock.Advance(time.Since(last))
+				k.moved()
 				if k.flows > 0 || stalled > standbyLimit {
 					k.clock.CatchUp()
 				}
