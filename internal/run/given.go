@@ -81,7 +81,7 @@ func (i *installer) placeGiven(ctx context.Context) error {
 	for _, obj := range rest {
 		if needsSubject && !isPrerequisite(obj) && !i.isSource(obj) {
 			admitted = append(admitted, obj)
-		} else if _, err := i.cluster.Kinds.Resolve(object.KeyOf(obj.Unstructured).QualifiedKind()); err != nil && len(i.spec.Setup) > 0 {
+		} else if _, isKnown := i.cluster.Kinds.Find(object.KeyOf(obj.Unstructured).QualifiedKind()); !isKnown && len(i.spec.Setup) > 0 {
 			undefined = append(undefined, obj)
 		} else if err := i.writer.Apply(ctx, obj); err != nil {
 			return err

@@ -25,9 +25,9 @@ func (w *world) KeyOf(obj scenario.Object) object.Key { return w.placed(obj.Key(
 
 // placed completes a key as the user wrote it with its group and its default namespace.
 func (w *world) placed(key object.Key) object.Key {
-	resource, err := w.cluster.Kinds.Resolve(key.QualifiedKind())
+	resource, isKnown := w.cluster.Kinds.Find(key.QualifiedKind())
 	switch {
-	case err != nil:
+	case !isKnown:
 		return key
 	case !resource.Namespaced:
 		key.Namespace = ""

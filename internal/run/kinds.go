@@ -56,7 +56,7 @@ func (k *kindCheck) checkKinds(ctx context.Context) error {
 		}
 	}
 	for _, standIn := range k.spec.StandIns {
-		if _, err := k.cluster.Kinds.Resolve(standIn.Kind); err != nil {
+		if _, isKnown := k.cluster.Kinds.Find(standIn.Kind); !isKnown {
 			uses = append(uses, kindUse{standIn.Kind, standIn.Source})
 		} else if err := standin.Check(ctx, k.cluster.Writer, standIn); err != nil {
 			return err

@@ -65,15 +65,22 @@ func noteState(conn net.Conn, state http.ConnState) {
 	}
 }
 
+// connection is nil for a request that came over no socket.
+func (e *exchange) connection() *trackedConn {
+	if conn, isOnSocket := e.http.Context().Value(connectionKey{}).(net.Conn); isOnSocket {
+		return trackedIn(conn)
+	}
+	return nil
+}
+
 // rest keeps a request from being in flight although it has no whole reply, until resume or its own end.
 func (e *exchange) rest() (resume func()) {
-	conn, isOnSocket := e.http.Context().Value(connectionKey{}).(net.Conn)
-	if !isOnSocket {
+	conn := e.connection()
+	if conn == nil {
 		return func() {}
 	}
-	resting := &trackedIn(conn).resting
-	resting.Add(1)
-	resume = sync.OnceFunc(func() { resting.Add(-1) })
+	conn.resting.Add(1)
+	resume = sync.OnceFunc(func() { conn.resting.Add(-1) })
 	context.AfterFunc(e.http.Context(), resume)
 	return resume
 }
@@ -83,8 +90,8 @@ const commandPatience = 3 * time.Second
 
 // awaitCommand keeps an exec in flight until its connection closes. Nothing else shows its streams while they pass through the API server.
 func (e *exchange) awaitCommand() {
-	if conn, isOnSocket := e.http.Context().Value(connectionKey{}).(net.Conn); isOnSocket {
-		trackedIn(conn).commandBegan.Store(new(time.Now()))
+	if conn := e.connection(); conn != nil {
+		conn.commandBegan.Store(new(time.Now()))
 	}
 }
 

@@ -46,30 +46,45 @@ type Resource struct {
 
 func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
 
-// Resolve finds a kind as users write it: Kind or Kind.group. The core group wins a tie.
-func (k *Kinds) Resolve(kind string) (Resource, error) {
-	var names []string
-	var found Resource
-	for _, r := range k.All() {
-		if !(object.Key{Group: r.Group, Kind: r.Kind}).IsKind(kind) {
-			continue
-		}
-		if r.Group == "" {
-			return r.Resource, nil
-		}
-		found, names = r.Resource, append(names, r.GroupKind().String())
+// Find finds a kind as users write it: Kind or Kind.group. The core group wins a tie.
+func (k *Kinds) Find(kind string) (r Resource, ok bool) {
+	if found := k.named(kind); len(found) == 1 {
+		return found[0], true
 	}
-	switch len(names) {
+	return Resource{}, false
+}
+
+// Resolve is Find with an error for the user.
+func (k *Kinds) Resolve(kind string) (Resource, error) {
+	found := k.named(kind)
+	switch len(found) {
 	case 0:
 		if guess := k.closest(kind); guess != "" {
 			return Resource{}, fmt.Errorf("%w; did you mean %q?", unknownKind(kind), guess)
 		}
 		return Resource{}, unknownKind(kind)
 	case 1:
-		return found, nil
+		return found[0], nil
+	}
+	var names []string
+	for _, r := range found {
+		names = append(names, r.GroupKind().String())
 	}
 	slices.Sort(names)
 	return Resource{}, fmt.Errorf("%w %q: it is ambiguous, so write %s", ErrUnknownKind, kind, strings.Join(names, " or "))
+}
+
+func (k *Kinds) named(kind string) (found []Resource) {
+	for _, r := range k.All() {
+		if !(object.Key{Group: r.Group, Kind: r.Kind}).IsKind(kind) {
+			continue
+		}
+		if r.Group == "" {
+			return []Resource{r.Resource}
+		}
+		found = append(found, r.Resource)
+	}
+	return found
 }
 
 // closest returns what a kind, bare or with its group, may be a slip for.
