@@ -25,6 +25,9 @@ const (
 	patiently
 )
 
+// spares is how many runs may take the place of one that has gone wrong beside one that has not.
+const spares = 3
+
 // baseline is the result of steps that other runs are compared with.
 type baseline struct {
 	// deepening is held while the steps are being run.
@@ -95,20 +98,18 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	repeats, errs := make([]*judge.Observation, count), make([]error, count)
 	var running sync.WaitGroup
 	for i := range count {
-		running.Go(func() {
-			repeats[i], errs[i] = c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}, startsEarlier: wanted > once && i == count-1})
-			if errs[i] == nil && (len(repeats[i].Crashes) > 0 || repeats[i].Loop != nil || repeats[i].Waiver != nil) {
-				planned := plan.Run{Scenario: name, Spec: spec}
-				c.findings.noteUnplanned(verdict{Verdict: judge.Judge(spec, repeats[i], judge.Goal{}), run: planned, seen: repeats[i]})
-			}
-		})
+		running.Go(func() { repeats[i], errs[i] = c.executeBaseline(ctx, name, spec, pace, wanted > once && i == count-1) })
 	}
 	running.Wait()
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
 	if wanted == twice && earlier != nil {
 		repeats, errs = slices.Insert(repeats, 0, earlier), slices.Insert(errs, 0, nil)
+	}
+	for left := spares; left > 0 && len(repeats) == 2 && isUsable(repeats[0]) != isUsable(repeats[1]) && ctx.Err() == nil; left-- {
+		i := slices.IndexFunc(repeats, isUnusable)
+		repeats[i], errs[i] = c.executeBaseline(ctx, name, spec, pace, i == 1)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	best := 0
 	if len(repeats) == 2 {
@@ -118,13 +119,20 @@ func (c *campaign) baselineRun(ctx context.Context, name string, spec scenario.S
 	return repeats[best], errs[best]
 }
 
+// executeBaseline also reports what goes wrong, since no planned run may show it.
+func (c *campaign) executeBaseline(ctx context.Context, name string, spec scenario.Spec, pace run.Pace, startsEarlier bool) (*judge.Observation, error) {
+	seen, err := c.execute(ctx, name, spec, request{Options: run.Options{Pace: pace}, startsEarlier: startsEarlier})
+	if err == nil && (len(seen.Crashes) > 0 || seen.Loop != nil || seen.Waiver != nil) {
+		c.findings.noteUnplanned(verdict{Verdict: judge.Judge(spec, seen, judge.Goal{}), run: plan.Run{Scenario: name, Spec: spec}, seen: seen})
+	}
+	return seen, err
+}
+
 // learnFromPair learns what varies between two runs of the same steps, and says which is the better to hold others to.
 func (c *campaign) learnFromPair(name string, spec scenario.Spec, earlier, first, second *judge.Observation) (better int) {
-	if !isUsable(first) || !isUsable(second) {
-		if isUsable(second) {
-			return 1
-		}
-		return 0
+	// Nothing can be held to a run alone, since any of its values may be random.
+	if failed := slices.IndexFunc([]*judge.Observation{first, second}, isUnusable); failed >= 0 {
+		return failed
 	}
 	health, matters := first.Health, judge.IsProgress
 	if health.IsWorse(first.Truth(), second.Truth()) {
@@ -174,6 +182,8 @@ func isClean(seen *judge.Observation, noise state.Noise) bool {
 func isUsable(seen *judge.Observation) bool {
 	return seen != nil && seen.Completed() && (len(seen.End.Misses) == 0 || len(seen.Settled.Misses) == 0)
 }
+
+func isUnusable(seen *judge.Observation) bool { return !isUsable(seen) }
 
 // goal returns what a run is compared with. A baseline that itself goes wrong gives nothing to compare, and the goal says so.
 func (c *campaign) goal(ctx context.Context, planned plan.Run, wanted depth) (goal judge.Goal, err error) {

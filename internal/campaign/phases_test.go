@@ -30,6 +30,8 @@ import (
 type fake struct {
 	// isStuck, if set, says whether the child of a job comes only with a restart.
 	isStuck func(campaign.Job) bool
+	// crashes, if set, says whether the controller ends in the n-th job. Its child then has a random value too.
+	crashes func(n int) bool
 	// most bounds the random time that a job takes.
 	most time.Duration
 
@@ -54,6 +56,12 @@ func (f *fake) Execute(_ context.Context, job campaign.Job) (*judge.Observation,
 		}
 	}
 	child, last := testobj.Parse(`{apiVersion: v1, kind: Service, metadata: {name: child}}`), len(job.Spec.Steps)
+	if f.crashes != nil {
+		child.Object["spec"] = map[string]any{"token": fmt.Sprintf("%x", rand.Uint64())}
+		if f.crashes(len(f.jobs)) {
+			seen.Crashes = []judge.Crash{{Step: last, State: "exit status 2", Panic: "concurrent map writes", Lasting: true}}
+		}
+	}
 	seen.Events = []trace.Event{
 		{At: time.Second, Step: last, Type: trace.Request, Verb: "create", Object: object.KeyOf(child), Code: 201},
 		{At: time.Second, Step: last, Type: trace.Change, Verb: "created", Object: object.KeyOf(child), Actor: trace.ByController},
@@ -110,6 +118,15 @@ var _ = Describe("With a fake executor, a campaign", func() {
 		Expect(report.Findings).To(BeEmpty())
 		Expect(report.Notes).To(ConsistOf(And(HaveField("Rule", "race"), HaveField("Attempts", 6))))
 	})
+
+	DescribeTable("reports a crash that comes by chance, and no value that is random", func(ctx context.Context, crashes func(int) bool) {
+		report := run(ctx, orders, (&fake{crashes: crashes}).options())
+		Expect(report.Findings).To(ConsistOf(HaveField("Class", result.Crash)))
+	},
+		Entry("in the first run", func(n int) bool { return n == 1 }),
+		Entry("in its repeat", func(n int) bool { return n == 2 }),
+		Entry("in every repeat", func(n int) bool { return n >= 2 && n <= 5 }),
+	)
 
 	It("lets no live failure count, and soon ceases to screen where they are the rule", func(ctx context.Context) {
 		f := &fake{isStuck: func(job campaign.Job) bool { return job.Live }}
