@@ -25,7 +25,7 @@ import (
 
 // Parts are the heavy dependencies, which only the program itself links.
 type Parts struct {
-	// Etcd starts the etcd that is used where none is supplied.
+	// Etcd starts the built-in etcd.
 	Etcd func(dir string) (url string, stop func(), err error)
 	// Kind prepares a kind cluster, and does not start it.
 	Kind func(context.Context, KindOptions) (Kind, error)

@@ -5,9 +5,9 @@ import (
 	"syscall"
 )
 
-// An API server opens a connection to etcd for each of its kinds.
+// An API server opens a connection to etcd for each of its kinds, and a watch keeps an old one open beside that.
 const (
-	descriptorsPerServer = 96
+	descriptorsPerServer = 160
 	descriptorsBesides   = 64
 )
 

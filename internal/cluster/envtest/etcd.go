@@ -25,10 +25,10 @@ const (
 func (p *Provider) startEtcd(ctx context.Context, assets, dir string) (url string, stop func(), err error) {
 	binary := filepath.Join(assets, etcdName)
 	switch {
-	case isRecentEtcd(ctx, binary):
-		return runEtcd(ctx, binary, dir)
 	case p.options.Etcd != nil:
 		return p.runEmbeddedEtcd(dir)
+	case isRecentEtcd(ctx, binary):
+		return runEtcd(ctx, binary, dir)
 	case p.options.BuildEtcd:
 		return p.runBuiltEtcd(ctx, dir)
 	default:

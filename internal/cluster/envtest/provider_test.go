@@ -10,18 +10,22 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconverge/reconverge/internal/clock"
 	"github.com/reconverge/reconverge/internal/cluster/etcd"
 	"github.com/reconverge/reconverge/internal/model/webhook"
 	"github.com/reconverge/reconverge/internal/proc"
@@ -112,15 +116,45 @@ var _ = Describe("a server", Ordered, func() {
 	})
 
 	It("keeps its files private, and leaves nothing after Close", func() {
-		if dataDir == "" {
-			Skip("the control plane's binaries include a recent etcd")
-		}
 		Expect(os.Stat(dataDir)).To(HaveField("Mode()", os.ModeDir|0o700))
 		provider.Close()
 		Expect(dataDir).NotTo(BeAnExistingFile())
 		Expect(tryList(cfg)).NotTo(Succeed())
 		Expect(provider.Start(ctx)).Error().To(MatchError(ContainSubstring("closed")))
 	})
+})
+
+// gRPC drops a connection to etcd 40 s after its start if the time of day has gone back. The writes span that moment.
+var _ = It("a server whose time of day is set back fails no write", func() {
+	if err := clock.Check(); err != nil {
+		Skip("it needs the virtual clock: " + err.Error())
+	}
+	provider, began := New(Options{Etcd: etcd.Start}), time.Now()
+	defer provider.Close()
+	cfg, _, err := provider.Start(ctx)
+	Expect(err).NotTo(HaveOccurred())
+	earlier, err := clock.New(began.Add(-time.Minute))
+	Expect(err).NotTo(HaveOccurred())
+	defer earlier.Close()
+	earlier.Lead(provider.DialOf(cfg))
+	cfg.QPS = -1
+	maps, until := kubernetes.NewForConfigOrDie(cfg).CoreV1().ConfigMaps("default"), time.Now().Add(41*time.Second)
+	// It looks only at a connection that is in use.
+	idle, err := maps.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=none"})
+	Expect(err).NotTo(HaveOccurred())
+	defer idle.Stop()
+
+	time.Sleep(time.Until(began.Add(40 * time.Second)))
+	var writers errgroup.Group
+	for range 64 {
+		writers.Go(func() (err error) {
+			for err == nil && time.Now().Before(until) {
+				_, err = maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: string(uuid.NewUUID())}}, metav1.CreateOptions{})
+			}
+			return err
+		})
+	}
+	Expect(writers.Wait()).To(Succeed())
 })
 
 var _ = DescribeTable("a server starts whatever the length of TMPDIR", func(length int) {
@@ -141,8 +175,8 @@ var _ = DescribeTable("a server starts whatever the length of TMPDIR", func(leng
 }, Entry("the longest that is used, which is more than that of macOS", 56), Entry("longer than a socket's path", 120))
 
 var _ = Describe("a start that fails", func() {
-	errFallback := errors.New("the fallback")
-	fallback := Options{Etcd: func(string) (string, func(), error) { return "", nil, errFallback }}
+	errBuiltIn := errors.New("the built-in etcd")
+	builtIn := Options{Etcd: func(string) (string, func(), error) { return "", nil, errBuiltIn }}
 	start := func(options Options, etcdVersion string) error {
 		GinkgoT().Setenv("KUBEBUILDER_ASSETS", scripts(map[string]string{
 			apiServerName: "echo bad flag; exit 1",
@@ -154,9 +188,9 @@ var _ = Describe("a start that fails", func() {
 		return err
 	}
 
-	It("uses a supplied etcd only if it is recent", func() {
-		Expect(start(fallback, "3.6.4")).To(MatchError(ContainSubstring("supplied etcd")))
-		Expect(start(fallback, "3.4.16")).To(MatchError(errFallback))
+	It("uses a supplied etcd only if it is recent, and there is no built-in one", func() {
+		Expect(start(builtIn, "3.6.4")).To(MatchError(errBuiltIn))
+		Expect(start(Options{}, "3.6.4")).To(MatchError(ContainSubstring("supplied etcd")))
 		Expect(start(Options{}, "3.4.16")).To(MatchError(ContainSubstring("no etcd 3.5.13 or later")))
 	})
 
@@ -175,12 +209,12 @@ var _ = Describe("a start that fails", func() {
 		var limit syscall.Rlimit
 		Expect(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)).To(Succeed())
 		DeferCleanup(syscall.Setrlimit, syscall.RLIMIT_NOFILE, &limit)
-		Expect(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: limit.Max})).To(Succeed())
+		Expect(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 400, Max: limit.Max})).To(Succeed())
 		provider := New(Options{Etcd: func(string) (string, func(), error) { return "", func() {}, nil }})
 		Expect(provider.runEmbeddedEtcd("")).Error().NotTo(HaveOccurred())
 		_, stop, err := provider.runEmbeddedEtcd("")
 		Expect(err).NotTo(HaveOccurred())
-		Expect(provider.runEmbeddedEtcd("")).Error().To(MatchError(MatchRegexp("too few file descriptors: .* is 256, .* ulimit -n, or lower --jobs")))
+		Expect(provider.runEmbeddedEtcd("")).Error().To(MatchError(MatchRegexp("too few file descriptors: .* is 400, .* ulimit -n, or lower --jobs")))
 		stop()
 		Expect(provider.runEmbeddedEtcd("")).Error().NotTo(HaveOccurred())
 

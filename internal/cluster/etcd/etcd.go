@@ -1,4 +1,4 @@
-// Package etcd runs etcd inside this process, for where no recent one is supplied.
+// Package etcd runs etcd inside this process.
 package etcd
 
 import (
@@ -12,11 +12,15 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
 )
 
 const (
 	startLimit = 2 * time.Minute
 	window     = 4 << 20
+	// connectionAge is when a client is asked to move to a new connection. Each run sets the API server's time of day back.
+	// gRPC then takes a connection for dead, 40 s after its start at the earliest, and fails the writes that are under way.
+	connectionAge = 30 * time.Second
 )
 
 func init() {
@@ -44,6 +48,7 @@ func Start(dir string) (endpoint string, stop func(), err error) {
 	var reads localReads
 	cfg.GRPCAdditionalServerOptions = []grpc.ServerOption{
 		grpc.ChainUnaryInterceptor(reads.intercept),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: connectionAge}),
 		// Workers keep their grown stacks, and fixed windows spare a ping for each request.
 		grpc.NumStreamWorkers(4), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 	}
