@@ -24,7 +24,7 @@ type Options struct {
 	// Version is that of Kubernetes, as 1.33 or 1.33.4. Default: the one in KUBEBUILDER_ASSETS, or else 1.34.
 	Version string
 	// Etcd starts the built-in etcd in a private folder. With nil the one among the control plane's binaries
-	// is used, which does not do for a server whose dial is led.
+	// is used, and writes may fail if the server follows a virtual clock.
 	Etcd func(dir string) (url string, stop func(), err error)
 	// BuildEtcd has the go command build an etcd into the cache when there is no other.
 	BuildEtcd bool
