@@ -19,6 +19,8 @@ type knowledge struct {
 	movesLate bool
 	// putsOff is by how long it did in the first run that took all its steps. Later ones have faults, and end in no fixed order.
 	putsOff time.Duration
+	// watches says that the controller learns of some input by a watch, and not only by polls.
+	watches bool
 	// passing is the trace of a run that passed.
 	passing []trace.Event
 	passes  int
@@ -61,5 +63,6 @@ func (k *knowledge) add(seen *judge.Observation) {
 	}
 	k.completed = k.completed || seen.AtStep == 0
 	k.movesLate = k.movesLate || seen.MovedAt > 0 && !seen.Virtual
+	k.watches = k.watches || seen.WatchesInputs()
 	k.noise = seen.Teach(k.noise)
 }

@@ -32,6 +32,8 @@ type fake struct {
 	isStuck func(campaign.Job) bool
 	// crashes, if set, says whether the controller ends in the n-th job. Its child then has a random value too.
 	crashes func(n int) bool
+	// onlyPolls says that it does not watch its Secret.
+	onlyPolls bool
 	// most bounds the random time that a job takes.
 	most time.Duration
 
@@ -69,6 +71,9 @@ func (f *fake) Execute(_ context.Context, job campaign.Job) (*judge.Observation,
 	seen.Settled = judge.Moment{At: 2 * time.Minute, State: state.Of(append(objects, child), state.Origin{})}
 	if seen.End = (judge.Moment{At: time.Minute, State: seen.Settled.State}); f.isStuck != nil && f.isStuck(job) {
 		seen.End.State, seen.Events[0].At, seen.Events[1].At = state.Of(objects, state.Origin{}), seen.Settled.At, seen.Settled.At
+	}
+	if !f.onlyPolls {
+		seen.Events = slices.Insert(seen.Events, 0, trace.Event{Type: trace.Request, Verb: "watch", Object: object.Key{Kind: "Secret"}, Code: 200})
 	}
 	return seen, nil
 }
@@ -135,6 +140,12 @@ var _ = Describe("With a fake executor, a campaign", func() {
 		Expect(report.Runs).To(HaveEach(HaveField("Live", false)))
 		live := slices.DeleteFunc(f.jobs, func(job campaign.Job) bool { return !job.Live })
 		Expect(len(live)).To(And(BeNumerically(">", 0), BeNumerically("<", 8)))
+	})
+
+	It("makes no live run of a controller that only polls, which might not see the given objects in time", func(ctx context.Context) {
+		f := &fake{onlyPolls: true, isStuck: func(job campaign.Job) bool { return !job.Live && endsWithSecret(job) }}
+		Expect(run(ctx, orders, f.options()).Findings).To(ConsistOf(HaveField("Runs", HaveLen(6))))
+		Expect(f.jobs).To(HaveEach(HaveField("Live", false)))
 	})
 
 	It("explores in one order, however long each run takes", func(ctx context.Context) {

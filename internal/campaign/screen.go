@@ -20,14 +20,15 @@ const coldPasses = 8
 
 // sharedWith returns what a run has in common with the scenario's live clusters, or nil if it cannot be made on one.
 // It cannot under a strict deadline, where a timer that is left from an earlier run would pass for promptness.
-func (c *campaign) sharedWith(name string, spec scenario.Spec) (shared *run.Shared) {
+func (c *campaign) sharedWith(name string, spec scenario.Spec) *run.Shared {
 	if c.Cold || c.Alone || !c.isVirtual() || c.Follow != nil || c.Keep != nil || c.Hold != nil || c.effective(spec).Within.Duration > 0 {
 		return nil
 	}
-	if shared = c.known(name).shared; !shared.Fits(spec) {
-		return nil
+	// A fresh controller reads the given objects as it starts. A live one that only polls may not before the first step.
+	if known := c.known(name); known.watches && known.shared.Fits(spec) {
+		return known.shared
 	}
-	return shared
+	return nil
 }
 
 // tryLive calls attempt if a run can be made live, and its family still gains by that. It reports whether the result stands.

@@ -207,6 +207,15 @@ func (o *Observation) brokeDown() bool {
 	return o.Loop != nil || o.isForbidden() || slices.ContainsFunc(o.Crashes, func(c Crash) bool { return c.Lasting })
 }
 
+// WatchesInputs reports whether the controller has watched the kind of any object that the run created.
+func (o *Observation) WatchesInputs() bool {
+	return slices.ContainsFunc(o.Events, func(e trace.Event) bool {
+		return e.Verb == "watch" && slices.ContainsFunc(o.Inputs, func(input trace.Input) bool {
+			return input.Action == trace.Created && input.Object.GroupKind() == e.Object.GroupKind()
+		})
+	})
+}
+
 // Teach adds to noise the places that this run showed to change by themselves.
 func (o *Observation) Teach(noise state.Noise) state.Noise {
 	var renewed []state.Place
